@@ -1,0 +1,46 @@
+"""Grades threat models written by AI pipelines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tmgrade.catalog import Catalog, load_catalog
+from tmgrade.errors import TmgradeError
+from tmgrade.gold import Gold, load_gold, load_gold_set
+from tmgrade.grade import grade
+from tmgrade.limits import Limits
+from tmgrade.reports.prediction import Report
+from tmgrade.version import VERSION
+
+if TYPE_CHECKING:
+    from tmgrade.client import Client
+    from tmgrade.folder import grade_run
+    from tmgrade.reports.run import RunReport
+
+__version__ = VERSION
+__all__ = [
+    "Catalog",
+    "Client",
+    "Gold",
+    "Limits",
+    "Report",
+    "RunReport",
+    "TmgradeError",
+    "grade",
+    "grade_run",
+    "load_catalog",
+    "load_gold",
+    "load_gold_set",
+]
+
+# Imported on first use, so that grading one file does not wait for them.
+_LAZY = {
+    "Client": "tmgrade.client",
+    "RunReport": "tmgrade.reports.run",
+    "grade_run": "tmgrade.folder",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

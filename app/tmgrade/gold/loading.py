@@ -1,0 +1,80 @@
+"""Reading gold from files, and finding the system that a prediction is about."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from tmgrade import bundled
+from tmgrade.document import Document
+from tmgrade.errors import InvalidGoldError, UnknownSystemError
+from tmgrade.gold.model import Gold
+from tmgrade.gold.validation import contract_faults, inventory_faults
+from tmgrade.names import listing, nearest, normalise, quote
+from tmgrade.validation import read_file, refuse
+
+INVENTORY_FILE = "inventory.json"
+CONTRACT_FILE = "contract.json"
+
+GoldSet = Mapping[str, Gold]
+ResolvedBy = Literal["query", "system_id", "system_name"]
+
+
+def parse_gold(inventory: Any, contract: Any = None, *, path: Path = Path(INVENTORY_FILE)) -> Gold:
+    """Check an inventory and its contract. `path` only names the file in a refusal."""
+    refuse(InvalidGoldError, path, inventory_faults(inventory))
+    if contract is not None:
+        refuse(InvalidGoldError, path.with_name(CONTRACT_FILE), contract_faults(contract, inventory))
+    return Gold(inventory, contract)
+
+
+def load_gold(path: str | PathLike[str]) -> Gold:
+    """One system, from its folder or its `inventory.json`. A `contract.json` beside it is read too."""
+    file = Path(path) / INVENTORY_FILE if Path(path).is_dir() else Path(path)
+    inventory = read_file(file, InvalidGoldError)
+    beside = file.with_name(CONTRACT_FILE)
+    return parse_gold(inventory, read_file(beside, InvalidGoldError) if beside.exists() else None, path=file)
+
+
+def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
+    """Each system's folder under `path`, which may itself be one. By default, the bundled gold."""
+    root = bundled.GOLD_DIR if path is None else Path(path)
+    if (root / INVENTORY_FILE).exists():
+        return [root]
+    if not any(root.glob(f"*/{INVENTORY_FILE}")):
+        raise InvalidGoldError(f"{root}: no gold here. Expected <system_id>/{INVENTORY_FILE}.")
+    # A folder with JSON but no inventory is kept, so that a misnamed file is refused and not skipped.
+    return sorted({file.parent for file in root.glob("[!._]*/*.json")})
+
+
+def load_gold_set(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
+    """Every system under `path`, by id. By default, the bundled gold."""
+    systems = {}
+    for folder in gold_folders(path):
+        gold = load_gold(folder)
+        if gold.system_id != folder.name and folder != Path(path or ""):
+            raise InvalidGoldError(
+                f"{folder / INVENTORY_FILE}:/system_id {quote(gold.system_id)} is not the name of its folder."
+            )
+        systems[gold.system_id] = gold
+    return systems
+
+
+def find_gold(systems: GoldSet, system_id: str) -> Gold:
+    """The system with this id, or a refusal that suggests near ones."""
+    if system_id in systems:
+        return systems[system_id]
+    near = nearest(system_id.lower(), sorted(systems), limit=3)
+    advice = (
+        f"Did you mean {' or '.join(near)}?" if near else f"Known systems: {listing(sorted(systems), 20)}."
+    )
+    raise UnknownSystemError(f"There is no gold system {quote(system_id)}. {advice}", suggestions=near)
+
+
+def identify(systems: GoldSet, document: Document) -> tuple[Gold, ResolvedBy] | tuple[None, None]:
+    """The system that a document says it is about: by its `system_id`, else by its `system_name`."""
+    if system_id := document.text("system_id"):
+        return find_gold(systems, system_id), "system_id"
+    name = document.key("system_name")
+    named = [gold for gold in systems.values() if name and normalise(gold.system_name) == name]
+    return (named[0], "system_name") if len(named) == 1 else (None, None)

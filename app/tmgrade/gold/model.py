@@ -1,0 +1,123 @@
+"""A gold system, indexed for matching."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from tmgrade import bundled
+from tmgrade.names import normalise
+from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
+
+# What an operator would tell a pipeline. None of it gives away the inventory.
+CONTEXT_KEYS = (
+    "system_name",
+    "perspective",
+    "review_profile_hint",
+    "operating_model_hint",
+    "vertical_ids",
+    "jurisdictions",
+    "critical_assets",
+    "prohibited_outcomes",
+    "continuity_safety_constraints",
+)
+_UNKNOWN = frozenset(
+    {"", "unknown", "n-a", "na", "none", "null", "tbd", "todo", "unspecified", "undisclosed", "unavailable"}
+    | {
+        f"not-{word}"
+        for word in ("applicable", "available", "known", "provided", "shown", "specified", "stated")
+    }
+)
+
+
+def is_unknown(text: str) -> bool:
+    """Whether a supplier, product or version is a placeholder."""
+    return normalise(text) in _UNKNOWN
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Element:
+    """A gold node, flow or boundary. `source`, `target` and `replica_of` are normalised ids."""
+
+    kind: str
+    id: str
+    name: str
+    id_key: str
+    name_key: str
+    source: str
+    target: str
+    crosses: bool
+    replica_of: str
+
+    @classmethod
+    def of(cls, kind: str, raw: dict[str, Any]) -> "Element":
+        name = raw.get("label" if kind == FLOWS else "name", "")
+        source, target = (normalise(raw[end]) if kind == FLOWS else "" for end in ("from", "to"))
+        crosses, replica_of = bool(raw.get("crosses_boundary")), normalise(raw.get("replica_of") or "")
+        return cls(
+            kind, raw["id"], name, normalise(raw["id"]), normalise(name), source, target, crosses, replica_of
+        )
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id
+
+
+class Gold:
+    """One system. Made by `load_gold` or `parse_gold`, which check it first."""
+
+    def __init__(self, inventory: dict[str, Any], contract: dict[str, Any] | None = None) -> None:
+        self.inventory = inventory
+        self.contract = contract
+        self.packed = json.dumps([inventory, contract], sort_keys=True, separators=(",", ":")).encode()
+        self.sha256 = hashlib.sha256(self.packed).hexdigest()
+        self.system_id: str = inventory["system_id"]
+        self.system_name: str = inventory["system_name"]
+        self.workflow: dict[str, Any] = inventory.get("workflow_expectations", {})
+        self.artifact_only = inventory.get("review_profile_hint") == "artifact-only"
+        self.expects_zero_threats = bool(contract and contract.get("expect_zero_threats"))
+
+        self.elements = {kind: [Element.of(kind, raw) for raw in inventory[kind]] for kind in ELEMENT_CLASSES}
+        if inventory.get("missing_trust_boundaries"):
+            self.elements[BOUNDARIES] = []
+        self.flows = self.elements[FLOWS]
+        self.nodes = _by_key(node for kind in NODE_CLASSES for node in self.elements[kind])
+        self.by_key = _by_key(self.elements[BOUNDARIES]) | _by_key(self.flows) | self.nodes
+        self.llm_components = [self.nodes[normalise(node)] for node in inventory[LLM_COMPONENTS]]
+
+    def element(self, gold_id: str) -> Element:
+        """The node, else flow, else boundary with this id."""
+        return self.by_key[normalise(gold_id)]
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """The operator context that a pipeline is given beside the diagram."""
+        return {key: self.inventory[key] for key in CONTEXT_KEYS if key in self.inventory}
+
+    @property
+    def unread_keys(self) -> list[str]:
+        """Keys that look like expectations but that no check reads."""
+        known = bundled.schema("gold")["properties"]
+        workflow = known["workflow_expectations"]["properties"]
+        return sorted(
+            [key for key in self.inventory if key not in known]
+            + [f"workflow_expectations.{key}" for key in self.workflow if key not in workflow]
+        )
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Gold"], tuple[bytes]]:
+        return unpack_gold, (self.packed,)
+
+    def __repr__(self) -> str:
+        return f"<Gold {self.system_id} {self.sha256[:12]}>"
+
+
+@lru_cache(maxsize=512)
+def unpack_gold(packed: bytes) -> Gold:
+    """A gold system from its `packed` bytes. Not checked again: stored gold opens under any later rules."""
+    return Gold(*json.loads(packed))
+
+
+def _by_key(elements: Iterable[Element]) -> dict[str, Element]:
+    return {element.id_key: element for element in elements}

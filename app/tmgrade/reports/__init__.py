@@ -1,0 +1,1 @@
+"""The shapes of reports, and their CSV and Markdown forms."""

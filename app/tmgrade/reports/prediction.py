@@ -1,0 +1,148 @@
+"""The report on one prediction."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
+from tmgrade.reports.review import ClosureGap, Sme
+from tmgrade.vocabulary import Format
+
+Status = Literal["graded", "unreadable"]
+ExpectationKind = Literal["recall", "precision"]
+
+
+class Finding(Model):
+    rule: str
+    severity: Severity
+    pointer: str = Field(description="A JSON pointer that exists in the document.")
+    message: str
+    hint: str
+
+
+class Checks(Model):
+    """How each rule ended."""
+
+    passed: int = 0
+    failed: int = 0
+    not_applicable: int = 0
+    skipped: int = 0
+
+
+class Metric(Figure):
+    numerator: Number | None = None
+    denominator: int | None = None
+    missing: list[str] = Field(default_factory=list, description="What kept the value from 1, by name.")
+
+
+class MacroF1(Metric):
+    classes_scored: int
+
+
+class Match(Model):
+    id: str
+    name: str
+    gold_id: str
+    gold_name: str
+    by: str = Field(description="The pass that matched them.")
+
+
+class Missed(Model):
+    id: str
+    name: str
+    seen_as: str | None = Field(default=None, description="The predicted id that stands for it outside F1.")
+
+
+class Invented(Model):
+    id: str
+    name: str
+    pointer: str
+    stands_for: str | None = Field(default=None, description="The gold id that it stands for outside F1.")
+    hint: str | None = None
+
+
+class Misclassified(Model):
+    id: str
+    name: str
+    gold_id: str
+    filed_under: str
+    belongs_under: str
+
+
+class ClassScore(Model):
+    """One class of the inventory. A misclassified node is invented in one class and missed in another."""
+
+    precision: Number | None
+    recall: Number | None
+    f1: Number | None
+    matched: list[Match]
+    missed: list[Missed]
+    invented: list[Invented]
+    misclassified: list[Misclassified]
+
+
+class PhaseCoverage(Model):
+    """What a phase says of itself, beside what its rows cover."""
+
+    declared: str | None
+    rows: int
+    expected: int
+    covered: int
+    missing: list[str]
+
+
+class Expectation(Model):
+    id: str = Field(description="The contract's key and entry, such as `required_threats:open-bucket`.")
+    kind: ExpectationKind
+    met: bool
+    message: str
+
+
+class ContractResult(Model):
+    met: bool
+    recall: list[Expectation]
+    precision: list[Expectation]
+
+    @property
+    def unmet(self) -> list[Expectation]:
+        return [each for each in (*self.recall, *self.precision) if not each.met]
+
+
+class Provenance(Model):
+    document_sha256: str
+    gold_sha256: str | None
+    catalog_sha256: str
+    grader_version: str
+    scoring_version: int
+
+
+class Report(Model):
+    """`id`, `run`, `trial` and `revision` are null when nothing is stored."""
+
+    report_version: int = REPORT_VERSION
+    id: str | None = None
+    run: str | None = None
+    system_id: str | None
+    system_resolved_by: Literal["query", "system_id", "system_name"] | None
+    format: Format | None
+    trial: int | None = None
+    revision: int | None = None
+    status: Status
+    valid: bool
+    threat_count: int
+    findings: list[Finding]
+    findings_omitted: int = Field(default=0, description="Findings beyond the limit on those listed.")
+    checks: Checks
+    metrics: dict[str, MacroF1 | Metric]
+    inventory: dict[str, ClassScore]
+    coverage: dict[str, PhaseCoverage]
+    contract: ContractResult | None
+    sme: Sme
+    closure: bool
+    closure_missing: list[ClosureGap]
+    provenance: Provenance
+
+    @property
+    def sound(self) -> bool:
+        """Valid, and with every expectation of its contract met."""
+        return self.valid and (self.contract is None or self.contract.met)

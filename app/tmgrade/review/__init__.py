@@ -1,0 +1,1 @@
+"""Expert review: answers, the sheets that carry them, their figures, and closure."""

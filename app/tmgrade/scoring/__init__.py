@@ -1,0 +1,1 @@
+"""Matching, metrics, aggregation and the decisions made from them."""
