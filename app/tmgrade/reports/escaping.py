@@ -1,4 +1,4 @@
-"""Keeping users' text as text in spreadsheets and Markdown."""
+"""Keeping users' text as text in spreadsheets, Markdown and Mermaid."""
 
 import csv
 import io
@@ -7,6 +7,9 @@ from collections.abc import Iterable, Sequence
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Even between quotes, Mermaid acts on Markdown, `fa:fa-icon`, `style:#`, `$$maths$$` and `direction LR`.
+_MERMAID = re.compile(r"""["#%&<>`|\\*$]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=direction) (?=[TBLR][BDTRL])""")
 
 
 def spreadsheet_text(text: str) -> str:
@@ -35,6 +38,16 @@ def markdown_text(text: str) -> str:
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(markdown_text(str(cell)) for cell in row) + " |" for row in cells)
+
+
+def one_line(text: str) -> str:
+    """`text` with single spaces in place of line breaks and of characters that XML cannot hold."""
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def mermaid_text(text: str) -> str:
+    """`text` on one line, safe between the quotes of a Mermaid label. Never empty, which Mermaid refuses."""
+    return _MERMAID.sub(lambda m: "#quot;" if m[0] == '"' else f"#{ord(m[0])};", one_line(text)) or " "
 
 
 def number(value: float | None) -> str:
