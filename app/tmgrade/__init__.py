@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tmgrade.client import Client
     from tmgrade.folder import grade_run
     from tmgrade.reports.run import RunReport
+    from tmgrade.scoring.comparison import compare
+    from tmgrade.scoring.gating import gate
 
 __version__ = VERSION
 __all__ = [
@@ -25,6 +27,8 @@ __all__ = [
     "Report",
     "RunReport",
     "TmgradeError",
+    "compare",
+    "gate",
     "grade",
     "grade_run",
     "load_catalog",
@@ -36,6 +40,8 @@ __all__ = [
 _LAZY = {
     "Client": "tmgrade.client",
     "RunReport": "tmgrade.reports.run",
+    "compare": "tmgrade.scoring.comparison",
+    "gate": "tmgrade.scoring.gating",
     "grade_run": "tmgrade.folder",
 }
 
