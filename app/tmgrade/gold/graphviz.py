@@ -1,0 +1,43 @@
+"""Running Graphviz."""
+
+import subprocess
+import sys
+import threading
+from importlib.util import find_spec
+from typing import Literal
+
+from tmgrade.errors import UnavailableError
+from tmgrade.gold.picture import UndrawableError
+from tmgrade.names import snippet
+
+MOST_SECONDS = 60
+
+# Graphviz is not thread-safe, cannot be interrupted and can crash, so it gets a process of its own.
+_PROGRAM = """
+import sys, pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
+"""
+# One at a time, so that a burst of requests cannot take every core.
+_LOCK = threading.Lock()
+
+
+def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
+    if find_spec("pygraphviz") is None:
+        raise UnavailableError(
+            f"Drawing {kind.upper()} needs the diagrams extra: pip install 'tmgrade[diagrams]'.",
+            code="diagrams-not-installed",
+        )
+    command = [sys.executable, "-P", "-c", _PROGRAM, kind]
+    try:
+        with _LOCK:
+            done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=MOST_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise UndrawableError(
+            f"Graphviz found no layout in {MOST_SECONDS} seconds. Split the system, or use its Mermaid diagram."
+        ) from None
+    if done.returncode or not done.stdout:
+        errors = [line for line in done.stderr.decode(errors="replace").splitlines() if "Error" in line]
+        cause = snippet(errors[-1], 200) if errors else f"it ended with status {done.returncode}"
+        raise UndrawableError(f"Graphviz could not draw the system: {cause}", code="diagram-failed")
+    return done.stdout
