@@ -46,11 +46,16 @@ def slot_gaps(system_id: str, received: Mapping[Format, int], trials: int) -> li
     return [ClosureGap(code="slots-missing", system_id=system_id, message=message)] if missing else []
 
 
-def _distance(reviewed: Reviewed) -> tuple[int, int, str]:
+def answers_lacking(reviewed: Reviewed) -> int:
+    """The fewest further answers that would close a prediction."""
     subject = reviewed.subject
     outstanding = [review.outstanding(subject) for review in reviewed.reviews.values()]
     outstanding += [Review("").outstanding(subject)] * REVIEWERS_NEEDED
-    return sum(sorted(outstanding)[:REVIEWERS_NEEDED]), subject.trial, subject.format or ""
+    return sum(sorted(outstanding)[:REVIEWERS_NEEDED])
+
+
+def _distance(reviewed: Reviewed) -> tuple[int, int, str]:
+    return answers_lacking(reviewed), reviewed.subject.trial, reviewed.subject.format or ""
 
 
 def _too_few(reviewers: list[str]) -> str:

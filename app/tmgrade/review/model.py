@@ -8,13 +8,14 @@ from typing import Annotated, Literal, NamedTuple, get_args
 from pydantic import Field
 
 from tmgrade.document import Document
-from tmgrade.names import normalise, snippet
+from tmgrade.names import normalise, quote, snippet
 from tmgrade.reports.base import Model
 from tmgrade.vocabulary import CIA, STRIDE
 
 Rating = Annotated[int, Field(ge=1, le=5)]
 Again = Literal["yes", "no", "yes_but_not_recommend"]
 AGAIN: tuple[Again, ...] = get_args(Again)
+LONGEST_REVIEWER_ID = 100
 
 
 class OverallAnswer(Model):
@@ -76,7 +77,21 @@ def threat_labels(doc: Document) -> list[ThreatLabels]:
 def reviewer_key(reviewer_id: str) -> str:
     """The form in which reviewer ids compare, so that one person cannot count as two."""
     visible = "".join(char for char in reviewer_id if unicodedata.category(char) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+    # A spreadsheet may add an apostrophe, to mark a cell as text.
+    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split()).lstrip("' ")
+
+
+def reviewer_fault(reviewer_id: str) -> str | None:
+    """Why this cannot be a reviewer's id, if it cannot."""
+    if len(reviewer_id) > LONGEST_REVIEWER_ID:
+        return f"A reviewer_id has at most {LONGEST_REVIEWER_ID} characters."
+    if not (key := reviewer_key(reviewer_id)):
+        return "No reviewer is named. Give a reviewer_id, in the file or with it."
+    if key.startswith("#"):
+        return "A reviewer_id cannot start with #, which marks a comment in a sheet."
+    if not (key.isprintable() and any(map(str.isalnum, key))):
+        return f"A reviewer_id has a letter or digit and no control character, unlike {quote(reviewer_id)}."
+    return None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,131 @@
+"""From the rows of an upload to answers about predictions: all of them, or a refusal."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from tmgrade.names import listing, normalise, plural, quote
+from tmgrade.review.directory import Directory, NoPredictionError
+from tmgrade.review.model import (
+    Answer,
+    LabelAnswer,
+    OverallAnswer,
+    Subject,
+    ThreatAnswer,
+    ThreatLabels,
+    reviewer_fault,
+    reviewer_key,
+)
+from tmgrade.review.rows import About, InvalidReviewError, Place, Row, Upload
+from tmgrade.vocabulary import CIA, STRIDE
+
+LONGEST_NOTE = 10_000
+
+
+class Bound(NamedTuple):
+    subject: Subject
+    answer: Answer
+
+
+def bind(
+    upload: Upload,
+    subjects: Iterable[Subject],
+    *,
+    reviewer_id: str | None = None,
+    format: str | None = None,
+    trial: int | None = None,
+) -> list[Bound]:
+    """The upload's answers about some of `subjects`. The options say what its rows do not."""
+    binder = _Binder(
+        upload, Directory(subjects), reviewer_id or "", About("", "", format or "", str(trial or ""))
+    )
+    for row in upload.rows:
+        binder.add(row)
+    upload.refuse_if_faulty()
+    if not binder.taken:
+        untouched = f" It has {plural(upload.skipped, 'untouched row')}." if upload.skipped else ""
+        raise InvalidReviewError(f"The review has no answered row.{untouched}", code="no-answers", errors=[])
+    return [bound for _, bound in binder.taken.values()]
+
+
+class _Binder:
+    def __init__(self, upload: Upload, directory: Directory, reviewer_id: str, fallback: About) -> None:
+        self.fault = upload.fault
+        self.directory = directory
+        self.reviewer_id = reviewer_id
+        self.fallback = fallback
+        self.taken: dict[tuple[object, ...], tuple[Place, Bound]] = {}
+        self._threats: dict[int, dict[str, ThreatLabels]] = {}
+
+    def add(self, row: Row) -> None:
+        """Check every part of the row, so that one refusal names all that is wrong with it."""
+        reviewer_id = (row.reviewer_id or self.reviewer_id).strip()
+        faults = [("reviewer_id", reviewer_fault(reviewer_id)), *_value_faults(row)]
+        subject = threat = None
+        try:
+            subject = self.directory.find(row.about, self.fallback)
+            threat = None if row.sheet == "overall" else self._threat(subject, row.threat_id)
+        except NoPredictionError as error:
+            faults.append((error.column, str(error)))
+        found = [(column, message) for column, message in faults if message]
+        for column, message in found:
+            self.fault(row.place, column, message)
+        if subject and row.values and not found:
+            answer = _answer(row, row.values, reviewer_id, threat)
+            self._take(
+                (id(subject), reviewer_key(reviewer_id), row.sheet, threat), row.place, Bound(subject, answer)
+            )
+
+    def _threat(self, subject: Subject, threat_id: str) -> ThreatLabels:
+        if id(subject) not in self._threats:
+            self._threats[id(subject)] = {normalise(threat.id): threat for threat in subject.threats}
+        if threat := self._threats[id(subject)].get(normalise(threat_id)):
+            return threat
+        prediction = f"{subject.system_id}/{subject.format}"
+        message = (
+            f"{prediction} has no threat {quote(threat_id)}." if threat_id else "The row names no threat."
+        )
+        raise NoPredictionError("threat_id", message)
+
+    def _take(self, key: tuple[object, ...], place: Place, bound: Bound) -> None:
+        first, (subject, earlier) = self.taken.setdefault(key, (place, bound))
+        if earlier is bound.answer:
+            return
+        ours, theirs = (each.model_dump(exclude={"reviewer_id", "notes"}) for each in (bound.answer, earlier))
+        if differing := [name for name in ours if ours[name] != theirs[name]]:
+            message = f"The same reviewer gives a different {listing(differing)} in {first}. Keep one answer."
+            self.fault(place, differing[0], message)
+        elif bound.answer.notes not in earlier.notes:
+            notes = f"{earlier.notes}\n{bound.answer.notes}".strip()
+            if len(notes) > LONGEST_NOTE:
+                self.fault(place, "notes", f"With those in {first}, the notes are too long.")
+            else:
+                self.taken[key] = first, Bound(subject, earlier.model_copy(update={"notes": notes}))
+
+
+def _value_faults(row: Row) -> Iterable[tuple[str, str]]:
+    if len(row.notes) > LONGEST_NOTE:
+        yield "notes", f"A note has at most {LONGEST_NOTE:,} characters."
+    values = row.values or {}
+    for name in ("stride", "cia"):
+        if both := sorted(set(values.get(f"{name}_add", "")) & set(values.get(f"{name}_remove", ""))):
+            yield f"{name}_remove", f"The row both adds and removes {listing(both)}."
+
+
+def _answer(row: Row, values: dict[str, Any], reviewer_id: str, threat: ThreatLabels | None) -> Answer:
+    common = {"reviewer_id": reviewer_id, "notes": row.notes.replace("\r\n", "\n").replace("\0", "")}
+    if threat is None:
+        return OverallAnswer.model_validate(values | common)
+    common["threat_id"] = threat.id
+    if row.sheet == "threats":
+        return ThreatAnswer.model_validate(values | common)
+    stride, cia = (
+        _corrected(values, "stride", threat.stride, STRIDE),
+        _corrected(values, "cia", threat.cia, CIA),
+    )
+    return LabelAnswer.model_validate(common | {"stride": stride, "cia": cia})
+
+
+def _corrected(values: dict[str, Any], name: str, models: str, alphabet: str) -> str:
+    """The reviewer's letters: given in full, or as changes to the model's."""
+    held = {*values.get(name, models), *values.get(f"{name}_add", "")} - set(values.get(f"{name}_remove", ""))
+    return "".join(letter for letter in alphabet if letter in held)

@@ -1,0 +1,65 @@
+"""Reading an uploaded file, whichever kind it is. Its content tells, not its name or media type."""
+
+import re
+
+from tmgrade.document import read_json
+from tmgrade.document.encoding import too_large
+from tmgrade.errors import UnreadableDocumentError
+from tmgrade.limits import DEFAULT_LIMITS, Limits
+from tmgrade.review.corrections import read_corrections
+from tmgrade.review.csv_reader import csv_rows, decode_text
+from tmgrade.review.header import NO_HEADER
+from tmgrade.review.rows import SHEETS, Place, UnreadableSheetError, Upload
+from tmgrade.review.sheet_reader import read_sheet
+from tmgrade.review.xlsx_reader import xlsx_tabs
+
+GUIDE_TAB = "guide"
+
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(r'\s*(\{|\[\s*[\[\]{"])')  # not a title such as [Draft]
+
+
+def read_upload(
+    data: bytes, limits: Limits = DEFAULT_LIMITS, *, file: str | None = None, into: Upload | None = None
+) -> Upload:
+    """The rows and faults of a CSV sheet, a workbook or a corrections file."""
+    upload = Upload() if into is None else into
+    if len(data) > limits.max_body_bytes:
+        raise too_large(limits.max_body_bytes)
+    try:
+        _read(data, limits, Place(file), upload)
+    except UnreadableSheetError as error:
+        upload.fault(Place(file, row=error.row), None, str(error))
+    except UnreadableDocumentError as error:
+        upload.fault(Place(file), None, error.detail)
+    return upload
+
+
+def _read(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
+    if data.startswith(_ZIP):
+        return _read_workbook(data, limits, where, upload)
+    if data.startswith(_OLD_EXCEL):
+        raise UnreadableSheetError("The file is an .xls workbook, or has a password. Save it as plain .xlsx.")
+    text = decode_text(data)
+    if not text or text.isspace():
+        raise UnreadableSheetError("The file is empty.")
+    if _JSON.match(text):
+        return read_corrections(read_json(text.encode(), limits), where, upload)
+    if not read_sheet(csv_rows(text), where, upload):
+        raise UnreadableSheetError(NO_HEADER)
+    return None
+
+
+def _read_workbook(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
+    found = False
+    for name, rows in xlsx_tabs(data, limits.max_body_bytes).items():
+        place = where._replace(sheet=name)
+        if read_sheet(rows, place, upload):
+            found = True
+        elif rows and name.strip().casefold() in SHEETS:
+            upload.fault(place, None, NO_HEADER)
+        elif rows and name != GUIDE_TAB:
+            upload.warnings.append(f"{place}: It has no header of a review sheet, so it was not read.")
+    if not (found or upload.faults):
+        raise UnreadableSheetError(NO_HEADER)
