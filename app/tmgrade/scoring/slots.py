@@ -134,9 +134,16 @@ def _id_sets(doc: Document, alignment: Alignment) -> dict[str, list[str]]:
 
 
 def _echoes_gold(alignment: Alignment) -> bool:
-    """Whether the inventory has exactly the gold's ids, even those of flows, which no diagram shows."""
+    """Whether the inventory has exactly the gold's ids, even those of flows, which no diagram shows.
+
+    Each flow id must also be on the gold's flow: a model and a gold may both just count f1, f2, f3.
+    """
     gold, predicted = alignment.gold, alignment.inventory.entries
-    return bool(gold.flows) and all(
+    same_ids = all(
         {entry.id_key for entry in predicted[kind]} == {element.id_key for element in elements}
         for kind, elements in gold.elements.items()
     )
+    same_flows = [
+        (entry := alignment.seen_as.get(flow)) and entry.id_key == flow.id_key for flow in gold.flows
+    ]
+    return same_ids and bool(same_flows) and all(same_flows)
