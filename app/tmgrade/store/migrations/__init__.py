@@ -1,0 +1,38 @@
+"""Bringing a database up to this release."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import func, inspect, select
+
+from tmgrade.errors import TmgradeError
+from tmgrade.store.database import Database
+
+_LOCK = int.from_bytes(b"tmgrade")
+
+
+def migrate(db: Database) -> bool:
+    """Apply what is due, in one transaction that replicas take in turn. Whether anything was due."""
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    scripts = ScriptDirectory.from_config(config)
+    with db.write() as conn:
+        if not db.is_sqlite:
+            conn.execute(select(func.pg_advisory_xact_lock(_LOCK)))
+        current = MigrationContext.configure(conn).get_current_revision()
+        if current == scripts.get_current_head():
+            return False
+        if current and current not in {script.revision for script in scripts.walk_revisions()}:
+            raise TmgradeError(
+                f"The database has format {current}, from a newer release; this one reads up to "
+                f"{scripts.get_current_head()}. Upgrade tmgrade. Nothing was changed.",
+                code="newer-database",
+            )
+        if not current and db.is_sqlite and inspect(conn).get_table_names():
+            raise TmgradeError(f"{db} holds another program's tables. Nothing was changed.")
+        config.attributes["connection"] = conn
+        command.upgrade(config, "head")
+    return True

@@ -1,0 +1,23 @@
+from tmgrade.errors import TmgradeError, UnavailableError
+from tmgrade.logs import logger
+from tmgrade.store.database import Database
+from tmgrade.store.migrations import migrate
+
+
+def open_database(location: str, *, create: bool) -> Database:
+    """A database that is up to date, or a refusal that an operator can act on."""
+    db = Database(location)
+    if db.is_sqlite and not db.path.exists():
+        if not create:
+            raise TmgradeError(f"There is no database at {db}. Name it with --db or TMGRADE_DB.")
+        db.path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if migrate(db):
+            logger.info("Migrated the database.")
+    except TmgradeError as error:
+        db.close()
+        if isinstance(error, UnavailableError):
+            cause = str(error.__cause__).partition("\n")[0]
+            raise TmgradeError(f"Cannot open the database {db}: {cause}.") from None
+        raise
+    return db

@@ -1,0 +1,160 @@
+"""Predictions: each revision's document, and its grading in the run's current generation."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, and_, bindparam, insert, or_, select, update
+
+from tmgrade.reports.prediction import Report
+from tmgrade.scoring.slots import Score, Slot
+from tmgrade.store.runs import Run, new_tag
+from tmgrade.store.tables import documents, gradings, now, predictions, runs
+
+_p = predictions.c
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One revision of a slot."""
+
+    seq: int
+    id: str
+    run: str
+    slot: Slot
+    revision: int
+    is_current: bool
+    document_sha256: str
+    submitted_by: str
+    created_at: datetime
+    generation: str
+    tag: str
+    packed_score: bytes
+
+    @cached_property
+    def score(self) -> Score:
+        return Score.model_validate_json(self.packed_score)
+
+
+PREDICTIONS = (
+    select(predictions, runs.c.name, runs.c.generation, gradings.c.score)
+    .join_from(predictions, runs)
+    .join(gradings, and_(gradings.c.prediction_seq == _p.seq, gradings.c.generation == runs.c.generation))
+)
+_BY_ID = PREDICTIONS.where(_p.id == bindparam("id"))
+_OF_TRIAL = PREDICTIONS.where(
+    _p.run_seq == bindparam("run"),
+    _p.system_id == bindparam("system"),
+    _p.trial == bindparam("number"),
+    or_(_p.is_current, _p.document_sha256 == bindparam("sha256")),
+)
+_UPDATE = update(predictions).where(_p.seq == bindparam("prediction"))
+_INSERT = insert(predictions).returning(_p.seq)
+_INSERT_DOCUMENT = insert(documents)
+_INSERT_GRADING = insert(gradings)
+
+
+def from_row(row: Row[*tuple[Any, ...]]) -> Prediction:
+    return Prediction(
+        seq=row.seq,
+        id=row.id,
+        run=row.name,
+        slot=Slot(row.system_id, row.format, row.trial),
+        revision=row.revision,
+        is_current=row.is_current,
+        document_sha256=row.document_sha256,
+        submitted_by=row.submitted_by,
+        created_at=row.created_at,
+        generation=row.generation,
+        tag=row.tag + row.generation,
+        packed_score=row.score,
+    )
+
+
+def find(conn: Connection, prediction_id: str) -> Prediction | None:
+    row = conn.execute(_BY_ID, {"id": prediction_id}).first()
+    return from_row(row) if row else None
+
+
+def of_trial(conn: Connection, run: Run, slot: Slot, sha256: str) -> list[Prediction]:
+    """The current revisions of this slot's trial in every format, and any earlier one with these bytes."""
+    values = {"run": run.seq, "system": slot.system_id, "number": slot.trial, "sha256": sha256}
+    return [from_row(row) for row in conn.execute(_OF_TRIAL, values)]
+
+
+def in_run(conn: Connection, run: Run, **filters: Any) -> Iterator[Prediction]:
+    """Revisions in slot order, a trial's formats together. `filters` are columns; None means any."""
+    query = _filtered(run, filters).order_by(_p.system_id, _p.trial, _p.format, _p.revision)
+    with conn.execute(query, execution_options={"yield_per": 500}) as rows:
+        yield from map(from_row, rows)
+
+
+def newest(conn: Connection, run: Run, limit: int, before: int | None, **filters: Any) -> list[Prediction]:
+    query = _filtered(run, filters).order_by(_p.seq.desc()).limit(limit)
+    return [from_row(row) for row in conn.execute(query if before is None else query.where(_p.seq < before))]
+
+
+def _filtered(run: Run, filters: dict[str, Any]) -> Select[*tuple[Any, ...]]:
+    wanted = [_p[column] == value for column, value in filters.items() if value is not None]
+    return PREDICTIONS.where(_p.run_seq == run.seq, *wanted)
+
+
+def filled_slots(conn: Connection, run: Run) -> list[Slot]:
+    query = select(_p.system_id, _p.format, _p.trial).where(_p.run_seq == run.seq, _p.is_current)
+    return [Slot(*row) for row in conn.execute(query)]
+
+
+def new_id(document_sha256: str) -> str:
+    # The hash's start lets a review sheet be checked against a file, with no server.
+    return f"p_{secrets.token_hex(6)}{document_sha256[:12]}"
+
+
+def add(
+    conn: Connection,
+    run: Run,
+    report: Report,
+    score: Score,
+    data: bytes,
+    by: str,
+    replaces: Prediction | None,
+) -> None:
+    """Store a revision under the id, slot and revision number that its report has."""
+    if replaces:
+        conn.execute(_UPDATE, {"prediction": replaces.seq, "is_current": False})
+    values = {
+        **{column: getattr(report, column) for column in ("id", "system_id", "format", "trial", "revision")},
+        "run_seq": run.seq,
+        "is_current": True,
+        "document_sha256": score.document_sha256,
+        "submitted_by": by,
+        "tag": new_tag(),
+        "created_at": now(),
+    }
+    seq = conn.execute(_INSERT, values).scalar_one()
+    conn.execute(_INSERT_DOCUMENT, {"prediction_seq": seq, "body": data})
+    add_grading(conn, seq, run.generation, report, score)
+
+
+def add_grading(conn: Connection, seq: int, generation: str, report: Report, score: Score) -> None:
+    packed = {"report": report.model_dump_json().encode(), "score": score.model_dump_json().encode()}
+    conn.execute(_INSERT_GRADING, {"prediction_seq": seq, "generation": generation, **packed})
+
+
+def touch(conn: Connection, prediction: Prediction) -> None:
+    """Mark a prediction's report as changed."""
+    conn.execute(_UPDATE, {"prediction": prediction.seq, "tag": new_tag()})
+
+
+def report(conn: Connection, prediction: Prediction) -> Report:
+    """The report as it was graded, without reviews."""
+    where = (gradings.c.prediction_seq == prediction.seq, gradings.c.generation == prediction.generation)
+    return Report.model_validate_json(conn.execute(select(gradings.c.report).where(*where)).scalar_one())
+
+
+def document(conn: Connection, prediction: Prediction) -> bytes:
+    query = select(documents.c.body).where(documents.c.prediction_seq == prediction.seq)
+    body: bytes = conn.execute(query).scalar_one()
+    return body
