@@ -1,4 +1,19 @@
+import os
+import secrets
+import subprocess
+from contextlib import closing
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from servers import COMMAND, Server, environment
+from support import GOLD_DIR
+from tmgrade.service import Service
+from tmgrade.settings import Settings
+from tmgrade.store.opening import open_database
+
+POSTGRES = os.environ.get("TEST_POSTGRES_URL")
+NO_POSTGRES = "PostgreSQL tests skipped: run `scripts/with-postgres scripts/test`, or set TEST_POSTGRES_URL."
 
 settings.register_profile(
     "seeded",
@@ -9,3 +24,67 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("TMGRADE_")]:
+    del os.environ[name]
+
+
+@pytest.fixture
+def postgres():
+    """The URL of a new, empty PostgreSQL database."""
+    if not POSTGRES:
+        pytest.skip(NO_POSTGRES)
+    import psycopg
+    from sqlalchemy import make_url
+
+    database = f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {database}")
+    yield make_url(POSTGRES).set(database=database).render_as_string(hide_password=False)
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+        admin.execute(f"DROP DATABASE {database} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    """Where an empty database is, once for each kind."""
+    return str(tmp_path / "tmgrade.db") if request.param == "sqlite" else request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def service(db):
+    """The use cases on the tests' gold, in this process, once for each kind of database."""
+    open_database(db, create=True).close()
+    with closing(Service(Settings(db=db, gold=GOLD_DIR, graders=0))) as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real, open server on the tests' gold. It is shared: use `run`, and change no gold or token."""
+    with Server(tmp_path_factory.mktemp("server"), gold=GOLD_DIR) as started:
+        yield started
+
+
+@pytest.fixture
+def http(server):
+    return server.http
+
+
+@pytest.fixture
+def run():
+    """A run name that no other test has."""
+    return f"run-{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs the installed `tmgrade`. Keywords are settings, such as `gold=`."""
+
+    def run_command(*words, cwd=None, **given):
+        words = [COMMAND, *map(str, words)]
+        return subprocess.run(
+            words, env=environment(**given), cwd=cwd, capture_output=True, text=True, timeout=120
+        )
+
+    return run_command

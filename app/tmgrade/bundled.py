@@ -18,3 +18,7 @@ def schema(name: str) -> dict[str, Any]:
     """The JSON Schema in `schemas/<name>.schema.json`."""
     loaded: dict[str, Any] = json.loads((SCHEMA_DIR / f"{name}.schema.json").read_bytes())
     return loaded
+
+
+def schema_names() -> list[str]:
+    return sorted(file.name.removesuffix(".schema.json") for file in SCHEMA_DIR.glob("*.schema.json"))

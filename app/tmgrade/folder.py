@@ -42,7 +42,7 @@ def scan_folder(path: Path, systems: Iterable[str], formats: Sequence[str], tria
             found.ignored.append(f"{folder} is not the folder of a system that the run expects.{hint}")
             continue
         for file in _visible(folder):
-            if (slot := _slot_of(file)) is None:
+            if (slot := slot_of(file)) is None:
                 found.ignored.append(f"{file} is not named <format>.json or <format>.<trial>.json.")
             elif slot.format not in formats or not 1 <= slot.trial <= trials:
                 found.ignored.append(f"{file} is a format or trial that the run does not expect.")
@@ -113,7 +113,7 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
 
 
-def _slot_of(file: Path) -> Slot | None:
+def slot_of(file: Path) -> Slot | None:
     if named := _FILE_NAME.fullmatch(file.name):
         return Slot._make((file.parent.name, named[1].lower(), int(named[2] or 1)))
     return None

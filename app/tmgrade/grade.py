@@ -1,7 +1,6 @@
 """Grading: a pure function of a document, its gold, the catalog and the slot's format."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from tmgrade import rules
 from tmgrade.catalog import Catalog, load_catalog
 from tmgrade.document import Document, read_document
+from tmgrade.document.encoding import as_bytes
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet, ResolvedBy, identify
@@ -40,11 +40,7 @@ def grade(
     `gold` is one system, or several by id for the document to pick from. Without it the rules still
     run. Input that holds no document gets a report too, with the status `unreadable` and the cause.
     """
-    if isinstance(data, dict):
-        data = json.dumps(data)
-    if isinstance(data, str):
-        data = data.encode(errors="surrogatepass")
-    return Grading(data, gold, catalog or load_catalog(), format, limits).report
+    return Grading(as_bytes(data), gold, catalog or load_catalog(), format, limits).report
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,17 @@ import gzip
 import io
 import json
 import zlib
+from typing import Any
 
 from tmgrade.errors import TooLargeError, UnreadableDocumentError
 
 GZIP_MAGIC = b"\x1f\x8b"
+
+
+def as_bytes(data: bytes | str | dict[str, Any]) -> bytes:
+    text = json.dumps(data) if isinstance(data, dict) else data
+    # Half a surrogate pair passes here, to be refused with its line and column.
+    return text.encode(errors="surrogatepass") if isinstance(text, str) else text
 
 
 def too_large(most: int) -> TooLargeError:

@@ -1,0 +1,3 @@
+from tmgrade.cli import main
+
+main()

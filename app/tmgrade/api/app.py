@@ -1,0 +1,58 @@
+"""The ASGI application."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+from anyio import CapacityLimiter
+from fastapi import FastAPI
+
+from tmgrade.api import gold, grading, reports, runs, system
+from tmgrade.api.observe import Observed
+from tmgrade.api.openapi import describe
+from tmgrade.api.problems import handle_refusals
+from tmgrade.scoring.intervals import t_interval
+from tmgrade.service import Service
+from tmgrade.settings import Settings
+from tmgrade.version import VERSION
+
+# Routes are tried in order, so the polled ones come first.
+_ROUTERS = (
+    reports.router,
+    system.router,
+    grading.router,
+    runs.router,
+    gold.router,
+)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The service on a database that is already migrated. By default the environment has the settings."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        service = app.state.service = Service(settings or Settings())
+        app.state.grading_threads = CapacityLimiter(2 * service.graders.count + 2)
+        t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
+        sys.setswitchinterval(0.001)  # a busy thread keeps the event loop waiting this long at most
+        try:
+            yield
+        finally:
+            service.close()
+
+    app = FastAPI(
+        title="tmgrade",
+        version=VERSION,
+        description="Grades threat models written by AI pipelines.",
+        lifespan=lifespan,
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    for router in _ROUTERS:
+        app.include_router(router)
+    handle_refusals(app)
+    app.add_middleware(Observed)
+    app.openapi = cache(lambda: describe(app))  # type: ignore[method-assign]
+    return app

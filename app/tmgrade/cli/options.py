@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from tmgrade.errors import TmgradeError
+
+if TYPE_CHECKING:
+    from tmgrade.client import Client
+
+GoldDir = Annotated[
+    Path | None,
+    Option(
+        envvar="TMGRADE_GOLD", help="A folder of <system_id>/inventory.json, in place of the bundled gold."
+    ),
+]
+CatalogDir = Annotated[
+    Path | None,
+    Option(envvar="TMGRADE_CATALOG", help="A folder with the published personas.json and threats.json."),
+]
+Systems = Annotated[
+    list[str] | None,
+    Option(help="The systems that the run expects, comma-separated. By default, all the gold."),
+]
+Formats = Annotated[
+    list[str] | None, Option(help="The formats that the run expects, comma-separated. By default, all three.")
+]
+Trials = Annotated[
+    int | None, Option(help="How many predictions the run expects of each format. By default, one.")
+]
+Url = Annotated[str | None, Option(envvar="TMGRADE_URL", help="The server, such as http://127.0.0.1:8000.")]
+Token = Annotated[str | None, Option(envvar="TMGRADE_TOKEN", help="A bearer token, if the server needs one.")]
+Db = Annotated[
+    str | None,
+    Option(envvar="TMGRADE_DB", help="A SQLite file or a postgresql:// URL. By default, tmgrade.db."),
+]
+
+
+def split(values: list[str] | None) -> list[str] | None:
+    """The items of an option that may be repeated, comma-separated or both."""
+    if not values:
+        return None
+    return [item.strip() for value in values for item in value.split(",") if item.strip()]
+
+
+def pairs(values: list[str] | None, option: str) -> dict[str, str]:
+    """The `key=value` items of a repeated option."""
+    if bad := [value for value in values or [] if "=" not in value]:
+        raise TmgradeError(f"{option} takes key=value, not {bad[0]!r}.")
+    return {key.strip(): text.strip() for key, _, text in (value.partition("=") for value in values or [])}
+
+
+def connect(url: str | None, token: str | None) -> "Client":
+    from tmgrade.client import DEFAULT_URL, Client
+
+    return Client(url or DEFAULT_URL, token)

@@ -1,0 +1,93 @@
+"""`tmgrade submit`: a run folder, to a server."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from tmgrade.cli.options import Formats, Systems, Token, Trials, Url, connect, pairs, split
+from tmgrade.cli.output import show_findings, show_outline, warn
+from tmgrade.errors import TmgradeError
+from tmgrade.folder import read_prediction, scan_folder
+from tmgrade.reports.outline import run_outline
+from tmgrade.reports.prediction import Report
+from tmgrade.scoring.slots import Slot
+
+if TYPE_CHECKING:
+    from tmgrade.client import Client
+
+_AT_ONCE = 4
+_FINDINGS_PER_FILE = 3
+
+
+def submit(
+    folder: Annotated[
+        Path, Argument(exists=True, file_okay=False, help="A run folder of <system_id>/<format>.json.")
+    ],
+    run: Annotated[str, Option(help="The run's name on the server.")],
+    url: Url = None,
+    token: Token = None,
+    systems: Systems = None,
+    formats: Formats = None,
+    trials: Trials = None,
+    metadata: Annotated[
+        list[str] | None, Option(help="A key=value to keep with the run. May be repeated.")
+    ] = None,
+    seal: Annotated[bool, Option("--seal", help="Seal the run once every file is stored.")] = False,
+) -> None:
+    """Upload a run folder. It is safe to run again: what is already stored is left as it is."""
+    with connect(url, token) as client:
+        labels = pairs(metadata, "--metadata") or None
+        info = client.declare(
+            run, systems=split(systems), formats=split(formats), trials=trials, metadata=labels
+        )
+        found = scan_folder(folder, info.systems, info.formats, info.trials)
+        for line in found.ignored:
+            warn(f"ignored: {line}")
+        reports = _upload(client, run, found.files)
+        for slot, report in reports.items():
+            show_findings(found.files[slot], report, _FINDINGS_PER_FILE)
+        all_stored = len(reports) == len(found.files)
+        if seal and all_stored:
+            client.seal(run)
+        expected = len(info.systems) * len(info.formats) * info.trials
+        sound = _show_run(client, run, reports, expected)
+    raise Exit(2 if not all_stored else 0 if sound else 1)
+
+
+def _upload(client: "Client", run: str, files: dict[Slot, Path]) -> dict[Slot, Report]:
+    from rich.console import Console
+    from rich.progress import track
+
+    def send(slot: Slot) -> Report | None:
+        try:
+            return client.submit(run, read_prediction(files[slot]), **slot._asdict(), record_failure=True)
+        except OSError as error:
+            warn(f"not stored: {files[slot]}: {error.strerror}.")
+        except TmgradeError as error:
+            if error.status not in (413, 422):
+                raise  # no other file would fare better
+            warn(f"not stored: {files[slot]}: {error.detail}")
+        return None
+
+    stderr = Console(stderr=True)
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        sent = pool.map(send, files)
+        shown = track(
+            sent, "Submitting", len(files), console=stderr, transient=True, disable=not stderr.is_terminal
+        )
+        return {slot: report for slot, report in zip(files, shown, strict=True) if report}
+
+
+def _show_run(client: "Client", run: str, reports: dict[Slot, Report], expected: int) -> bool:
+    print(f"Stored {len(reports)} of the {expected} predictions that the run {run} expects.\n")
+    try:
+        report = client.report(run)
+    except TmgradeError as error:
+        if error.code != "scope-required":
+            raise
+        # A token that may only submit is judged by the answers that it got.
+        return sum(each.sound for each in reports.values()) == expected
+    show_outline(run_outline(report))
+    return report.sound

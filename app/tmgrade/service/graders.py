@@ -1,0 +1,63 @@
+"""Processes that do the grading, so that it never holds the interpreter lock that polls need."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+from tmgrade.catalog import Catalog
+from tmgrade.errors import UnavailableError
+from tmgrade.gold import Gold
+from tmgrade.gold.loading import GoldSet
+from tmgrade.grade import Graded, grade_slot
+from tmgrade.limits import Limits
+from tmgrade.vocabulary import Format
+
+
+class Graders:
+    """With a `count` of 0, grading happens in the calling thread."""
+
+    def __init__(self, count: int, limits: Limits) -> None:
+        self.count = count
+        self._limits = limits
+        self._replacing = threading.Lock()
+        self._pool = self._start() if count else None
+
+    def grade(self, data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None) -> Graded:
+        if self._pool is None:
+            return grade_slot(data, gold, catalog, format, self._limits)
+        # A grader that dies takes every waiting document with it, so each gets a second try.
+        for _ in range(2):
+            pool = self._pool
+            try:
+                return pool.submit(grade_slot, data, gold, catalog, format, self._limits).result()
+            except BrokenExecutor:
+                with self._replacing:
+                    if self._pool is pool:
+                        self._pool = self._start()
+            except MemoryError:
+                break
+        raise UnavailableError("A grader stopped, most likely for lack of memory.", code="grader-failed")
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+
+    def _start(self) -> ProcessPoolExecutor:
+        pool = ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _follow_parent)
+        for _ in range(self.count):
+            pool.submit(int)  # starts a process now, and not at the first document
+        return pool
+
+
+def _follow_parent() -> None:
+    """Outlive Ctrl-C, to finish what is in hand, but never the server, however it ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()

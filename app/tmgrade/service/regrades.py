@@ -1,0 +1,106 @@
+"""Grading a run again. New reports are written aside, then all swapped in by one transaction."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from tmgrade.catalog import Catalog
+from tmgrade.errors import ConflictError, LimitError
+from tmgrade.gold import Gold
+from tmgrade.reports.prediction import Report
+from tmgrade.reports.resources import RegradeSpec
+from tmgrade.reports.run import RunReport
+from tmgrade.scoring.slots import Score
+from tmgrade.scoring.tally import Filled, tally_slots
+from tmgrade.service import gold
+from tmgrade.service.core import Service, get_run
+from tmgrade.service.run_reports import report_in
+from tmgrade.store import generations, predictions, references, runs
+from tmgrade.store.predictions import Prediction
+from tmgrade.store.runs import Run
+from tmgrade.version import SCORING_VERSION
+
+_BATCH = 25
+
+
+def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
+    """Predictions and reviews keep arriving meanwhile. Killed at any point, it has changed no report."""
+    with service.db.read() as conn:
+        run = get_run(conn, name)
+        systems, catalog = runs.gold(conn, run), references.catalog(conn, run.catalog_sha256)
+        if spec.gold == "current":
+            today = gold.current(service, conn)
+            # A retired system has no current gold, and dropping it would drop its predictions.
+            systems, catalog = (
+                {key: today.get(key, pinned) for key, pinned in systems.items()},
+                service.catalog,
+            )
+    job = _Regrade(service, run, systems, catalog, runs.new_tag())
+
+    done = 0
+    while True:
+        with service.db.write() as conn:
+            run = job.lock(conn)
+            batch = generations.after(conn, run, done, _BATCH)
+            if not batch:
+                return job.swap(conn, run)
+        regraded = [job.grade(prediction) for prediction in batch]
+        with service.db.write() as conn:
+            job.lock(conn)
+            for prediction, (report, score) in zip(batch, regraded, strict=True):
+                predictions.add_grading(conn, prediction.seq, job.generation, report, score)
+        done = batch[-1].seq
+
+
+@dataclass(frozen=True)
+class _Regrade:
+    service: Service
+    started_from: Run
+    systems: dict[str, Gold]
+    catalog: Catalog
+    generation: str
+
+    def lock(self, conn: Connection) -> Run:
+        run = get_run(conn, self.started_from.name, lock=True)
+        if (
+            run.generation != self.started_from.generation
+            or runs.gold(conn, run).keys() != self.systems.keys()
+        ):
+            raise ConflictError(
+                f"The run {run.name} was regraded or declared anew meanwhile. This regrade changed nothing.",
+                code="run-changed",
+            )
+        return run
+
+    def grade(self, prediction: Prediction) -> tuple[Report, Score]:
+        with self.service.db.read() as conn:
+            data, earlier = predictions.document(conn, prediction), predictions.report(conn, prediction)
+        slot = prediction.slot
+        graded = self.service.graders.grade(data, self.systems[slot.system_id], self.catalog, slot.format)
+        if isinstance(graded.refusal, LimitError) and earlier.status == "graded":
+            raise ConflictError(
+                f"{prediction.id} is over this server's limits; nothing changed. {graded.refusal.detail}",
+                code=graded.refusal.code,
+            )
+        assert graded.score is not None
+        kept = {
+            key: getattr(earlier, key) for key in ("id", "run", "trial", "revision", "system_resolved_by")
+        }
+        return graded.report.model_copy(update=kept), graded.score
+
+    def swap(self, conn: Connection, run: Run) -> RunReport:
+        generations.retire(conn, run, report_in(conn, run), self.generation)
+        references.keep(conn, [self.catalog, *self.systems.values()])
+        runs.change(
+            conn,
+            run,
+            generation=self.generation,
+            catalog_sha256=self.catalog.sha256,
+            scoring_version=SCORING_VERSION,
+        )
+        current = predictions.in_run(conn, run, is_current=True)
+        tallies = tally_slots(
+            self.systems, ((each.slot, Filled(each.score, each.revision)) for each in current)
+        )
+        runs.set_systems(conn, run.seq, self.systems, tallies)
+        return report_in(conn, get_run(conn, run.name))
