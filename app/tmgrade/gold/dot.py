@@ -5,11 +5,11 @@ own here, and the arrow runs through it.
 """
 
 import textwrap
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from tmgrade.gold.picture import KEY_BOUNDARY, KEY_FLOW, KEY_NODES, KEY_TITLE, Mark, Node, Picture, Zone
+from tmgrade.gold.picture import KEY_BOUNDARY, KEY_NODES, KEY_TITLE, Mark, Node, Picture, Zone
 from tmgrade.reports.escaping import one_line
 
 _FONT = "Liberation Sans,Arial,Helvetica,sans-serif"
@@ -22,6 +22,7 @@ _LONGEST_WORD = 40
 def dot_source(picture: Picture) -> str:
     depth = _depths(picture)
     labels: dict[Zone, list[str]] = defaultdict(list)
+    ends = Counter(end for arrow in picture.arrows for end in (arrow.source, arrow.target))
     edges = []
     for n, arrow in enumerate(picture.arrows, 1):
         stops = [arrow.source, arrow.target]
@@ -37,30 +38,34 @@ def dot_source(picture: Picture) -> str:
                 edges.append(f"{start} -> {end} {_attributes(arrowhead=head, **look)}")
             else:
                 edges.append(f"{end} -> {start} {_attributes(dir='back', arrowtail=head, **look)}")
-    page = _attributes(
-        fontname=_FONT, nodesep=0.22, ranksep=0.42, pad=0.2, mclimit=4, pack=24, packmode="array_u1"
-    )
+    page = _attributes(fontname=_FONT, nodesep=0.22, ranksep=0.42, pad=0.2, newrank="true", mclimit=4)
     lines = [
         f"graph {page}",
         f"node {_attributes(fontname=_FONT, fontsize=15, fontcolor=_INK)}",
         r'node [id="\N"]',
         f"edge {_attributes(color=_LINE, penwidth=1.2, arrowsize=1.1)}",
-        *_contents(picture.page, labels),
+        *_contents(picture.page, labels, ends),
         *edges,
-        *_key(),
+        *_key(picture),
+        # Unseen arrows keep the key above everything else.
+        *(f"k3 -> {node} [style=invis, weight=0]" for node, (steps, _) in depth.items() if not steps),
     ]
     return "digraph diagram {\n" + "\n".join(lines) + "\n}\n"
 
 
 def _depths(picture: Picture) -> dict[str, tuple[int, int]]:
-    """How far down the page each node belongs: its distance from the first actor, along arrows either way."""
+    """How far down the page each node belongs: its steps from the top, along arrows either way, and a tie-break."""
     neighbours = defaultdict(list)
     for arrow in picture.arrows:
         neighbours[arrow.source].append(arrow.target)
         neighbours[arrow.target].append(arrow.source)
+    nodes = sorted(picture.nodes.values(), key=lambda node: node.kind != "external_actors")
+    # The first actor is at the top, with any others in its boundary.
+    beside_first = picture.around[nodes[0].id][-1].nodes if picture.around[nodes[0].id][1:] else []
+    top = [nodes[0], *(node for node in beside_first if node.kind == "external_actors")]
     depth: dict[str, tuple[int, int]] = {}
-    for start in sorted(picture.nodes.values(), key=lambda node: node.kind != "external_actors"):
-        waiting = deque([(start.id, 0)])
+    for starts in (top, *([node] for node in nodes)):
+        waiting = deque((start.id, 0) for start in starts)
         while waiting:
             node, steps = waiting.popleft()
             if node not in depth:
@@ -69,8 +74,8 @@ def _depths(picture: Picture) -> dict[str, tuple[int, int]]:
     return depth
 
 
-def _contents(zone: Zone, labels: dict[Zone, list[str]]) -> Iterator[str]:
-    yield from map(_node, zone.nodes)
+def _contents(zone: Zone, labels: dict[Zone, list[str]], ends: Counter[str]) -> Iterator[str]:
+    yield from (_node(node, ends[node.id]) for node in zone.nodes)
     yield from labels[zone]
     for inner in zone.zones:
         look = {"color": _BOUNDARY, "style": "dashed", "penwidth": 1.8} | _stroke(inner.mark)
@@ -79,33 +84,36 @@ def _contents(zone: Zone, labels: dict[Zone, list[str]]) -> Iterator[str]:
         yield "graph " + _attributes(
             label=title, labeljust="l", fontsize=16, fontcolor=look["color"], margin=14, **look
         )
-        yield from _contents(inner, labels)
+        yield from _contents(inner, labels, ends)
         if not (inner.nodes or inner.zones):  # Graphviz leaves out an empty cluster
             yield f"{inner.id} {_attributes(label='', style='invis')}"
         yield "}"
 
 
-def _node(node: Node) -> str:
+def _node(node: Node, arrows: int = 0) -> str:
     mark = node.mark or Mark("", _INK)
     return f"{node.id} " + _attributes(
-        label=_label(node.captions, node.mark),
+        label=_label(node.captions, node.mark, width=_LINE_LENGTH * len(node.captions)),
         shape=_SHAPES[node.kind],
         style=f"filled,{mark.line}",
         fillcolor="#eef2f7",
         color=mark.colour,
+        # A busy node is larger, so that the heads and tails of its arrows stay apart.
+        width=min(0.42 * arrows, 6),
+        height=min(0.4 + 0.07 * arrows, 1.2),
         penwidth=5 if node.llm else 1.2,
         margin="0.06,0.05" if node.kind == "external_actors" else "0.14,0.1",
     )
 
 
-def _key() -> Iterator[str]:
+def _key(picture: Picture) -> Iterator[str]:
     yield "subgraph cluster_legend {"
     yield f"graph {_attributes(label=KEY_TITLE, fontsize=14, style='filled', color='#f4f4f0')}"
     yield from map(_node, KEY_NODES)
     yield "k5 " + _attributes(
         label=KEY_BOUNDARY, shape="box", style="dashed", color=_BOUNDARY, fontcolor=_BOUNDARY, penwidth=1.8
     )
-    yield f"k6 {_caption(_label([KEY_FLOW], None), None)}"
+    yield from (f"{key} {_caption(_label([note], None), None)}" for key, note in picture.key_notes.items())
     yield "}"
 
 

@@ -52,12 +52,17 @@ def load_gold_set(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
     systems = {}
     for folder in gold_folders(path):
         gold = load_gold(folder)
-        if gold.system_id != folder.name and folder != Path(path or ""):
-            raise InvalidGoldError(
-                f"{folder / INVENTORY_FILE}:/system_id {quote(gold.system_id)} is not the name of its folder."
-            )
+        if folder != Path(path or ""):
+            require_own_folder(gold, folder)
         systems[gold.system_id] = gold
     return systems
+
+
+def require_own_folder(gold: Gold, folder: Path) -> None:
+    if gold.system_id != folder.name:
+        raise InvalidGoldError(
+            f"{folder / INVENTORY_FILE}:/system_id {quote(gold.system_id)} is not the name of its folder."
+        )
 
 
 def find_gold(systems: GoldSet, system_id: str) -> Gold:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tmgrade.gold.picture import KEY_BOUNDARY, KEY_FLOW, KEY_NODES, KEY_TITLE, Arrow, Node, Picture, Zone
+from tmgrade.gold.picture import KEY_BOUNDARY, KEY_NODES, KEY_TITLE, Arrow, Node, Picture, Zone
 from tmgrade.reports.escaping import mermaid_text
 
 _SHAPES = {"components": '["{}"]', "external_actors": '(["{}"])', "data_stores": '[("{}")]'}
@@ -14,12 +14,14 @@ def flowchart(picture: Picture) -> str:
         *_contents(picture.page),
         *map(_arrow, picture.arrows),
         f'subgraph legend["{KEY_TITLE}"]',
+        "  direction TB",
         *(f"  {_node(node)}" for node in KEY_NODES),
         f'  subgraph k5["{KEY_BOUNDARY}"]',
+        '    k0[" "]',  # Mermaid draws an empty subgraph as a node
         "  end",
-        f'  k6["{KEY_FLOW}"]',
+        *(f'  {key}["{note}"]' for key, note in picture.key_notes.items()),
         "end",
-        "style k6 fill:none,stroke:none",
+        *(f"style {key} fill:none,stroke:none" for key in ("k0", *picture.key_notes)),
         "classDef llm stroke-width:5px",
         *(f"class {node} llm" for node in llms),
     ]

@@ -73,7 +73,8 @@ KEY_NODES = (
     Node("k4", "components", "Thick border, any shape: LLM component", llm=True),
 )
 KEY_BOUNDARY = "Trust boundary"
-KEY_FLOW = "Arrow: data flow, named by the text on it"
+_KEY_FLOW = "Arrow: data flow, named by the text on it"
+_KEY_REPLICA = "(replica of …) is a remark, not part of the name"
 
 
 class Picture:
@@ -94,12 +95,18 @@ class Picture:
         self.page = Zone("", "")
         # The zones around each node, from the page inwards.
         self.around: dict[str, list[Zone]] = {}
-        # Boundaries that overlap without nesting: (node, boundary that it could not be drawn in).
-        self.left_outside: list[tuple[Node, Zone]] = []
+        # Where boundaries overlap without nesting, the members that one of them is drawn without.
+        self.left_outside: dict[Zone, list[Node]] = {}
         self._nest([] if inventory.get("missing_trust_boundaries") else inventory[BOUNDARIES], marks)
 
     def crosses(self, arrow: Arrow) -> bool:
         return self.around[arrow.source] != self.around[arrow.target]
+
+    @property
+    def key_notes(self) -> dict[str, str]:
+        """What the key says in words alone, by id."""
+        replicas = any(node.replica_of for node in self.nodes.values())
+        return {"k6": _KEY_FLOW, "k7": _KEY_REPLICA} if replicas else {"k6": _KEY_FLOW}
 
     @property
     def fingerprint(self) -> str:
@@ -133,7 +140,9 @@ class Picture:
             homes = [zone for zone in zones if key in holds[zone].nodes]
             path = self.around[node.id] = max((paths[zone] for zone in homes), key=len, default=[self.page])
             path[-1].nodes.append(node)
-            self.left_outside += [(node, zone) for zone in homes if zone not in path]
+            for zone in homes:
+                if zone not in path:
+                    self.left_outside.setdefault(zone, []).append(node)
 
 
 def _nodes(inventory: Mapping[str, Any], marks: Marks) -> dict[str, Node]:
