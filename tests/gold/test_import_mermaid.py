@@ -1,0 +1,243 @@
+import pytest
+
+from drafts import Imported
+from tmgrade import TmgradeError
+from tmgrade.gold.importing import import_gold
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(body, header="flowchart LR\n", encoding="utf-8", **options):
+        file = tmp_path / "shop.mmd"
+        file.write_bytes((header + body).encode(encoding))
+        return Imported(import_gold(file, **options))
+
+    return read
+
+
+PROCESS_SHAPES = ["[%]", "(%)", "[[%]]", "((%))", "(((%)))", ">%]", "{%}", "{{%}}", "(-%-)", " [%]"]
+PROCESS_SHAPES += ["[/%/]", "[\\%\\]", "[/%\\]", "[\\%/]", "@{ shape: hex, label: % }"]
+
+
+@pytest.mark.parametrize(
+    ("written", "name"), [("Till 2", "Till 2"), ('"a (b), [c]; {d}"', "a (b), [c]; {d}")]
+)
+@pytest.mark.parametrize(
+    ("shape", "kind"),
+    [
+        *((shape, "components") for shape in PROCESS_SHAPES),
+        ("([%])", "external_actors"),
+        ("[%]:::external", "external_actors"),
+        ("[(%)]", "data_stores"),
+        ("[(%)]:::external", "data_stores"),
+        ("@{\n  label: %\n  shape: lin-cyl\n}", "data_stores"),
+    ],
+)
+def test_every_shape(read, shape, kind, written, name):
+    got = read(f"A{shape.replace('%', written)}-->B")
+    assert got.kinds == {name: kind, "B": "components"}
+    assert got.arrows == [name + "B"]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        *(
+            "-->|pay - now|",
+            ' ---> |"pay - now"| ',
+            "-.->|pay - now|",
+            "==>|pay - now|",
+            " e1@-->|pay - now|",
+        ),
+        *(" -- pay - now --> ", '--"pay - now"--->', " -. pay - now .-> ", " == pay - now ==> "),
+        *(" -- pay - now --o ", "\n  -->|pay<br>- now|\n  "),
+    ],
+)
+def test_every_way_to_label_an_arrow(read, link):
+    assert read(f"A{link}B").flows == [("A", "B", "pay - now")]
+
+
+@pytest.mark.parametrize(
+    ("links", "arrows", "note"),
+    [
+        (["<-->", "<==>", "<-.->", "o--o", "x--x", "<-- sync -->"], ["AB", "BA"], "became two flows"),
+        (["---", "===", "-.-", "-- sync ---"], ["AB"], "has no arrowhead"),
+        (["<---", "<-.-"], ["BA"], "from the second to the first"),
+        (["--x"], ["AB"], "ends in a cross"),
+        (["~~~"], [], ""),
+    ],
+)
+def test_links_that_are_not_one_plain_arrow(read, links, arrows, note):
+    for link in links:
+        got = read(f"A {link} B")
+        assert got.arrows == arrows
+        assert note in got.notes
+
+
+def test_chains_groups_and_semicolons(read):
+    got = read("A & B --> C -- go --> D & E; E-->F;\nx-->o", header="graph TD;")
+    assert got.arrows == ["AC", "BC", "CD", "CE", "EF", "xo"]
+    assert [label for *_, label in got.flows[:4]] == ["A to C", "B to C", "go", "go"]
+    assert "guessed: A flow has no label and is now 'A to C'." in got.notes
+
+
+def test_ids_may_be_any_word(read):
+    ids = ["网关", "Größe", "api-gw", "a.b", "endpoint", "classifier", "styles", "subgraphs", "R&D", "7"]
+    assert list(read("\n".join(f"{each}-->{ids[0]}" for each in ids)).kinds) == ids
+
+
+def test_what_is_not_structure_is_passed_over(read):
+    header = (
+        '---\ntitle: "Corner: shop"\nconfig:\n  theme: dark\n---\n%%{init: {\n"a": 1}}%%\n%% X --> Y\ngraph\n'
+    )
+    body = """accTitle: P --> Q
+        accDescr { R --> S
+        }
+        A e1@--> B %% T --> U
+        e1@{ animate: true }
+        classDef hot fill:#f96,stroke:#333; class A,B hot
+        style A fill:#bbf
+        linkStyle 0 stroke:#ff3;
+        click A "page;C" "tip"
+    """
+    got = read(body, header)
+    assert (list(got.kinds), got.arrows) == (["A", "B"], ["AB"])
+    assert (got.inventory["system_id"], got.inventory["system_name"]) == ("corner-shop", "Corner: shop")
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("Web<br/>shop<BR>front\\nend\n  two", "Web shop front end two"),
+        ("<b>Web</b> <span style='color:red'>shop</span>", "Web shop"),
+        ("List<Order>", "List<Order>"),
+        ("#quot;C#35;#quot; &amp; #9829; &#65; #nosuch;", '"C#" & ♥ A #nosuch;'),
+        ("#60;br#62; #35;35;", "<br> #35;"),
+        ("`**Web** _shop_ of_a_kind`", "Web shop of_a_kind"),
+        ("fa:fa-lock Vault", "Vault"),
+        ("🔒", "till"),
+    ],
+)
+def test_a_name_is_the_text_that_is_shown(read, written, name):
+    assert list(read(f'till["{written}"]').kinds) == [name]
+
+
+def test_subgraphs_nest_and_the_first_to_close_holds_a_node(read):
+    got = read("""
+        A --> B
+        subgraph cloud [Our cloud]
+          direction TB
+          B --> C
+          subgraph "Data (EU)"
+            C --> D
+          end
+          subgraph Not yet used
+          end
+        end
+        subgraph office; E --> B; end
+    """)
+    assert got.zones == {
+        "Our cloud": {"B", "Data (EU)", "Not yet used"},
+        "Data (EU)": {"C", "D"},
+        "Not yet used": set(),
+        "office": {"E"},
+    }
+    assert got.crossed == ["Our cloud", "Data (EU)", None, "Our cloud"]
+    assert got.inventory["missing_trust_boundaries"] is False
+
+
+def test_subgraphs_that_name_each_other_form_no_loop(read):
+    assert read("subgraph p\nA\nq\nend\nsubgraph q\nB\np\nend").zones == {"p": {"A", "q"}, "q": {"B"}}
+
+
+def test_links_to_subgraphs(read):
+    got = read("""
+        A -->|call| two
+        subgraph two; B; C; end
+        subgraph more; D; E; end
+        subgraph empty [F]
+        end
+        two --> more
+        B --> two
+        A --> empty
+    """)
+    assert got.arrows == ["AB", "AC", "AF"]
+    assert list(got.zones) == ["two", "more"]
+    assert "guessed: The link from 'A' to 'two' became a flow for each node in 'two'." in got.notes
+    assert "dropped: The link from 'two' to 'more'" in got.notes
+    assert "dropped: The link from 'B' to 'two'" in got.notes
+
+
+def test_a_legend_is_left_out_unless_the_system_uses_it(read):
+    legend = "A --> B\nsubgraph Legend\nK --> L\nend\nB ~~~ K\n"
+    assert (read(legend).arrows, read(legend).zones) == (["AB"], {})
+    assert read(legend).inventory["missing_trust_boundaries"] is True
+    assert read(legend + "B --> K").zones == {"Legend": {"K", "L"}}
+
+
+def test_names_decide_a_kind_only_where_nothing_is_marked(read):
+    body = "a[End users] --> b[User service] --> c[Orders DB (EU)] & d[GPT-4o] & e[Database proxy]\n"
+    got = read(body)
+    assert [name for name, kind in got.kinds.items() if kind != "components"] == [
+        "End users",
+        "Orders DB (EU)",
+    ]
+    assert got.llms == ["GPT-4o"]
+    assert "guessed: By name, these are external actors: 'End users'." in got.notes
+    marked = read(body + "f([Bank]) --> g[(Ledger)]\nclass b llm")
+    assert [name for name, kind in marked.kinds.items() if kind != "components"] == ["Bank", "Ledger"]
+    assert marked.llms == ["User service"]
+
+
+def test_flow_ids_are_distinct_stable_and_say_nothing(read):
+    def ids(body):
+        return [flow["id"] for flow in read(body).inventory["data_flows"]]
+
+    twice = "A -->|order| B\n" * 2
+    assert len(set(ids(twice))) == 2
+    assert ids("C --> A\n" + twice)[1:] == ids(twice)
+    assert "order" not in "".join(ids(twice))
+
+
+def test_a_flowchart_in_markdown(read):
+    page = "# Shop\n```mermaid\nsequenceDiagram\n```\n- a\n  ```mermaid\n  graph TD\n  A-->B\n  ```\n"
+    page += "~~~mermaid\nflowchart\nC-->D\n~~~\n"
+    assert read(page, header="").arrows == ["AB"]
+    assert "dropped: 1 flowchart after the first" in read(page, header="").notes
+    assert read(page, header="", diagram=2).arrows == ["CD"]
+    with pytest.raises(TmgradeError, match="at line 12, column 6"):
+        read(page.replace("C-->D", "C--> )"), header="", diagram=2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_any_unicode_encoding_and_line_ending(read, encoding, newline):
+    text = "---\ntitle: Café\n---\ngraph TD\nsubgraph 社内\n  A[Caisse à café]\nend\nA --> B\n"
+    assert read(text.replace("\n", newline), "", encoding).inventory == read(text, "").inventory
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("graph TD\nA[Till --> B[Bank]", "label is not closed.* at line 2, column 2"),
+        ("graph TD\nA -> B", "Expected a link .* at line 2"),
+        ("graph TD\nA -- B\nC --> D", "Expected a link .* at line 2"),
+        ("graph TD\nA -->", "Expected a node at line 2"),
+        ("graph TD\nA\nsubgraph s\nB", "no end at line 3"),
+        ("graph TD\nA\nend", "closes no subgraph at line 3"),
+        ("graph TD\n", "no nodes"),
+        ("graph TD\n" + "subgraph s\n" * 300, "nested more than 200 deep"),
+        ("graph TD\n" + "A & " * 200 + "A --> B" + " & B" * 200, "more than 20,000 links"),
+        ("sequenceDiagram\nA->>B: hi", "'sequenceDiagram'. Only flowcharts"),
+        ("graph G {\n a -- b\n}", "Import reads a Mermaid flowchart"),
+        ("<mxfile></mxfile>", "Import reads a Mermaid flowchart"),
+        ('{"components": [{"name": "left-pad"}]}', "Import reads a Mermaid flowchart"),
+        ('{"detail": {"diagrams": [', "cut off"),
+        (" \n", "empty"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_anything_else_is_refused_with_the_cause(read, text, cause):
+    with pytest.raises(TmgradeError, match=f"shop.mmd: .*{cause}") as refusal:
+        read(text, header="")
+    assert refusal.value.code == "unimportable-file"
