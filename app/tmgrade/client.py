@@ -13,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 from tmgrade.document.encoding import as_bytes
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.gold import Gold
+from tmgrade.reports.comparison import Comparison
+from tmgrade.reports.gate import Gate, GateResult
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import GoldSummary, Page, PredictionSummary, RunInfo, RunSummary
 from tmgrade.reports.run import RunReport
@@ -112,6 +114,14 @@ class Client:
     def predictions(self, run: str) -> Iterator[PredictionSummary]:
         """Every revision in a run, newest first."""
         return self._pages(Page[PredictionSummary], _path("runs", run, "predictions"), {})
+
+    def compare(self, run: str, baseline: str) -> Comparison:
+        return self._model(Comparison, "GET", _path("runs", run, "compare", baseline))
+
+    def gate(self, run: str, gate: Gate | Mapping[str, Any]) -> GateResult:
+        """A failed gate is a result with `passed` false, not an error."""
+        body = gate.model_dump() if isinstance(gate, Gate) else dict(gate)
+        return self._model(GateResult, "POST", _path("runs", run, "gate"), json=body)
 
     def seal(self, run: str) -> RunInfo:
         return self._model(RunInfo, "POST", _path("runs", run, "seal"))

@@ -8,7 +8,7 @@ from run_builder import run_of, sound, sound_but, variant
 from simulate_comparison import SHAPES, simulate
 from support import GOLD
 from synthetic import sound_prediction
-from tmgrade.reports.decisions import comparison_markdown
+from tmgrade.reports.decisions import comparison_outline
 from tmgrade.scoring.comparison import paired_change
 
 
@@ -126,8 +126,8 @@ def test_closure_needs_both_runs_and_says_whose_gap_it_is():
 def test_json_is_rounded_and_markdown_keeps_names_as_text():
     comparison = tmgrade.compare(copies(6, lambda n: 2, name="<b>new</b>"), copies(6))
     assert json.loads(comparison.model_dump_json())["metrics"]["flow_wiring_f1"]["p_value"] == 0.0312
-    markdown = comparison_markdown(comparison)
-    assert markdown.startswith(r"## \<b\>new\</b\> against run, paired over 6 systems")
+    markdown = comparison_outline(comparison).markdown()
+    assert markdown.startswith(r"# \<b\>new\</b\> against run")
     assert (
         "| flow_wiring_f1 | 1.0000 | 0.8000 | -0.2000 | -0.2000 to -0.2000 | 0.0312 | 6 | worse |" in markdown
     )

@@ -6,7 +6,7 @@ import pytest
 import tmgrade
 from run_builder import run_of, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.reports.decisions import gate_junit, gate_markdown
+from tmgrade.reports.decisions import gate_junit, gate_outline
 from tmgrade.scoring.gate_reader import read_gate
 
 SOUND = run_of(name="base")
@@ -196,9 +196,8 @@ def test_junit_has_a_case_for_each_check_and_is_xml_whatever_the_run_is_called()
 
 
 def test_the_summary_leads_with_what_failed():
-    lines = gate_markdown(
-        tmgrade.gate(DENTED, {"require": ["complete"], "max_drop": {"valid_rate": 0}}, SOUND)
-    ).splitlines()
-    assert lines[0] == "## FAIL: head against base, 1 of 7 checks failed"
-    assert lines[4].startswith("| FAIL | max_drop valid_rate |")
+    result = tmgrade.gate(DENTED, {"require": ["complete"], "max_drop": {"valid_rate": 0}}, SOUND)
+    lines = [line for line in gate_outline(result).markdown().splitlines() if line]
+    assert lines[:2] == ["# FAIL: head against base", "1 of 7 checks failed. Expert review is not complete."]
+    assert lines[5].startswith("| FAIL | max_drop valid_rate |")
     assert "- unreadable-document (error): 1 of 9 documents, up from 0 of 9" in lines

@@ -8,7 +8,7 @@ from functools import cache
 from anyio import CapacityLimiter
 from fastapi import FastAPI
 
-from tmgrade.api import gold, grading, reports, runs, system
+from tmgrade.api import decisions, gold, grading, reports, runs, system
 from tmgrade.api.observe import Observed
 from tmgrade.api.openapi import describe
 from tmgrade.api.problems import handle_refusals
@@ -23,6 +23,7 @@ _ROUTERS = (
     system.router,
     grading.router,
     runs.router,
+    decisions.router,
     gold.router,
 )
 

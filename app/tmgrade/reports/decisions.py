@@ -1,64 +1,40 @@
-"""Comparisons and gate results as Markdown for a pull request, and as JUnit XML for CI."""
+"""Comparisons and gate results for people to read, and as JUnit XML for CI."""
 
 import re
 from xml.etree import ElementTree
 
 from tmgrade.names import listing, plural
 from tmgrade.reports.comparison import Comparison, MetricChange, WorseRule, WorseSystem
-from tmgrade.reports.escaping import markdown_table, markdown_text, number
+from tmgrade.reports.escaping import number
 from tmgrade.reports.gate import GateResult
+from tmgrade.reports.outline import Outline, Section
 
-CHANGE_HEADER = ("Metric", "Baseline", "Run", "Delta", "95% interval", "p", "Systems", "Verdict")
 _MOST_LISTED = 20
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def comparison_title(comparison: Comparison) -> str:
-    paired = plural(len(comparison.systems), "system")
-    return f"{comparison.run} against {comparison.baseline}, paired over {paired}"
+def comparison_outline(comparison: Comparison) -> Outline:
+    review = "Expert review is complete for both." if comparison.closure else "Expert review is not complete."
+    return Outline(
+        f"{comparison.run} against {comparison.baseline}",
+        f"Paired over {plural(len(comparison.systems), 'system')}. {review}",
+        _comparison_sections(comparison),
+    )
 
 
-def change_rows(comparison: Comparison) -> list[list[str]]:
-    return [[name, *_change_cells(change)] for name, change in comparison.metrics.items()]
-
-
-def comparison_notes(comparison: Comparison) -> dict[str, list[str]]:
-    """The lines that go with the table, by heading. A heading with nothing under it is left out."""
-    notes = {
-        "Differences between the runs": [each.message for each in comparison.differences],
-        "Systems that got worse": _capped([_system_line(each) for each in comparison.worse_systems]),
-        "Rules that fail more often": _capped([_rule_line(each) for each in comparison.worse_rules]),
-    }
-    return {heading: lines for heading, lines in notes.items() if lines}
-
-
-def closure_line(closure: bool) -> str:
-    return f"Closure: {'yes' if closure else 'no, expert review is not complete'}."
-
-
-def gate_title(result: GateResult) -> str:
+def gate_outline(result: GateResult) -> Outline:
     against = f" against {result.baseline}" if result.baseline else ""
-    failed, checks = sum(not check.passed for check in result.checks), plural(len(result.checks), "check")
-    outcome = f"{checks} passed" if result.passed else f"{failed} of {checks} failed"
-    return f"{_mark(result.passed)}: {result.run}{against}, {outcome}"
-
-
-def check_rows(result: GateResult) -> list[list[str]]:
-    """Failures first."""
-    checks = sorted(result.checks, key=lambda check: check.passed)
-    return [[_mark(check.passed), check.title, check.message] for check in checks]
-
-
-def comparison_markdown(comparison: Comparison) -> str:
-    return _blocks(*_comparison_blocks(comparison, "##"), closure_line(comparison.closure))
-
-
-def gate_markdown(result: GateResult) -> str:
-    return _blocks(
-        f"## {markdown_text(gate_title(result))}",
-        markdown_table(["Result", "Check", "Why"], check_rows(result)),
-        closure_line(result.closure),
-        *(_comparison_blocks(result.comparison, "###") if result.comparison else ()),
+    failed, total = sum(not check.passed for check in result.checks), plural(len(result.checks), "check")
+    outcome = f"{total} passed" if result.passed else f"{failed} of {total} failed"
+    failures_first = sorted(result.checks, key=lambda check: check.passed)
+    rows = [(_mark(check.passed), check.title, check.message) for check in failures_first]
+    return Outline(
+        f"{_mark(result.passed)}: {result.run}{against}",
+        f"{outcome}. Expert review is {'complete' if result.closure else 'not complete'}.",
+        [
+            Section("Checks", rows, ("result", "check", "why")),
+            *(_comparison_sections(result.comparison) if result.comparison else ()),
+        ],
     )
 
 
@@ -79,18 +55,21 @@ def gate_junit(result: GateResult) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
-def _comparison_blocks(comparison: Comparison, level: str) -> list[str]:
-    blocks = [
-        f"{level} {markdown_text(comparison_title(comparison))}",
-        markdown_table(CHANGE_HEADER, change_rows(comparison)),
+def _comparison_sections(comparison: Comparison) -> list[Section]:
+    changes = Section(
+        "Changes",
+        [(name, *_change_cells(change)) for name, change in comparison.metrics.items()],
+        ("metric", "baseline", "run", "delta", "95% interval", "p", "systems", "verdict"),
+    )
+    notes = {
+        "Differences between the runs": [each.message for each in comparison.differences],
+        "Systems that got worse": [_system_line(each) for each in comparison.worse_systems],
+        "Rules that fail more often": [_rule_line(each) for each in comparison.worse_rules],
+    }
+    return [
+        changes,
+        *(Section(title, [[line] for line in _capped(lines)]) for title, lines in notes.items() if lines),
     ]
-    for heading, lines in comparison_notes(comparison).items():
-        blocks += [f"{level}# {heading}", "\n".join(f"- {markdown_text(line)}" for line in lines)]
-    return blocks
-
-
-def _blocks(*blocks: str) -> str:
-    return "\n\n".join(blocks) + "\n"
 
 
 def _mark(passed: bool) -> str:

@@ -1,0 +1,36 @@
+"""`tmgrade compare`: is a run better than its baseline?"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tmgrade.cli.deciding import Folders, Output, OutputOption, Reviews, Run, on_server, show
+from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Token, Trials, Url, connect
+
+
+def compare(
+    run: Run,
+    baseline: Run,
+    url: Url = None,
+    token: Token = None,
+    gold: GoldDir = None,
+    catalog: CatalogDir = None,
+    systems: Systems = None,
+    formats: Formats = None,
+    trials: Trials = None,
+    reviews: Reviews = None,
+    baseline_reviews: Annotated[list[Path] | None, Option(help="The same, for the baseline.")] = None,
+    output: OutputOption = Output.TEXT,
+) -> None:
+    """Compare a run with a baseline, system by system. To fail a build on the result, use gate."""
+    from tmgrade.reports.decisions import comparison_outline
+    from tmgrade.scoring import comparison
+
+    folders = Folders(gold, catalog, systems, formats, trials)
+    if on_server(url, [run, baseline], folders, reviews or baseline_reviews):
+        with connect(url, token) as client:
+            result = client.compare(run, baseline)
+    else:
+        result = comparison.compare(folders.report(run, reviews), folders.report(baseline, baseline_reviews))
+    show(result, comparison_outline(result), output)

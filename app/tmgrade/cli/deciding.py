@@ -1,0 +1,82 @@
+"""What `compare` and `gate` share: where their runs are, and how they print."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tmgrade.catalog import load_catalog
+from tmgrade.cli.options import split
+from tmgrade.cli.output import show_outline, warn
+from tmgrade.errors import TmgradeError
+from tmgrade.folder import grade_run
+from tmgrade.gold.loading import load_gold_set
+from tmgrade.reports.base import Model
+from tmgrade.reports.outline import Outline
+from tmgrade.reports.run import RunReport
+
+
+class Output(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MD = "md"
+
+
+Run = Annotated[str, Argument(help="A run folder, or with --url a run's name.")]
+Reviews = Annotated[list[Path] | None, Option(help="The run folder's review sheets, or a folder of them.")]
+OutputOption = Annotated[Output, Option(help="json is the same as the service's.")]
+
+
+@dataclass(frozen=True)
+class Folders:
+    """How run folders are graded. A run and its baseline expect the same slots."""
+
+    gold: Path | None
+    catalog: Path | None
+    systems: list[str] | None
+    formats: list[str] | None
+    trials: int | None
+
+    def report(self, folder: str, reviews: list[Path] | None = None) -> RunReport:
+        if not Path(folder).is_dir():
+            raise TmgradeError(f"{folder} is not a folder. For a server's runs, give --url and their names.")
+        run = grade_run(
+            folder,
+            load_gold_set(self.gold),
+            catalog=load_catalog(self.catalog),
+            systems=split(self.systems),
+            formats=split(self.formats),
+            trials=1 if self.trials is None else self.trials,
+        )
+        if reviews:
+            from tmgrade.folder_reviews import attach_reviews
+
+            run = attach_reviews(run, reviews)
+        for line in run.folder.ignored:
+            warn(f"ignored: {line}")
+        return run.report
+
+
+def on_server(
+    url: str | None, runs: Sequence[str | None], folders: Folders, reviews: list[Path] | None
+) -> bool:
+    """Whether the runs are a server's. No run's name has a slash, so ./run is always a folder."""
+    if not url or any(Path(run).name != run for run in runs if run):
+        return False
+    if folders.systems or folders.formats or folders.trials or reviews:
+        raise TmgradeError(
+            "A server knows its runs' slots and reviews. For run folders, write them with a slash, as ./run."
+        )
+    return True
+
+
+def show(result: Model, outline: Outline, output: Output) -> None:
+    if output is Output.JSON:
+        print(result.model_dump_json(indent=2))
+    elif output is Output.MD:
+        print(outline.markdown(), end="")
+    else:
+        show_outline(outline)

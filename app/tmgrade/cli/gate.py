@@ -1,0 +1,97 @@
+"""`tmgrade gate`: may a run ship?"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from tmgrade.cli.deciding import Folders, Output, OutputOption, Reviews, Run, on_server, show
+from tmgrade.cli.options import (
+    CatalogDir,
+    Formats,
+    GoldDir,
+    Systems,
+    Token,
+    Trials,
+    Url,
+    connect,
+    pairs,
+    split,
+)
+from tmgrade.errors import TmgradeError
+from tmgrade.names import quote
+
+_LIMIT = "METRIC=NUMBER"
+
+
+def gate(
+    run: Run,
+    file: Annotated[Path | None, Option(help="A gate in TOML or JSON. The other options add to it.")] = None,
+    floors: Annotated[list[str] | None, Option("--min", metavar=_LIMIT, help="A floor.")] = None,
+    ceilings: Annotated[list[str] | None, Option("--max", metavar=_LIMIT, help="A ceiling.")] = None,
+    baseline: Annotated[str | None, Option(help="The folder, or the run, to compare with.")] = None,
+    max_drop: Annotated[
+        list[str] | None, Option(metavar=_LIMIT, help="How far a metric may fall below the baseline.")
+    ] = None,
+    require: Annotated[
+        list[str] | None, Option(help="Any of complete, closure, contracts, no_evidence_warnings.")
+    ] = None,
+    allow: Annotated[
+        list[str] | None,
+        Option(help="Differences to accept: slots, baseline_missing, gold, catalog, scoring_version."),
+    ] = None,
+    junit: Annotated[Path | None, Option(help="Also write JUnit XML here.")] = None,
+    markdown: Annotated[Path | None, Option(help="Also write a summary for a pull request here.")] = None,
+    output: OutputOption = Output.TEXT,
+    url: Url = None,
+    token: Token = None,
+    gold: GoldDir = None,
+    catalog: CatalogDir = None,
+    systems: Systems = None,
+    formats: Formats = None,
+    trials: Trials = None,
+    reviews: Reviews = None,
+) -> None:
+    """Hold a run to floors, ceilings, drops and requirements. Exits 1 if any check fails."""
+    from tmgrade.reports.decisions import gate_junit, gate_outline
+    from tmgrade.reports.gate import Gate
+    from tmgrade.scoring import gating
+    from tmgrade.scoring.gate_reader import parse_gate, read_gate
+
+    filed = read_gate(file) if file else Gate()
+    wanted = parse_gate(
+        {
+            "min": filed.min | _limits(floors, "--min"),
+            "max": filed.max | _limits(ceilings, "--max"),
+            "max_drop": filed.max_drop | _limits(max_drop, "--max-drop"),
+            # An empty --baseline, as from an unset variable, is refused and not dropped.
+            "baseline": filed.baseline if baseline is None else baseline,
+            "require": [*filed.require, *(split(require) or [])],
+            "allow": [*filed.allow, *(split(allow) or [])],
+        }
+    )
+    folders = Folders(gold, catalog, systems, formats, trials)
+    if on_server(url, [run, wanted.baseline], folders, reviews):
+        with connect(url, token) as client:
+            result = client.gate(run, wanted)
+    else:
+        report = folders.report(run, reviews)
+        result = gating.gate(report, wanted, folders.report(wanted.baseline) if wanted.baseline else None)
+
+    outline = gate_outline(result)
+    show(result, outline, output)
+    for path, text in ((junit, gate_junit(result)), (markdown, outline.markdown())):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", errors="replace")
+    raise Exit(0 if result.passed else 1)
+
+
+def _limits(values: list[str] | None, option: str) -> dict[str, float]:
+    limits = {}
+    for name, text in pairs(values, option).items():
+        try:
+            limits[name] = float(text)
+        except ValueError:
+            raise TmgradeError(f"{option} {name} takes a number such as 0.85, not {quote(text)}.") from None
+    return limits
