@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tmgrade.cli import compare, gate, grade, runs, serve, submit, tokens
+from tmgrade.cli import compare, gate, gold, grade, runs, serve, sheets, submit, tokens
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
 from tmgrade.version import VERSION
@@ -16,12 +16,14 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(serve.serve)
 app.command()(grade.grade)
 app.command()(submit.submit)
+app.command()(sheets.sheets)
 app.command()(compare.compare)
 app.command()(gate.gate)
 app.command()(runs.seal)
 app.command()(runs.regrade)
 app.command()(runs.delete)
 app.command()(serve.backup)
+app.add_typer(gold.app, name="gold")
 app.add_typer(tokens.app, name="token")
 
 

@@ -1,7 +1,7 @@
 """Checking and drawing gold on disk: the work behind `tmgrade gold check` and `tmgrade gold render`."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -34,14 +34,18 @@ class Source:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Errors make gold unfit to use. Notes are for its author to judge. Each is a `file:pointer message` line."""
+    """Lines of `file:pointer message`. Errors make gold unfit to use; notes are for its author to judge."""
 
     errors: list[str]
     notes: list[str]
 
 
-def sources(path: Path) -> list[Source]:
-    """The systems at a path: an inventory file, a system's folder, or a folder of systems."""
+def sources(paths: Iterable[Path]) -> list[Source]:
+    """The systems at these paths, each an inventory file, a system's folder, or a folder of systems."""
+    return [source for path in paths for source in _sources(path)]
+
+
+def _sources(path: Path) -> list[Source]:
     if not path.exists():
         raise InvalidGoldError(f"{path}: no such file or folder.")
     if path.is_file():
@@ -69,12 +73,15 @@ def check(source: Source) -> Verdict:
 def write_diagrams(source: Source) -> Iterator[str]:
     """Draw a system beside its inventory, and say what was done. A person's own work is moved aside."""
     inventory = source.load().inventory
-    drawings = {diagram_file(source.file.parent, kind): draw(inventory, kind) for kind in KINDS}
-    for file, drawing in drawings.items():
+    for kind in KINDS:
+        file = diagram_file(source.file.parent, kind)
         try:
+            diagram = draw(inventory, kind)
             if file.exists() and not ((stamp := stamp_of(_read(file))) and stamp.intact):
                 yield f"{file}: not as tmgrade drew it, so kept as {file.rename(_spare_name(file)).name}."
-            file.write_bytes(drawing)
+            file.write_bytes(diagram)
+        except UndrawableError as error:
+            raise UndrawableError(f"{file}: {error.detail}", code=error.code) from None
         except OSError as error:
             raise TmgradeError(f"{file}: {error.strerror}.", code="unwritable-file") from None
         yield f"{file}: written."

@@ -54,7 +54,7 @@ def dot_source(picture: Picture) -> str:
 
 
 def _depths(picture: Picture) -> dict[str, tuple[int, int]]:
-    """How far down the page each node belongs: its steps from the top, along arrows either way, and a tie-break."""
+    """Each node's place down the page: its steps from the top, along arrows either way, and a tie-break."""
     neighbours = defaultdict(list)
     for arrow in picture.arrows:
         neighbours[arrow.source].append(arrow.target)

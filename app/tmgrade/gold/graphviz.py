@@ -34,7 +34,7 @@ def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
             done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=MOST_SECONDS)
     except subprocess.TimeoutExpired:
         raise UndrawableError(
-            f"Graphviz found no layout in {MOST_SECONDS} seconds. Split the system, or use its Mermaid diagram."
+            f"Graphviz found no layout in {MOST_SECONDS} seconds. Split the system, or use Mermaid."
         ) from None
     if done.returncode or not done.stdout:
         errors = [line for line in done.stderr.decode(errors="replace").splitlines() if "Error" in line]
