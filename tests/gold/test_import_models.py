@@ -204,6 +204,7 @@ def places(value):
 
 
 DRAWN = dragon([*CHAIN, box("Cloud", 190, -5, 300, 60), curve("", (100, 0), (100, 40))], CHAIN)
+JUNK = st.sampled_from([None, "", "-", "B", 0, -1e300, 10**400, True, [], [7], {}])
 
 
 @settings(max_examples=300)
@@ -212,9 +213,9 @@ def test_a_damaged_model_gives_drawable_gold_or_a_refusal(read, model, data):
     model = copy.deepcopy(model)
     for _ in range(3):
         holder, key = data.draw(st.sampled_from(list(places(model))))
-        holder[key] = data.draw(st.sampled_from([None, "", "-", "B", 0, -1e300, 10**400, True, [], [7], {}]))
+        holder[key] = copy.deepcopy(data.draw(JUNK))
     try:
-        outcome = Picture(read(model).inventory).left_outside
+        outcome = list(Picture(read(model).inventory).left_outside)
     except TmgradeError as refusal:
         outcome = refusal.code
     assert outcome in ([], "unimportable-file")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from tmgrade import bundled
-from tmgrade.cli import gold_server
+from tmgrade.cli import gold_import, gold_server
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.names import plural
@@ -53,5 +53,6 @@ def render(paths: Annotated[list[Path], Argument(help=_WHERE)]) -> None:
     raise Exit(2 if failed else 0)
 
 
+app.command("import")(gold_import.import_file)
 app.command()(gold_server.upload)
 app.command()(gold_server.retire)
