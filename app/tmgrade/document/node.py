@@ -41,9 +41,20 @@ class Node:
         """The JSON pointer of a field, or of this object when the field is absent."""
         return f"{self.pointer}/{field}" if field in self.raw else self.pointer
 
+    def place(self, field: str = "") -> str:
+        """Where this object or one of its fields belongs, whether or not it is there."""
+        holder = self.parent.place(self.field)
+        own = holder if self.index is None else f"{holder}/{self.index}"
+        return f"{own}/{field}" if field else own
+
     def text(self, field: str) -> str:
         value = self.raw.get(field)
         return value if type(value) is str else ""
+
+    def says(self, field: str) -> bool:
+        """Whether a field holds text other than white space."""
+        value = self.raw.get(field)
+        return type(value) is str and bool(value.strip())
 
     def key(self, field: str) -> str:
         """A field's text, normalised."""

@@ -1,11 +1,15 @@
 """The parts of a prediction, indexed on first use."""
 
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 from tmgrade.document.node import Keys, Node
+from tmgrade.document.paths import Columns, cells
 from tmgrade.names import normalise
 from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS, PHANTOM_B, STRIDE
+
+T = TypeVar("T")
 
 # A threat with this many letters says nothing about which of them apply.
 _PADDED_AT = (("stride", "STRIDE", STRIDE, 5), ("phantom_b", "PHANTOM-B", PHANTOM_B, 6))
@@ -52,10 +56,64 @@ class Document(Node):
         self.raw = raw
         self.keys = Keys()
         self.unwrapped_from = unwrapped_from
+        self.columns = Columns({"": [raw]})
+        self.derived: dict[object, Any] = {}
+        self._nodes: dict[str, list[Node]] = {}
 
     @property
     def pointer(self) -> str:
         return ""
+
+    def place(self, field: str = "") -> str:
+        return f"/{field}" if field else ""
+
+    def value(self, path: str) -> Any:
+        """The first value at a path, or None."""
+        found = self.columns[path]
+        return found[0] if found else None
+
+    def strings(self, path: str) -> list[str]:
+        return [value for value in self.columns[path] if type(value) is str]
+
+    def key_set(self, *paths: str) -> set[str]:
+        """The normalised texts at these paths."""
+        keys = self.keys
+        found = {keys[value] for path in paths for value in self.columns[path] if type(value) is str}
+        found.discard("")
+        return found
+
+    def cells(self, path: str) -> Iterator[tuple[str, str]]:
+        """The pointer and text of each string at a path."""
+        return (cell for cell in cells(self.raw, path) if type(cell[1]) is str)
+
+    def nodes(self, path: str) -> list[Node]:
+        """The objects at a path. What is no object is left out."""
+        if path not in self._nodes:
+            self._nodes[path] = self._find_nodes(path) if self.columns[path] else []
+        return self._nodes[path]
+
+    def _find_nodes(self, path: str) -> list[Node]:
+        above, _, field = path.removesuffix("/*").rpartition("/")
+        parents = self.nodes(above) if above else [self]
+        if not path.endswith("*"):
+            return [Node(raw, each, field) for each in parents if type(raw := each.raw.get(field)) is dict]
+        return [
+            Node(raw, each, field, index)
+            for each in parents
+            for index, raw in enumerate(each.items(field))
+            if type(raw) is dict
+        ]
+
+    def letter_pairs(self, field: str) -> list[tuple[str, str]]:
+        """The (element, letter) of each row of a list that has both."""
+        keys = self.keys
+        return [
+            (keys[element], letter)
+            for row in self.items(field)
+            if type(row) is dict
+            and type(element := row.get("element_id")) is str
+            and type(letter := row.get("letter")) is str
+        ]
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -66,20 +124,15 @@ class Document(Node):
         return Threat.all_in(self, "threats")
 
     @cached_property
-    def stride_rows(self) -> list[Node]:
-        return self.rows("stride_considerations")
-
-    @cached_property
     def stride_pairs(self) -> list[tuple[str, str]]:
-        """The (element, letter) of each STRIDE row."""
-        return [(row.key("element_id"), row.text("letter")) for row in self.stride_rows]
+        return self.letter_pairs("stride_considerations")
 
     @cached_property
     def replica_pairs(self) -> list[tuple[str, str]]:
         """Each (representative, replica) that the document says inherits its STRIDE rows."""
         return [
             (pair.key("representative_id"), pair.key("replica_id"))
-            for row in self.rows("replica_coverage")
+            for row in self.nodes("/replica_coverage/*")
             for pair in (row, *row.rows("inherited_element_pairs"))
         ]
 
@@ -99,3 +152,16 @@ class Document(Node):
                 if len(threat.items(field)) >= too_many <= len(letters := threat.letters(field, alphabet)):
                     found.setdefault(threat, f"carries {len(letters)} {name} letters")
         return found
+
+
+def per_document(derive: Callable[[Document], T]) -> Callable[[Document], T]:
+    """Work something out once for each document, however many rules ask."""
+
+    @wraps(derive)
+    def cached(doc: Document) -> T:
+        if derive not in doc.derived:
+            doc.derived[derive] = derive(doc)
+        found: T = doc.derived[derive]
+        return found
+
+    return cached

@@ -1,0 +1,64 @@
+"""Reading a document by path: a JSON pointer in which `*` stands for every item of a list."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_INDEX = re.compile(r"/\d+")
+
+
+class Columns(dict[str, list[Any]]):
+    """The values at each path, worked out once. A step into the wrong type finds nothing."""
+
+    def __missing__(self, path: str) -> list[Any]:
+        parent, _, step = path.rpartition("/")
+        holders = self[parent]
+        if not holders:
+            found = holders
+        elif step == "*":
+            found = [item for holder in holders if type(holder) is list for item in holder]
+        else:
+            found = [holder[step] for holder in holders if type(holder) is dict and step in holder]
+        self[path] = found
+        return found
+
+
+def cells(root: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each value at a path with its pointer. Slower than a column, so it is for when something is wrong."""
+    if not path:
+        yield "", root
+        return
+    parent, _, step = path.rpartition("/")
+    for pointer, holder in cells(root, parent):
+        if step == "*" and type(holder) is list:
+            for index, item in enumerate(holder):
+                yield f"{pointer}/{index}", item
+        elif step != "*" and type(holder) is dict and step in holder:
+            yield f"{pointer}/{step}", holder[step]
+
+
+def path_of(pointer: str) -> str:
+    return _INDEX.sub("/*", pointer)
+
+
+def existing(root: Any, pointer: str) -> str:
+    """As much of a pointer as the document has."""
+    reached = ""
+    for step in pointer.split("/")[1:]:
+        if type(root) is dict and step in root:
+            root = root[step]
+        elif type(root) is list and step.isdigit() and int(step) < len(root):
+            root = root[int(step)]
+        else:
+            break
+        reached += f"/{step}"
+    return reached
+
+
+def within(pointer: str, places: set[str]) -> bool:
+    """Whether a pointer or path is one of `places`, or lies under one."""
+    while pointer:
+        if pointer in places:
+            return True
+        pointer = pointer.rpartition("/")[0]
+    return False

@@ -1,0 +1,76 @@
+"""Reading free prose. This takes judgement, so only warnings use it."""
+
+import re
+
+# Longer prose is judged by its start, which keeps every pattern here cheap.
+_MOST_READ = 1_000
+
+_NEGATIVE = re.compile(r"\b(?:no|not|none|never|nothing|without|lack|absen|missing|omit|disabled|un)|n't")
+_SENTENCE = re.compile(r"[.;:!?](?:\s+|$)|\s[-\u2013\u2014]\s|\u2014|[()]")
+_CLAUSE = re.compile(r",?\s+(?:and|but|so|because|therefore|hence|thus|meaning|which means|although)\s+|,\s+")
+_HEDGE = re.compile(
+    r"\b(?:whether|may|might|could|if|unknown|unclear|cannot|assum\w+"
+    r"|(?:not|no|n't|nothing) (?:\w+ )?(?:mean|imply|claim|prove|say|state|evidence|proof|establish)\w*)\b"
+)
+_DIAGRAM = re.compile(
+    r"\b(?:diagram\w*|draw\w*|show\w*|depict\w*|visibl\w+|represent\w+|label\w*|appear\w*|indicat\w+|marked"
+    r"|annotat\w+|pictur\w+|image|svg|mermaid|figure|documented|described|mention\w*|seen|evident|modell?ed)\b"
+)
+_DEPLOYED = r"(?:production|prod|deploy(?:ed|ment)|(?:live|running|real|actual) \w+|reality|practice)"
+_LACKS = (
+    r"(?:ha(?:s|ve) (?:no|none)|lacks?|(?:is|are) (?:missing|absent|lacking|disabled)|runs? without"
+    r"|(?:do|does)(?: not|n't) (?!show|draw|depict|appear|indicate|label|mark|mention)\w+"
+    r"|(?:is|are) un(?:encrypted|authenticated|protected|filtered|validated|logged)"
+    r"|(?:not|never|n't) (?:been )?(?:implemented|deployed|enforced|enabled|configured|present|in place|used"
+    r"|encrypted|authenticated|validated|filtered|logged)"
+    r"|there (?:is|are) (?:no|none)|(?:no|none)\b[\w -]{0,60} (?:exists?|(?:is|are) (?:deployed|in place|used)))"
+)
+_SAYS_LACKING = re.compile(rf"\b{_LACKS}\b")
+_DEPLOYMENT_LACKS = re.compile(
+    rf"\b{_DEPLOYED}(?: \w+){{0,2}} {_LACKS}\b"
+    rf"|\b(?:{_LACKS}|absent|missing|no)\b(?:(?!shown|drawn)[\w -]){{0,60}}\b(?:in|from) (?:the )?{_DEPLOYED}\b"
+    r"(?! (?:diagram|zone|boundary|drawing|view))"
+)
+_CARRIES_ON = re.compile(r"(?:it |they )?(?:ha(?:s|ve)|lacks?|do|does|is|are)\b")
+
+_RATING = re.compile(
+    r"\b(?:likelihood|impact|severity|residual[ _-]risk|risk (?:score|rating|level)"
+    r"|(?:high|highest|medium|low|lowest|critical)[ -]risk)\b"
+)
+_DISCLAIMER = re.compile(r"\b(?:not|no|without|never|neither)\b(?: \w+)? (?:a|an|by|on|claim\w*|rank\w*)\b")
+
+
+def claims_deployed_absence(observation: str) -> str:
+    """The clause which says that the real system lacks a control, or nothing."""
+    text = observation[:_MOST_READ].lower()
+    if not _NEGATIVE.search(text.removeprefix("the diagram does not show")):
+        return ""
+    for sentence in _SENTENCE.split(text):
+        about_diagram = False
+        for clause in _CLAUSE.split(sentence):
+            if _HEDGE.search(clause):
+                break
+            if _DEPLOYMENT_LACKS.search(clause):
+                return clause
+            if _DIAGRAM.search(clause):
+                about_diagram = True
+            elif _SAYS_LACKING.search(clause) and not (about_diagram and _CARRIES_ON.match(clause)):
+                if about_diagram or not sentence.endswith(("diagram", "as drawn")):
+                    return clause
+            elif clause.startswith("no ") and not _DIAGRAM.search(text):
+                return clause
+    return ""
+
+
+def mentions_rating(text: str) -> bool:
+    """A quick look, good for any length: false means that `rating_in` finds nothing."""
+    text = text.lower()
+    return any(word in text for word in ("likelihood", "impact", "severity", "risk"))
+
+
+def rating_in(prose: str) -> str:
+    """The words with which prose rates a risk, or nothing. Saying that it gives no rating is none."""
+    for sentence in _SENTENCE.split(prose[:_MOST_READ].lower()):
+        if (rating := _RATING.search(sentence)) and not _DISCLAIMER.search(sentence, 0, rating.start()):
+            return rating[0]
+    return ""
