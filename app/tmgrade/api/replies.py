@@ -42,9 +42,13 @@ def tagged(request: Request, tag: str, build: Callable[[], str | bytes], media_t
     return Response(build(), headers=_validators(tag), media_type=media_type)
 
 
-def _validators(tag: str) -> dict[str, str]:
+def etag(tag: str) -> str:
     # A new release may show the same data differently.
-    return {"ETag": f'"{tag}-{VERSION}"', "Cache-Control": "private, no-cache"}
+    return f'"{tag}-{VERSION}"'
+
+
+def _validators(tag: str) -> dict[str, str]:
+    return {"ETag": etag(tag), "Cache-Control": "private, no-cache"}
 
 
 def _has(request: Request, tag: str) -> bool:

@@ -19,7 +19,7 @@ _LINE_LENGTH = 18
 _LONGEST_WORD = 40
 
 
-def dot_source(picture: Picture) -> str:
+def dot_source(picture: Picture, *, key: bool = True) -> str:
     depth = _depths(picture)
     labels: dict[Zone, list[str]] = defaultdict(list)
     ends = Counter(end for arrow in picture.arrows for end in (arrow.source, arrow.target))
@@ -46,10 +46,11 @@ def dot_source(picture: Picture) -> str:
         f"edge {_attributes(color=_LINE, penwidth=1.2, arrowsize=1.1)}",
         *_contents(picture.page, labels, ends),
         *edges,
-        *_key(picture),
-        # Unseen arrows keep the key above everything else.
-        *(f"k3 -> {node} [style=invis, weight=0]" for node, (steps, _) in depth.items() if not steps),
     ]
+    if key:
+        lines += _key(picture)
+        # Unseen arrows keep the key above everything else.
+        lines += [f"k3 -> {node} [style=invis, weight=0]" for node, (steps, _) in depth.items() if not steps]
     return "digraph diagram {\n" + "\n".join(lines) + "\n}\n"
 
 
@@ -82,7 +83,7 @@ def _contents(zone: Zone, labels: dict[Zone, list[str]], ends: Counter[str]) -> 
         title = _label([inner.name], inner.mark, width=2 * _LINE_LENGTH)
         yield f"subgraph cluster_{inner.id} {{"
         yield "graph " + _attributes(
-            label=title, labeljust="l", fontsize=16, fontcolor=look["color"], margin=14, **look
+            id=inner.id, label=title, labeljust="l", fontsize=16, fontcolor=look["color"], margin=14, **look
         )
         yield from _contents(inner, labels, ends)
         if not (inner.nodes or inner.zones):  # Graphviz leaves out an empty cluster

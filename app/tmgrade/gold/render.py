@@ -34,8 +34,8 @@ def render(gold: Gold, kind: Kind) -> bytes:
     return draw(gold.inventory, kind)
 
 
-def draw(inventory: Mapping[str, Any], kind: Kind, *, marks: Marks | None = None) -> bytes:
-    """A new drawing of an inventory whose references resolve. SVG and PNG show the `marks`.
+def draw(inventory: Mapping[str, Any], kind: Kind, *, marks: Marks | None = None, key: bool = True) -> bytes:
+    """A new drawing of an inventory whose references resolve. SVG and PNG show the `marks` and the `key`.
 
     To show more nodes or arrows, add them to a copy of the inventory and mark them.
     """
@@ -44,7 +44,7 @@ def draw(inventory: Mapping[str, Any], kind: Kind, *, marks: Marks | None = None
         diagram = flowchart(picture).encode()
     else:
         _refuse_if_too_large(picture, inventory)
-        diagram = run_dot(dot_source(picture), kind)
+        diagram = run_dot(dot_source(picture, key=key), kind)
     return stamped(_bare(diagram) if kind == "svg" else diagram, kind, picture.fingerprint)
 
 
