@@ -1,5 +1,6 @@
 """Running Graphviz."""
 
+import struct
 import subprocess
 import sys
 import threading
@@ -11,11 +12,14 @@ from tmgrade.gold.picture import UndrawableError
 from tmgrade.names import snippet
 
 MOST_SECONDS = 60
+MOST_PIXELS = 16_000
+_PIXELS_AN_INCH = 96
 
 # Graphviz is not thread-safe, cannot be interrupted and can crash, so it gets a process of its own.
 _PROGRAM = """
 import sys, pygraphviz
 graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
+graph.graph_attr["size"] = sys.argv[2]
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 """
 # One at a time, so that a burst of requests cannot take every core.
@@ -28,7 +32,9 @@ def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
             f"Drawing {kind.upper()} needs the diagrams extra: pip install 'tmgrade[diagrams]'.",
             code="diagrams-not-installed",
         )
-    command = [sys.executable, "-P", "-c", _PROGRAM, kind]
+    # Graphviz shrinks a drawing to `size`. That bounds a PNG's memory, but makes its text unreadable.
+    size = str(MOST_PIXELS / _PIXELS_AN_INCH) if kind == "png" else ""
+    command = [sys.executable, "-P", "-c", _PROGRAM, kind, size]
     try:
         with _LOCK:
             done = subprocess.run(command, input=source.encode(), capture_output=True, timeout=MOST_SECONDS)
@@ -40,4 +46,6 @@ def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
         errors = [line for line in done.stderr.decode(errors="replace").splitlines() if "Error" in line]
         cause = snippet(errors[-1], 200) if errors else f"it ended with status {done.returncode}"
         raise UndrawableError(f"Graphviz could not draw the system: {cause}", code="diagram-failed")
+    if kind == "png" and max(struct.unpack_from(">II", done.stdout, 16)) >= MOST_PIXELS - 1:
+        raise UndrawableError(f"The PNG would be over {MOST_PIXELS:,} pixels across. Split the system.")
     return done.stdout

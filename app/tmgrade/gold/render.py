@@ -13,7 +13,7 @@ from tmgrade.gold.model import Gold
 from tmgrade.gold.picture import Mark, Marks, Picture, UndrawableError
 from tmgrade.gold.stamp import Stamp, stamp_of, stamped
 
-__all__ = ["KINDS", "Kind", "Mark", "diagram_file", "draw", "render"]
+__all__ = ["KINDS", "Kind", "Mark", "diagram_file", "draw", "is_stale", "render"]
 
 Kind = Literal["mmd", "svg", "png"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -46,6 +46,12 @@ def draw(inventory: Mapping[str, Any], kind: Kind, *, marks: Marks | None = None
         _refuse_if_too_large(picture, inventory)
         diagram = run_dot(dot_source(picture, key=key), kind)
     return stamped(_bare(diagram) if kind == "svg" else diagram, kind, picture.fingerprint)
+
+
+def is_stale(diagram: bytes, gold: Gold) -> bool:
+    """Whether tmgrade drew this from an inventory that showed something else."""
+    stamp = stamp_of(diagram)
+    return stamp is not None and stamp.fingerprint != Picture(gold.inventory).fingerprint
 
 
 def diagram_file(folder: Path, kind: Kind) -> Path:

@@ -9,7 +9,7 @@ from tmgrade import bundled
 from tmgrade.errors import InvalidGoldError, NotFoundError, UnknownSystemError
 from tmgrade.gold import Gold, parse_gold
 from tmgrade.gold.loading import INVENTORY_FILE, find_gold
-from tmgrade.gold.render import render
+from tmgrade.gold.render import diagram_file, is_stale, render
 from tmgrade.names import quote
 from tmgrade.reports.resources import GoldSummary
 from tmgrade.service.core import Service
@@ -36,13 +36,14 @@ def as_document(gold: Gold) -> dict[str, Any]:
 
 
 def diagram(service: Service, gold: Gold, kind: Literal["mmd", "svg", "png"]) -> bytes:
-    """The diagram in the gold's folder, if this is that gold and it has one. Otherwise it is drawn."""
+    """The diagram in the gold's folder, if this is that gold and it has a fresh one. Otherwise it is drawn."""
     in_folder = service.folder_gold.get(gold.system_id)
     if in_folder and in_folder.sha256 == gold.sha256:
         root = service.settings.gold or bundled.GOLD_DIR
         folder = root if (root / INVENTORY_FILE).exists() else root / gold.system_id
         with suppress(FileNotFoundError):
-            return (folder / f"diagram.{kind}").read_bytes()
+            if not is_stale(found := diagram_file(folder, kind).read_bytes(), gold):
+                return found
     return render(gold, kind)
 
 
