@@ -233,6 +233,8 @@ def test_any_unicode_encoding_and_line_ending(read, encoding, newline):
         ("<mxfile></mxfile>", "Import reads a Mermaid flowchart"),
         ('{"components": [{"name": "left-pad"}]}', "Import reads a Mermaid flowchart"),
         ('{"detail": {"diagrams": [', "cut off"),
+        ("// saved by hand\n{}", "Comments are not JSON"),
+        ("```json\n{}\n```", "inside a Markdown code fence"),
         (" \n", "empty"),
     ],
     ids=lambda text: text[:30],

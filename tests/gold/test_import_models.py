@@ -104,6 +104,12 @@ def test_boxes_hold_what_is_centred_in_them_and_nest(read):
     assert got.crossed == ["Cloud", "Data"]
 
 
+def test_coordinates_may_be_text_and_a_boundary_without_any_is_reported(read):
+    got = read(dragon([*CHAIN, box("Data", "390", "-5.5", "60", 60), box("Lost", None, 0, 60, 60)]))
+    assert got.zones == {"Data": {"C"}}
+    assert "dropped: The boundary 'Lost' has no position" in got.notes
+
+
 def test_an_overlap_is_resolved_and_reported(read):
     got = read(dragon([*CHAIN, box("Left", 0, 0, 260, 50), box("Right", 200, 0, 250, 50)]))
     assert got.zones == {"Left": {"A", "B"}, "Right": {"C"}}

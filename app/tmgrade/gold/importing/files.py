@@ -20,7 +20,7 @@ from tmgrade.reports.escaping import one_line
 
 _READABLE = "Import reads a Mermaid flowchart, an OWASP Threat Dragon v2 model or a TM-BOM file."
 _BINARY = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"PK\x03\x04", b"\x1f\x8b")
-_JSON = re.compile(r'\s*(\{|\[\s*[\[\]{"\d])')
+_JSON = re.compile(r'\s*(\{|/[/*]|\[\s*[\[\]{"\d])')
 _LONGEST_SYSTEM_ID = 60
 
 
@@ -62,6 +62,8 @@ def _read(file: Path, diagram: int | None) -> Sketch:
         return _read_model(read_json(data), diagram)
     if sketch := read_mermaid(text, diagram):
         return sketch
+    if text.lstrip().startswith("```json"):
+        raise UnimportableError("The JSON is inside a Markdown code fence. Remove the ``` lines.")
     raise UnimportableError(f"No flowchart or JSON model starts here. {_READABLE}")
 
 

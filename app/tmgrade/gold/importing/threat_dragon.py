@@ -133,12 +133,15 @@ class _Canvas:
     def _add_curve(self, cell: Json) -> None:
         """A curve has two sides and no inside. Take the smaller side, unless that overlaps a boundary."""
         curve = _points([cell.child("source"), *cell.rows("vertices"), cell.child("target")])
-        one = self._one_side(curve) if curve else set()
+        called = quote(_name(cell)) if _name(cell) else f"at {cell.pointer}"
+        if not curve:
+            self.sketch.dropped(f"The boundary {called} has no position that can be read.")
+            return
+        one = self._one_side(curve)
         held = min(
             one, self.boxes.keys() - one, key=lambda side: (self._overlaps(side), len(side), side is not one)
         )
         self._add_zone(_name(cell), held, None)
-        called = quote(_name(cell)) if _name(cell) else f"at {cell.pointer}"
         inside = names([node for node in self.boxes if node in held]) or "no node"
         self.sketch.guessed(f"The boundary {called} is a line, not a box; it was taken to hold {inside}.")
 
@@ -201,9 +204,11 @@ def _both_ways(flow: Json) -> bool:
 
 
 def _point(place: Json, x: str = "x", y: str = "y") -> Point | None:
-    values = [place.raw.get(key) for key in (x, y)]
-    numbers = [each for each in values if isinstance(each, int | float) and abs(each) < _LARGEST_COORDINATE]
-    return complex(*numbers) if len(numbers) == 2 else None
+    try:
+        point = complex(float(place.raw[x]), float(place.raw[y]))
+        return point if abs(point) < _LARGEST_COORDINATE else None
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
 
 
 def _points(places: list[Json]) -> Line:
