@@ -93,6 +93,11 @@ def test_older_exports_and_other_keys_read_the_same():
     assert score_retest(older, truth("A")) == score_retest(newer, truth("A"))
 
 
+def test_a_status_may_be_typed_in_any_case_and_spacing():
+    report = score_retest(export("A", verdicts=[(1, 1, "STILL-OPEN")]), truth("A", expected=" Still open"))
+    assert (report.rows[0].expected, report.correct) == ("still_open", 1)
+
+
 def test_titles_match_by_case_and_spacing_but_not_punctuation():
     report = score_retest(
         export(" cafe\u0301\u00a0 LOGIN\n", "IDOR in /api?user"), truth("Café login", "IDOR in /api/user")
@@ -132,7 +137,7 @@ def test_a_skeleton_loads_only_once_it_is_filled_in():
     [
         (truth("A b", "a  B"), "/findings/1/finding The title 'a  B' collides with /findings/0/finding"),
         (truth("A", ambiguous=True), "expects inconclusive, not fixed"),
-        (truth("A", expected="Still open"), "Did you mean 'still_open'"),
+        (truth("A", expected="stil open"), "Did you mean 'still_open'"),
         (truth("A", ambigous=True), "Did you mean 'ambiguous'"),
         (truth(" "), "The title is blank"),
         ([], "should be a JSON object"),

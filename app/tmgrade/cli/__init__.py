@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tmgrade.cli import compare, gate, gold, grade, runs, serve, sheets, submit, tokens
+from tmgrade.cli import compare, gate, gold, grade, retest, runs, serve, sheets, submit, tokens
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
 from tmgrade.version import VERSION
@@ -24,6 +24,7 @@ app.command()(runs.regrade)
 app.command()(runs.delete)
 app.command()(serve.backup)
 app.add_typer(gold.app, name="gold")
+app.add_typer(retest.app, name="retest")
 app.add_typer(tokens.app, name="token")
 
 

@@ -40,6 +40,13 @@ def _id_text(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
+def _status_text(value: Any) -> Any:
+    """`Still open` is `still_open`. Anything else stays as it was typed, for the refusal."""
+    spelt = "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else None
+    return spelt if spelt in _STATUSES else value
+
+
+_TypedStatus = Annotated[Status, BeforeValidator(_status_text)]
 _FindingId = Annotated[str, BeforeValidator(_id_text, json_schema_input_type=int | str)]
 _Title = Annotated[str, Field(pattern=r"\S")]
 
@@ -57,7 +64,7 @@ class RetestEvidence(_Open):
 class RetestVerdict(_Open):
     id: Annotated[int, BeforeValidator(_not_boolean)] = Field(description="The highest of a finding counts.")
     finding_id: _FindingId
-    status: Status
+    status: _TypedStatus
     evidence: RetestEvidence | None = None
 
     @model_validator(mode="before")
@@ -87,7 +94,7 @@ class RetestExport(_Open):
 
 class RetestExpectation(Input):
     finding: _Title = Field(description="The finding's title. Case and spacing do not matter.")
-    expected: Status
+    expected: _TypedStatus
     ambiguous: bool = Field(default=False, description="No confident verdict on this finding is defensible.")
     note: str | None = None
 
