@@ -36,7 +36,7 @@ def as_document(gold: Gold) -> dict[str, Any]:
 
 
 def diagram(service: Service, gold: Gold, kind: Literal["mmd", "svg", "png"]) -> bytes:
-    """The diagram in the gold's folder, if this is that gold and it has a fresh one. Otherwise it is drawn."""
+    """The diagram in the gold's folder, if this is that gold and it has a fresh one. Else it is drawn."""
     in_folder = service.folder_gold.get(gold.system_id)
     if in_folder and in_folder.sha256 == gold.sha256:
         root = service.settings.gold or bundled.GOLD_DIR
