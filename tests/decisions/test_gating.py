@@ -174,6 +174,7 @@ def test_a_gate_file_is_toml_or_json_as_any_editor_saves_it(tmp_path, text, enco
         (b'{"min": {}, "min": {}}', "min"),
         (b"[min]\nvalid = 1", "Did you mean 'valid_rate'?"),
         (b"# caf\xe9", "Save it as UTF-8"),
+        (b"\n", "empty"),
         (None, "No such file"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Body, Request, Response
+from fastapi import Request, Response
 from pydantic import BeforeValidator
 
 from tmgrade.api.replies import JSON, NOT_MODIFIED, conditional
@@ -15,11 +15,7 @@ from tmgrade.service import decisions
 router = make_router("decisions")
 
 # Our reader goes first: it suggests the name that was meant, as it does for a gate in a file.
-GateBody = Annotated[
-    Gate,
-    BeforeValidator(parse_gate),
-    Body(examples=[{"min": {"inventory_macro_f1": 0.85}, "require": ["complete"]}]),
-]
+GateBody = Annotated[Gate, BeforeValidator(parse_gate)]
 
 
 @router.get(

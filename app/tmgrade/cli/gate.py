@@ -79,11 +79,12 @@ def gate(
         result = gating.gate(report, wanted, folders.report(wanted.baseline) if wanted.baseline else None)
 
     outline = gate_outline(result)
-    show(result, outline, output)
+    # The files come first: a pipe that closes early must not cost CI its report.
     for path, text in ((junit, gate_junit(result)), (markdown, outline.markdown())):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", errors="replace")
+    show(result, outline, output)
     raise Exit(0 if result.passed else 1)
 
 

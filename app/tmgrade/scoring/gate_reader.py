@@ -47,13 +47,16 @@ def read_gate(path: Path) -> Gate:
     """The gate in a TOML or JSON file. It may be only part of one: options can add to it."""
     try:
         data = to_utf8(path.read_bytes())
-        return _checked(read_json(data) if _JSON.match(data) else tomllib.loads(decode(data)))
+        gate = _checked(read_json(data) if _JSON.match(data) else tomllib.loads(decode(data)))
     except OSError as error:
         raise InvalidGateError(f"{path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidGateError(f"{path}: The gate is neither a JSON object nor TOML: {error}.") from None
     except (InvalidGateError, UnreadableDocumentError) as error:
         raise InvalidGateError(f"{path}: {error.detail}", **error.extra) from None
+    if not gate.model_fields_set:
+        raise InvalidGateError(f"{path}: The gate is empty.")
+    return gate
 
 
 def _checked(written: object) -> Gate:
