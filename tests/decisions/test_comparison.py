@@ -4,10 +4,10 @@ import pytest
 from scipy.stats import ttest_rel
 
 import tmgrade
+from degradations.edits import misread
 from run_builder import run_of, sound, sound_but, variant
 from simulate_comparison import SHAPES, simulate
 from support import GOLD
-from synthetic import sound_prediction
 from tmgrade.reports.decisions import comparison_outline
 from tmgrade.scoring.comparison import paired_change
 
@@ -17,9 +17,8 @@ def copies(count, flows_kept=lambda n: 3, name="run"):
     gold = {f"s{n}": variant("ledger", system_id=f"s{n}") for n in range(count)}
 
     def write(slot):
-        doc = sound_prediction(gold[slot.system_id], slot.format)
-        del doc["inventory"]["data_flows"][flows_kept(int(slot.system_id[1:])) :]
-        return doc
+        flows = GOLD["ledger"].inventory["data_flows"][: flows_kept(int(slot.system_id[1:]))]
+        return misread(gold[slot.system_id], slot.format, data_flows=flows)
 
     return run_of(write, gold, name, formats=["svg"])
 

@@ -1,0 +1,136 @@
+"""Grade the grader: make known changes to sound predictions, and print which figures notice.
+
+    python eval/sensitivity.py [--write]
+
+Exits 1 if a mistake or cheat gets past the figure meant for it in any bundled system, or if any other
+change moves anything. --write puts the tables in docs/trust.md.
+"""
+
+import argparse
+import json
+import re
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import tmgrade
+from degradations import CHANGES
+from degradations.registry import Change
+from tmgrade.reports.escaping import markdown_table
+
+DOC = Path(__file__).parents[1] / "docs/trust.md"
+FORMATS = ("mermaid", "svg")  # two are enough to measure agreement
+_RULE = "rule "
+_TABLES = re.compile(r"(?<=<!-- sensitivity -->\n).*(?=\n<!-- /sensitivity -->)", re.DOTALL)
+
+
+class Outcome(NamedTuple):
+    """`caught_by` got worse in every system. `rose` and `moved` hold what did so in any."""
+
+    change: Change
+    systems: int
+    caught_by: list[str]
+    rose: set[str]
+    moved: set[str]
+
+    @property
+    def as_intended(self):
+        if self.change.figure is None:
+            return self.systems > 0 and not self.moved
+        return self.change.figure in self.caught_by and not self.rose
+
+
+@cache
+def figures(write, gold):
+    """Every figure of a run of one system, each such that higher is better."""
+    with tempfile.TemporaryDirectory() as run:
+        folder = Path(run, gold.system_id)
+        folder.mkdir()
+        for format in FORMATS:
+            if (written := write(gold, format)) is not None:
+                data = written if isinstance(written, bytes) else json.dumps(written).encode()
+                (folder / f"{format}.json").write_bytes(data)
+        report = tmgrade.grade_run(run, {gold.system_id: gold}, formats=FORMATS).report
+    return (
+        {name: metric.value for name, metric in report.metrics.items() if metric.value is not None}
+        | {"complete": float(report.complete)}
+        | {warning.code: -1 for warning in report.evidence.warnings}
+        | {_RULE + found.rule: -found.documents for found in report.top_findings}
+    )
+
+
+def measure(change, gold_set):
+    systems = [gold for gold in gold_set.values() if change.applies(gold)]
+    deltas = []
+    for gold in systems:
+        before, after = figures(change.before, gold), figures(change.write, gold)
+        deltas.append({name: after.get(name, 0) - before.get(name, 0) for name in before | after})
+    names = list(dict.fromkeys(name for each in deltas for name in each))
+    return Outcome(
+        change,
+        len(systems),
+        caught_by=[name for name in names if all(each.get(name, 0) < 0 for each in deltas)],
+        rose={name for each in deltas for name, delta in each.items() if delta > 0},
+        moved={name for each in deltas for name, delta in each.items() if delta},
+    )
+
+
+def measure_all(gold_set):
+    return {group: [measure(change, gold_set) for change in changes] for group, changes in CHANGES.items()}
+
+
+def tables(groups):
+    parts = []
+    for group, outcomes in groups.items():
+        if outcomes[0].change.figure:
+            table = markdown_table(
+                ["Change", "Systems", "Caught by", "Also by", "Rules"], map(_caught_row, outcomes)
+            )
+        else:
+            rows = [
+                [each.change.title, each.systems, ", ".join(sorted(each.moved)) or "nothing"]
+                for each in outcomes
+            ]
+            table = markdown_table(["Change", "Systems", "What moves"], rows)
+        parts += [f"### {group}", table]
+    return "\n\n".join(parts)
+
+
+def _caught_row(outcome):
+    figure = outcome.change.figure
+    rules = [name.removeprefix(_RULE) for name in outcome.caught_by if name.startswith(_RULE)]
+    others = [name for name in outcome.caught_by if name != figure and not name.startswith(_RULE)]
+    return [
+        outcome.change.title,
+        outcome.systems,
+        figure if figure in outcome.caught_by else "NOT CAUGHT",
+        f"{len(others)} other figures" if len(others) > 4 else ", ".join(others),
+        ", ".join(rules),
+    ]
+
+
+def documented(groups):
+    """The text that docs/trust.md should have."""
+    return _TABLES.sub(lambda _: tables(groups), DOC.read_text(encoding="utf-8"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--write", action="store_true", help="update docs/trust.md")
+    options, groups = parser.parse_args(), measure_all(tmgrade.load_gold_set())
+    print(tables(groups))
+    if options.write:
+        DOC.write_text(documented(groups), encoding="utf-8")
+    wrong = [each for outcomes in groups.values() for each in outcomes if not each.as_intended]
+    for each in wrong:
+        print(
+            f"Not as intended: {each.change.title}. Moved: {sorted(each.moved)}; rose: {sorted(each.rose)}.",
+            file=sys.stderr,
+        )
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
