@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tmgrade.cli import compare, gate, gold, grade, retest, runs, serve, sheets, submit, tokens
+from tmgrade.cli import compare, gate, gold, grade, retest, rules, runs, serve, sheets, submit, tokens
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
 from tmgrade.version import VERSION
@@ -19,6 +19,7 @@ app.command()(submit.submit)
 app.command()(sheets.sheets)
 app.command()(compare.compare)
 app.command()(gate.gate)
+app.command()(rules.rules)
 app.command()(runs.seal)
 app.command()(runs.regrade)
 app.command()(runs.delete)

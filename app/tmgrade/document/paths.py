@@ -45,8 +45,9 @@ def existing(root: Any, pointer: str) -> str:
     """As much of a pointer as the document has."""
     reached = ""
     for step in pointer.split("/")[1:]:
-        if type(root) is dict and step in root:
-            root = root[step]
+        key = step.replace("~1", "/").replace("~0", "~")
+        if type(root) is dict and key in root:
+            root = root[key]
         elif type(root) is list and step.isdigit() and int(step) < len(root):
             root = root[int(step)]
         else:

@@ -116,6 +116,11 @@ def _inlined(schema: Any, definitions: Schema) -> Any:
 
 
 @cache
+def _whole() -> Callable[[Any], bool]:
+    return _verdict(bundled.schema("prediction"))
+
+
+@cache
 def _root() -> _Part:
     schema = bundled.schema("prediction")
     return _Part(_inlined(schema, schema["$defs"]))
@@ -123,8 +128,8 @@ def _root() -> _Part:
 
 @per_document
 def schema_faults(doc: Document) -> list[Fault]:
-    """The faults of a document, each at its own pointer. An absent key has the pointer that it should have."""
-    if _root().accepts(doc.raw):
+    """Each fault at a pointer of its own. An absent key has the pointer that it should have."""
+    if _whole()(doc.raw):
         return []
     walk = _Walk()
     walk.enter(_root(), doc.raw, "")

@@ -124,6 +124,12 @@ class Document(Node):
         return Threat.all_in(self, "threats")
 
     @cached_property
+    def stride_rows(self) -> list[Node]:
+        """The rows behind `stride_pairs`, in the same order."""
+        rows = self.nodes("/stride_considerations/*")
+        return [row for row in rows if type(row.raw.get("element_id")) is type(row.raw.get("letter")) is str]
+
+    @cached_property
     def stride_pairs(self) -> list[tuple[str, str]]:
         return self.letter_pairs("stride_considerations")
 

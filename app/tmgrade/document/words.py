@@ -9,6 +9,9 @@ from tmgrade.names import normalise
 
 # A longer phrase is looked for by its start, so that the text is passed over at most this many times.
 _LONGEST_PHRASE = 6
+# A few plain searches cost less than splitting the text.
+_FEW = 64
+_APART = " \n|`*(),:"
 _HYPHENS = {0x2010: "-", 0x2011: "-"}
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _JOINERS = re.compile(rb"--+")
@@ -49,9 +52,17 @@ class Words:
     def _words(self) -> list[bytes]:
         return _split(self.text)
 
+    def _plainly_has(self, phrase: str) -> bool:
+        start = self.text.find(phrase)
+        end = start + len(phrase)
+        return start > 0 and self.text[start - 1] in _APART and self.text[end : end + 1] in _APART
+
     def lacking(self, phrases: Iterable[str]) -> set[str]:
         """The phrases that the text does not have as whole words, whatever their case or markup."""
-        wanted = {phrase: _split(phrase) for phrase in phrases}
+        listed = list(phrases)
+        if len(listed) <= _FEW:
+            listed = [phrase for phrase in listed if not self._plainly_has(phrase)]
+        wanted = {phrase: _split(phrase) for phrase in listed}
         if not wanted:
             return set()
         single = {words[0] for words in wanted.values() if len(words) == 1}

@@ -1,8 +1,11 @@
-"""What the rules say of themselves."""
+"""What the rules say of themselves, and of an export."""
+
+from typing import Literal
 
 from pydantic import Field
 
 from tmgrade.reports.base import Model, Severity
+from tmgrade.reports.prediction import Finding
 
 
 class RuleInfo(Model):
@@ -13,3 +16,12 @@ class RuleInfo(Model):
     why: str
     fix: str
     needs_gold: bool = Field(description="Whether the rule is skipped without a gold system.")
+
+
+class ExportCheck(Model):
+    """How a pipeline's own export compares with its stored document. Pointers are into the document."""
+
+    kind: Literal["md", "json", "csv", "mmd"]
+    valid: bool = Field(description="True when no finding is an error.")
+    findings: list[Finding]
+    findings_omitted: int = Field(description="Findings beyond the limit on those listed.")

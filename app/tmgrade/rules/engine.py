@@ -1,24 +1,20 @@
-"""Running every rule, and turning hits into findings with the cause first."""
+"""Running every rule on what can be read of a document."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 from tmgrade.document import Document
 from tmgrade.document.paths import existing, path_of, within
 from tmgrade.document.schema import schema_faults
-from tmgrade.names import plural
 from tmgrade.reports.base import Severity
 from tmgrade.reports.prediction import Checks, Finding, PhaseCoverage
 from tmgrade.rules.coverage import coverage
 from tmgrade.rules.families.document import from_older_pack, unreadable_document
-from tmgrade.rules.model import ERROR, Context, Hit, Rule
+from tmgrade.rules.findings import MOST_HITS, Findings
+from tmgrade.rules.model import Context, Hit, Rule
 from tmgrade.rules.registry import RULES
-
-# A rule stops here, so that a flood of faults costs bounded time and memory.
-MOST_HITS = 50_000
-_MOST_COUNTED = 1_000
 
 
 @dataclass(frozen=True)
@@ -34,19 +30,9 @@ class Verdict:
 
 def check(doc: Document, context: Context, max_findings: int) -> Verdict:
     run = _Run(doc, context)
-    outcomes = Counter(map(run.outcome, RULES))
-    failed = sorted(run.failed, key=lambda each: each[0].severity != ERROR)
-    findings = []
-    # One rule's flood must not hide the others, so each failed rule keeps a place in the list.
-    spare = max(max_findings - len(failed), 0)
-    for rule, hits in failed[:max_findings]:
-        listed = hits[: spare + 1]
-        spare -= len(listed) - 1
-        fix = rule.info().fix
-        findings += [run.finding(rule, hit, fix) for hit in listed]
-    omitted = sum(len(hits) for _, hits in failed) - len(findings)
-    severities = {rule.id: rule.severity for rule, _ in failed}
-    return Verdict(findings, omitted, Checks(**outcomes), severities, coverage(doc))
+    checks = Checks(**Counter(map(run.outcome, RULES)))
+    findings, omitted = run.findings.listed(max_findings)
+    return Verdict(findings, omitted, checks, run.findings.severities, coverage(doc))
 
 
 def unreadable(cause: str) -> Verdict:
@@ -60,13 +46,12 @@ class _Run:
     def __init__(self, doc: Document, context: Context) -> None:
         self.doc = doc
         self.context = context
+        self.findings = Findings(doc)
         self.malformed = {fault.pointer for fault in schema_faults(doc)}
         self.malformed_paths = set(map(path_of, self.malformed))
         self.older = from_older_pack(doc)
         self.fired: set[str] = set()
-        self.failed: list[tuple[Rule, list[Hit]]] = []
-        # For each cause, the pointers of the hits after its first.
-        self.repeats: dict[Hashable, list[str]] = {}
+        self.column = doc.columns.__getitem__
 
     def outcome(self, rule: Rule) -> str:
         doc = self.doc
@@ -76,54 +61,22 @@ class _Run:
             or (self.malformed and self._any_malformed(rule.needs))
         ):
             return "skipped"
-        if (rule.over and not any(map(doc.columns.__getitem__, rule.over))) or (
-            rule.when and not rule.when(doc)
-        ):
+        if (rule.over and not any(map(self.column, rule.over))) or (rule.when and not rule.when(doc)):
             return "skipped" if self.malformed and self._any_malformed(rule.over) else "not_applicable"
         found = rule.check(doc, self.context) if rule.takes_context else rule.check(doc)
         hits = list(islice(found, MOST_HITS))
         if not hits:
             return "passed"
         self.fired.add(rule.id)
-        if not (hits := self._new(rule, hits)):
-            return "skipped"
-        self.failed.append((rule, hits))
-        return "failed"
-
-    def finding(self, rule: Rule, hit: Hit, fix: str) -> Finding:
-        return Finding(
-            rule=rule.id,
-            severity=rule.severity,
-            pointer=existing(self.doc.raw, hit.pointer),
-            message=hit.message + self._elsewhere(self.repeats[hit.cause or hit.message]),
-            hint=(hit.hint() if callable(hit.hint) else hit.hint) or fix,
-        )
+        return "failed" if self.findings.add(rule, self._unexplained(rule, hits)) else "skipped"
 
     def _any_malformed(self, paths: Iterable[str]) -> bool:
         return any(within(path, self.malformed_paths) for path in paths)
 
-    def _new(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
-        """The hits that no earlier finding explains."""
-        family = rule.info().family
-        if self.malformed and family not in ("document", "schema"):
+    def _unexplained(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
+        """Without what follows from a fault against the schema, or from an older prompt pack."""
+        if self.malformed and rule.family not in ("document", "schema"):
             hits = [hit for hit in hits if not within(hit.pointer, self.malformed)]
-        if self.older and family != "document":
+        if self.older and rule.family != "document":
             hits = [hit for hit in hits if existing(self.doc.raw, hit.pointer) == hit.pointer]
-        new = []
-        for hit in hits:
-            cause = hit.cause or hit.message
-            if cause in self.repeats:
-                self.repeats[cause].append(hit.pointer)
-            else:
-                self.repeats[cause] = []
-                new.append(hit)
-        return new
-
-    def _elsewhere(self, pointers: list[str]) -> str:
-        if not pointers:
-            return ""
-        shown = ", ".join(existing(self.doc.raw, pointer) or "/" for pointer in pointers[:2])
-        rest = len(pointers) - 2
-        if rest > _MOST_COUNTED:
-            return f" Also at {shown} and over {_MOST_COUNTED:,} other places."
-        return f" Also at {shown}" + (f" and {plural(rest, 'other place')}." if rest > 0 else ".")
+        return hits

@@ -63,14 +63,17 @@ class Rule:
     after: frozenset[str]
     needs_gold: bool
 
+    @property
+    def family(self) -> str:
+        return self.check.__module__.rpartition(".")[2]
+
     def info(self) -> RuleInfo:
         text = " ".join((self.check.__doc__ or "").split())
         summary, why, fix = [*re.split(r" (?:Why|Fix): ", text), "", ""][:3]
-        family = self.check.__module__.rpartition(".")[2]
         return RuleInfo(
             id=self.id,
             severity=self.severity,
-            family=family,
+            family=self.family,
             summary=summary,
             why=why,
             fix=fix,

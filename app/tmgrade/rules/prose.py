@@ -23,12 +23,14 @@ _LACKS = (
     r"|(?:is|are) un(?:encrypted|authenticated|protected|filtered|validated|logged)"
     r"|(?:not|never|n't) (?:been )?(?:implemented|deployed|enforced|enabled|configured|present|in place|used"
     r"|encrypted|authenticated|validated|filtered|logged)"
-    r"|there (?:is|are) (?:no|none)|(?:no|none)\b[\w -]{0,60} (?:exists?|(?:is|are) (?:deployed|in place|used)))"
+    r"|there (?:is|are) (?:no|none)"
+    r"|(?:no|none)\b[\w -]{0,60} (?:exists?|(?:is|are) (?:deployed|in place|used)))"
 )
 _SAYS_LACKING = re.compile(rf"\b{_LACKS}\b")
 _DEPLOYMENT_LACKS = re.compile(
     rf"\b{_DEPLOYED}(?: \w+){{0,2}} {_LACKS}\b"
-    rf"|\b(?:{_LACKS}|absent|missing|no)\b(?:(?!shown|drawn)[\w -]){{0,60}}\b(?:in|from) (?:the )?{_DEPLOYED}\b"
+    rf"|\b(?:{_LACKS}|absent|missing|no)\b(?:(?!shown|drawn)[\w -]){{0,60}}"
+    rf"\b(?:in|from) (?:the )?{_DEPLOYED}\b"
     r"(?! (?:diagram|zone|boundary|drawing|view))"
 )
 _CARRIES_ON = re.compile(r"(?:it |they )?(?:ha(?:s|ve)|lacks?|do|does|is|are)\b")

@@ -8,6 +8,7 @@ from tmgrade.rules.families import (
     context,
     controls,
     document,
+    exports,
     inventory,
     phantom,
     phases,
@@ -40,16 +41,19 @@ FAMILIES = (
     workflow,
     report,
     qa,
+    exports,
 )
-RULES = tuple(each for family in FAMILIES for each in vars(family).values() if isinstance(each, Rule))
+ALL_RULES = tuple(each for family in FAMILIES for each in vars(family).values() if isinstance(each, Rule))
+# Those that a grading runs.
+RULES = tuple(rule for rule in ALL_RULES if rule.family != "exports")
 
 
 def describe_rules() -> list[RuleInfo]:
-    return [rule.info() for rule in RULES]
+    return [rule.info() for rule in ALL_RULES]
 
 
 def describe_rule(rule_id: str) -> RuleInfo:
-    by_id = {rule.id: rule for rule in RULES}
+    by_id = {rule.id: rule for rule in ALL_RULES}
     if rule_id not in by_id:
         detail = f"There is no rule {quote(rule_id)}.{did_you_mean(rule_id, list(by_id))}"
         raise NotFoundError(detail, code="unknown-rule")

@@ -61,7 +61,7 @@ def composition_not_complete(doc: Document) -> Iterator[Hit]:
     """Composition says `complete` with paths remaining, or with no paths at all.
 
     Why: Nothing to check is not a pass.
-    Fix: Declare and consider the paths. With none, the status is `not_applicable`; with some left, `incomplete`.
+    Fix: Declare and consider the paths. Otherwise the status is `not_applicable` or `incomplete`.
     """
     if not doc.columns[_PATH]:
         yield Hit(f"{_COVERAGE}/expected_paths", "Composition says complete, but it declares no paths.")

@@ -69,7 +69,7 @@ def phantom_letter(doc: Document) -> Iterator[Hit]:
     after=["unknown-llm-component", "unknown-row-referent", "unknown-phantom-element", "phantom-letter"],
 )
 def phantom_not_complete(doc: Document) -> Iterator[Hit]:
-    """PHANTOM-B says `complete`, but a member of the subset lacks a row for a letter or is not listed as done.
+    """PHANTOM-B says `complete`, but a member of the subset lacks a row or is not listed as done.
 
     Why: Complete means that all eight letters were considered for every LLM component.
     Fix: Write eight rows for each member of `llm_subset`. Otherwise set the status to `incomplete`.

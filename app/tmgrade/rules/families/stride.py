@@ -31,7 +31,7 @@ def waived(doc: Document) -> bool:
 
 @per_document
 def excused(doc: Document) -> set[str]:
-    """The elements that need no rows: out of scope, excluded, or replicas of an element that is accounted for."""
+    """The elements that need no rows: out of scope, excluded, or replicas of one that is accounted for."""
     found = doc.key_set("/out_of_scope/*/id") | excluded(doc)["traditional"]
     declared = doc.key_set(_DECLARED_IDS, _REMAINING) if doc.replica_pairs else set()
     for representative, replica in doc.replica_pairs:
@@ -121,7 +121,7 @@ def stride_rows(doc: Document) -> Iterator[Hit]:
     if declared == written:
         return
     unwritten = Counter(declared)
-    for row, pair in zip(doc.nodes(_ROW), written, strict=False):
+    for row, pair in zip(doc.stride_rows, written, strict=True):
         if unwritten.get(pair):
             unwritten[pair] -= 1
         else:

@@ -93,7 +93,7 @@ def blank_validation(doc: Document) -> Iterator[Hit]:
 
 @rule("unexplained-importance", ERROR, over=[_IMPORTANCE])
 def unexplained_importance(doc: Document) -> Iterator[Hit]:
-    """A threat's importance has neither factors nor open questions, or a factor's evidence or source is blank.
+    """An importance has neither factors nor open questions, or a factor's evidence or source is blank.
 
     Why: The review order must follow from evidence that a reader can check.
     Fix: Give each factor its evidence and source. If no factor is known, say what is needed in `needs_input`.

@@ -143,11 +143,12 @@ def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[
     if known is None:
         message = f"A persona is marked as copied, but the catalog has no operating model {quote(model)}."
         yield Hit(_MODEL, message, f"For {slug} it has {listing(personas) or 'none'}.", (_MODEL, slug))
-    elif srf.key("persona") != doc.keys[personas[known]]:
-        # Under a complete Track B, `srf-unassigned` reports a persona that is not there.
-        if srf.text("persona") or not _track_b_complete(doc):
-            message = f"For {slug} under {known}, the catalog's persona is {quote(personas[known])}."
-            yield Hit(srf.place("persona"), message)
+    # Under a complete Track B, `srf-unassigned` reports a persona that is not there.
+    elif srf.key("persona") != doc.keys[personas[known]] and (
+        srf.text("persona") or not _track_b_complete(doc)
+    ):
+        message = f"For {slug} under {known}, the catalog's persona is {quote(personas[known])}."
+        yield Hit(srf.place("persona"), message)
 
 
 @rule(

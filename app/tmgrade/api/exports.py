@@ -1,0 +1,37 @@
+"""Routes for the four exports of a prediction."""
+
+from fastapi import Request, Response
+
+from tmgrade.api.bodies import read_body
+from tmgrade.api.grading import in_grading_thread
+from tmgrade.api.replies import NOT_MODIFIED, returns, tagged
+from tmgrade.api.routing import PredictionId, make_router, needs, service_of
+from tmgrade.exports import MEDIA_TYPES, ExportKind
+from tmgrade.reports.rules import ExportCheck
+from tmgrade.service import exports
+
+router = make_router("exports")
+
+
+@router.get(
+    "/v1/predictions/{id}/export.{kind}",
+    response_class=Response,
+    responses=returns(*MEDIA_TYPES.values()) | NOT_MODIFIED,
+    openapi_extra=needs("read"),
+)
+def prediction_export(request: Request, id: PredictionId, kind: ExportKind) -> Response:
+    """The stored report (`md`), the document (`json`), a row per threat (`csv`) or a diagram (`mmd`)."""
+    service = service_of(request)
+    return tagged(
+        request, exports.tag(service, id), lambda: exports.write(service, id, kind), MEDIA_TYPES[kind]
+    )
+
+
+@router.post(
+    "/v1/predictions/{id}/exports/{kind}/check",
+    openapi_extra=needs("submit", "read", raw_body="The export as the pipeline wrote it. Any content type."),
+)
+async def check_export(request: Request, id: PredictionId, kind: ExportKind) -> ExportCheck:
+    """Compare a pipeline's own export with the stored document, and store nothing."""
+    data = await read_body(request)
+    return await in_grading_thread(request, exports.check, service_of(request), id, kind, data)
