@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from tmgrade.document.encoding import as_bytes
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.gold import Gold
+from tmgrade.reports.answers import PredictionReviews, ReviewReceipt
 from tmgrade.reports.comparison import Comparison
 from tmgrade.reports.gate import Gate, GateResult
 from tmgrade.reports.prediction import Report
@@ -134,6 +135,42 @@ class Client:
 
     def delete(self, run: str) -> None:
         self._send("DELETE", _path("runs", run))
+
+    def sheets(
+        self,
+        run: str,
+        sheet: Literal["overall", "threats", "labels"] | None = None,
+        *,
+        reviewer_id: str | None = None,
+        systems: Sequence[str] | None = None,
+        format: str | None = None,
+        trial: int | None = None,
+    ) -> bytes:
+        """The blank review workbook, or one `sheet` of it as CSV."""
+        file = ("sheets", f"{sheet}.csv") if sheet else ("sheets.xlsx",)
+        query = {"reviewer_id": reviewer_id, "system_id": systems, "format": format, "trial": trial}
+        return self._send("GET", _path("runs", run, *file), query).content
+
+    def upload_review(
+        self,
+        run: str,
+        data: bytes | str | dict[str, Any],
+        *,
+        reviewer_id: str | None = None,
+        format: str | None = None,
+        trial: int | None = None,
+    ) -> ReviewReceipt:
+        """Store the content of a filled sheet, workbook or corrections file."""
+        query = {"reviewer_id": reviewer_id, "format": format, "trial": trial}
+        return self._model(ReviewReceipt, "POST", _path("runs", run, "reviews"), query, **_body(data))
+
+    def review(self, prediction_id: str, reviewer_id: str, answers: Mapping[str, Any]) -> ReviewReceipt:
+        """Store any of a review's `overall`, `threats` and `labels`."""
+        path = _path("predictions", prediction_id, "reviews", reviewer_id)
+        return self._model(ReviewReceipt, "PUT", path, json=dict(answers))
+
+    def reviews(self, prediction_id: str) -> PredictionReviews:
+        return self._model(PredictionReviews, "GET", _path("predictions", prediction_id, "reviews"))
 
     def systems(self) -> list[GoldSummary]:
         """The gold systems that a new run expects."""

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tmgrade.document import read_document
 from tmgrade.errors import TmgradeError, TooLargeError
 from tmgrade.folder import GradedRun, read_prediction
 from tmgrade.review.binding import bind
+from tmgrade.review.blank import Handout, choose
 from tmgrade.review.directory import folder_prediction_id
-from tmgrade.review.model import Answer, Subject
+from tmgrade.review.model import Answer, Reviewed, Subject
 from tmgrade.review.rows import Place, Upload
 from tmgrade.review.uploads import read_upload
 from tmgrade.scoring.slots import Slot, subject_of
@@ -17,34 +19,40 @@ from tmgrade.scoring.slots import Slot, subject_of
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".xls", ".ods")
 
 
-def attach_reviews(run: GradedRun, paths: Sequence[Path], reviewer_id: str | None = None) -> GradedRun:
+def attach_reviews(run: GradedRun, paths: Sequence[Path]) -> GradedRun:
     """The run with the answers in these files and folders. What was passed over joins `folder.ignored`.
 
     Each path is one upload, so a later path replaces an earlier one's answers. Two files in one folder
     must agree, because nothing says which is the later.
     """
-    subjects = folder_subjects(run)
+    subjects = _subjects(run)
     answers: dict[Slot, list[Answer]] = defaultdict(list, {slot: [*had] for slot, had in run.answers.items()})
     for path in paths:
         upload = _read(path)
         try:
-            bound = bind(upload, subjects, reviewer_id=reviewer_id)
+            bound = bind(upload, subjects)
         except TmgradeError as error:
             raise type(error)(f"{path}: {error.detail}", code=error.code, **error.extra) from None
         for subject, answer in bound:
-            answers[slot_of(subject)].append(answer)
+            answers[_slot(subject)].append(answer)
         run.folder.ignored.extend(upload.warnings)
     return replace(run, answers=dict(answers))
 
 
-def folder_subjects(run: GradedRun) -> list[Subject]:
+def handouts_of(run: GradedRun) -> list[Handout]:
+    """What the run's blank sheets hold."""
+    chosen = choose(Reviewed(subject) for subject in _subjects(run))
+    return [Handout(each, read_document(read_prediction(run.folder.files[_slot(each)]))) for each in chosen]
+
+
+def _subjects(run: GradedRun) -> list[Subject]:
     return [
         subject_of(slot, score, run.plan.gold[slot.system_id], folder_prediction_id(score.document_sha256))
         for slot, score in sorted(run.scores.items())
     ]
 
 
-def slot_of(subject: Subject) -> Slot:
+def _slot(subject: Subject) -> Slot:
     return Slot._make((subject.system_id, subject.format, subject.trial))
 
 

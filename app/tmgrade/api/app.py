@@ -8,7 +8,7 @@ from functools import cache
 from anyio import CapacityLimiter
 from fastapi import FastAPI
 
-from tmgrade.api import decisions, gold, grading, reports, runs, system
+from tmgrade.api import decisions, exports, gold, grading, reports, retests, reviews, rules, runs, system
 from tmgrade.api.observe import Observed
 from tmgrade.api.openapi import describe
 from tmgrade.api.problems import handle_refusals
@@ -16,6 +16,7 @@ from tmgrade.scoring.intervals import t_interval
 from tmgrade.service import Service
 from tmgrade.settings import Settings
 from tmgrade.version import VERSION
+from tmgrade.web.site import add_pages
 
 # Routes are tried in order, so the polled ones come first.
 _ROUTERS = (
@@ -23,7 +24,11 @@ _ROUTERS = (
     system.router,
     grading.router,
     runs.router,
+    reviews.router,
     decisions.router,
+    exports.router,
+    rules.router,
+    retests.router,
     gold.router,
 )
 
@@ -54,6 +59,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for router in _ROUTERS:
         app.include_router(router)
     handle_refusals(app)
+    add_pages(app)
     app.add_middleware(Observed)
     app.openapi = cache(lambda: describe(app))  # type: ignore[method-assign]
     return app

@@ -19,6 +19,8 @@ from tmgrade.review.rows import About, InvalidReviewError, Place, Row, Upload
 from tmgrade.vocabulary import CIA, STRIDE
 
 LONGEST_NOTE = 10_000
+# Agreement is worked out for every pair of reviewers, in every report.
+MOST_REVIEWERS = 50
 
 
 class Bound(NamedTuple):
@@ -44,7 +46,19 @@ def bind(
     if not binder.taken:
         untouched = f" It has {plural(upload.skipped, 'untouched row')}." if upload.skipped else ""
         raise InvalidReviewError(f"The review has no answered row.{untouched}", code="no-answers", errors=[])
-    return [bound for _, bound in binder.taken.values()]
+    answers = [bound for _, bound in binder.taken.values()]
+    check_reviewer_count(answer for _, answer in answers)
+    return answers
+
+
+def check_reviewer_count(answers: Iterable[Answer]) -> None:
+    reviewers = {reviewer_key(name) for name in {answer.reviewer_id for answer in answers}}
+    if len(reviewers) > MOST_REVIEWERS:
+        raise InvalidReviewError(
+            f"A run has at most {MOST_REVIEWERS} reviewers, and this would make {len(reviewers):,}. "
+            "Did a spreadsheet count the reviewer_id up as it was filled down?",
+            code="too-many-reviewers",
+        )
 
 
 class _Binder:

@@ -12,7 +12,7 @@ from tmgrade.review.rows import Sheet
 from tmgrade.vocabulary import CIA, STRIDE
 
 # `4`, `4.0`, `4,0` or `4 - Agree`. The words hold no digit, so `4 or 5` is no rating.
-_RATING = re.compile(r"([1-5])(?:[.,]0+)?(?:[\s.:=()\u2010-\u2015-]+[^\W\d]\D*)?")
+_RATING = re.compile(r"([1-5])(?:[.,]0+)?(?:e\+00)?(?:[\s.:=()\u2010-\u2015-]+[^\W\d]\D*)?")
 _YES = re.compile(r"y|yes|true|1([.,]0+)?")
 _NO = re.compile(r"n|no|false|0([.,]0+)?")
 _NO_LETTERS = ("-", "\u2013", "\u2014", "none", "n/a", "[]")

@@ -14,6 +14,8 @@ Rows = Iterator[tuple[int, list[str]]]
 _DELIMITERS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 200
 _LONGEST_HEADER = 10_000
+_LONGEST_ROW = 100_000
+_TOO_LONG = "The row is too long, or opens a quotation mark that never closes."
 # A spreadsheet may save every one of its rows, blank or not.
 MOST_LINES = 2**20 + MOST_ROWS
 
@@ -56,9 +58,13 @@ class _Dialect(csv.excel):
 
 def _record(first: str, rest: Iterator[str]) -> Iterator[str]:
     """A row's first line, and as many more as its quoted cells turn out to need."""
-    yield first
-    while line := next(rest, ""):
+    line, length = first, len(first)
+    while line:
+        if length > _LONGEST_ROW:
+            raise csv.Error(_TOO_LONG)
         yield line
+        line = next(rest, "")
+        length += len(line)
 
 
 def _delimiter(text: str) -> str:
@@ -71,6 +77,6 @@ def _delimiter(text: str) -> str:
 
 
 def _in_words(error: csv.Error) -> str:
-    if "field limit" in str(error):
-        return "A cell is too long, or opens a quotation mark that never closes."
+    if str(error) == _TOO_LONG:
+        return _TOO_LONG
     return 'A quotation mark in this row is not closed at the end of its cell. Inside quotes, write " as "".'

@@ -93,7 +93,7 @@ class Directory:
             raise NoPredictionError(
                 "system_id", f"The run has no prediction of {quote(about.system_id)}.{hint}"
             )
-        if (format := about.format.casefold()) and format not in FORMATS:
+        if (format := normalise(about.format)) not in FORMATS and about.format:
             raise NoPredictionError("format", f"Write one of {listing(FORMATS)}, not {quote(about.format)}.")
         if not (trial := _TRIAL.fullmatch(about.trial)) and about.trial:
             raise NoPredictionError("trial", f"Write a whole number from 1, not {quote(about.trial)}.")

@@ -1,6 +1,7 @@
 """The rows of a workbook. A small file can unpack to a vast one, so everything is counted first."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ _MOST_TAGS = 600_000
 # Styles and the like become an object for each tag, which costs many times what a cell does.
 _MOST_OTHER_TAGS = 60_000
 _CELL_TAGS = (b"c", b"v", b"f", b"t", b"is", b"si", b"row")
+# So does each range in a list of them, and one tag can list millions.
+_RANGES = re.compile(rb"""sqref\s*=\s*(?:"[^"]*|'[^']*)|definedName\s[^<]*""")
+_MOST_RANGE_BYTES = 200_000
 _TOO_BIG = "The workbook is too big to read. Delete what is not a review sheet, or send the sheets as CSV."
 
 
@@ -44,12 +48,13 @@ def _check_size(data: bytes, most_bytes: int) -> None:
             raise zipfile.BadZipFile
         if len(parts) > _MOST_PARTS or sum(part.file_size for part in parts) > most_bytes:
             raise UnreadableSheetError(_TOO_BIG)
-        tags = cell_tags = 0
+        tags = cell_tags = range_bytes = 0
         for part in parts:
-            xml = _unpacked(archive, part)
+            xml = _unpacked(archive, part).replace(b"\0", b"")  # so that UTF-16 counts the same
+            range_bytes += sum(found.end() - found.start() for found in _RANGES.finditer(xml))
             tags += xml.count(b"<") - xml.count(b"</")
             cell_tags += sum(xml.count(b"<" + tag + end) for tag in _CELL_TAGS for end in (b" ", b">"))
-    if tags > _MOST_TAGS or tags - cell_tags > _MOST_OTHER_TAGS:
+    if tags > _MOST_TAGS or tags - cell_tags > _MOST_OTHER_TAGS or range_bytes > _MOST_RANGE_BYTES:
         raise UnreadableSheetError(_TOO_BIG)
 
 

@@ -1,44 +1,80 @@
 """Storing and reading reviewers' answers."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
 
 from tmgrade.errors import NotFoundError
-from tmgrade.review.model import Answer, Reviewed, Subject
+from tmgrade.reports.answers import (
+    AnsweredPrediction,
+    PastAnswer,
+    PredictionReviews,
+    ReviewReceipt,
+    StandingReview,
+)
+from tmgrade.review.answers import ReviewInput
+from tmgrade.review.binding import Bound, bind, check_reviewer_count
+from tmgrade.review.closure import prediction_gaps
+from tmgrade.review.model import Answer, Review, Subject
+from tmgrade.review.rows import Upload
 from tmgrade.scoring.slots import subject_of
 from tmgrade.service.access import Caller
 from tmgrade.service.core import Service, get_prediction, get_run
 from tmgrade.service.predictions import reviewed_in
 from tmgrade.store import predictions, reviews, runs
 from tmgrade.store.predictions import Prediction
-from tmgrade.store.reviews import StoredAnswer
+
+_MOST_WARNINGS = 100
 
 
-def subjects(service: Service, name: str) -> list[tuple[Prediction, Subject]]:
-    """Every revision in a run, in slot order."""
+def subjects_in(
+    conn: Connection, run: runs.Run, is_current: bool | None = None
+) -> list[tuple[Prediction, Subject]]:
+    """A run's revisions, in slot order."""
+    gold = runs.gold(conn, run)
+    return [
+        (each, subject_of(each.slot, each.score, gold[each.slot.system_id], each.id))
+        for each in predictions.in_run(conn, run, is_current=is_current)
+    ]
+
+
+def of_prediction(service: Service, prediction_id: str) -> PredictionReviews:
     with service.db.read() as conn:
-        run = get_run(conn, name)
-        gold = runs.gold(conn, run)
-        return [
-            (each, subject_of(each.slot, each.score, gold[each.slot.system_id], each.id))
-            for each in predictions.in_run(conn, run)
-        ]
+        prediction = get_prediction(conn, prediction_id)
+        reviewed, history = reviewed_in(conn, prediction), reviews.history(conn, prediction)
+    gaps = prediction_gaps(reviewed)
+    return PredictionReviews(
+        prediction_id=prediction.id,
+        current=prediction.is_current,
+        closure=not gaps,
+        closure_missing=gaps,
+        reviews=[_standing(reviewed.reviews[key], reviewed.subject) for key in sorted(reviewed.reviews)],
+        history=[PastAnswer(**each._asdict()) for each in history],
+    )
 
 
-def reviewed(service: Service, prediction_id: str) -> Reviewed:
+def answer(
+    service: Service, caller: Caller, prediction_id: str, reviewer_id: str, given: ReviewInput
+) -> ReviewReceipt:
+    """Store part or all of one reviewer's review."""
+    caller.require_reviewer(reviewer_id)
     with service.db.read() as conn:
-        return reviewed_in(conn, get_prediction(conn, prediction_id))
+        prediction = get_prediction(conn, prediction_id)
+        subject = reviewed_in(conn, prediction).subject
+    upload = given.as_upload(prediction.id)
+    return record(service, caller, prediction.run, bind(upload, [subject], reviewer_id=reviewer_id), upload)
 
 
-def history(service: Service, prediction_id: str) -> list[StoredAnswer]:
-    with service.db.read() as conn:
-        return reviews.history(conn, get_prediction(conn, prediction_id))
-
-
-def record(service: Service, caller: Caller, name: str, answers: Mapping[str, Sequence[Answer]]) -> None:
-    """Store answers, by prediction id, all or none."""
-    for given in answers.values():
-        for answer in given:
-            caller.require_reviewer(answer.reviewer_id)
+def record(
+    service: Service, caller: Caller, name: str, bound: Sequence[Bound], upload: Upload
+) -> ReviewReceipt:
+    """Store answers, all or none. Each stays with its revision, even if a later one has just arrived."""
+    answers: dict[str, list[Answer]] = defaultdict(list)
+    for subject, each in bound:
+        caller.require_reviewer(each.reviewer_id)
+        answers[subject.prediction_id or ""].append(each)
+    answered = []
     with service.db.write() as conn:
         run = get_run(conn, name, lock=True)
         for prediction_id, given in answers.items():
@@ -49,4 +85,33 @@ def record(service: Service, caller: Caller, name: str, answers: Mapping[str, Se
                 )
             reviews.add(conn, run, prediction, given, caller.name)
             predictions.touch(conn, prediction)
+            answered.append(prediction)
+        check_reviewer_count(each for _, given in reviews.current(conn, run) for each in given)
         runs.change(conn, run)
+    replaced = [
+        f"{each.slot} has a newer revision than {each.id}. Its answers are kept, but not counted in the run."
+        for each in answered
+        if not each.is_current
+    ]
+    return ReviewReceipt(
+        run=name,
+        accepted=len(bound),
+        skipped=upload.skipped,
+        predictions=[
+            AnsweredPrediction(
+                id=each.id, **each.slot._asdict(), current=each.is_current, answers=len(answers[each.id])
+            )
+            for each in answered
+        ],
+        warnings=[*replaced, *upload.warnings][:_MOST_WARNINGS],
+    )
+
+
+def _standing(review: Review, subject: Subject) -> StandingReview:
+    return StandingReview(
+        reviewer_id=review.reviewer_id,
+        complete=not review.outstanding(subject),
+        overall=review.overall,
+        threats=[review.ratings[each.id] for each in subject.threats if each.id in review.ratings],
+        labels=[review.labels[each.id] for each in subject.threats if each.id in review.labels],
+    )

@@ -1,0 +1,56 @@
+"""`tmgrade sheets`: blank review sheets for a run folder, with no server."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tmgrade.cli.options import Formats, GoldDir, Systems, Trials, split
+from tmgrade.cli.output import printable, warn
+from tmgrade.errors import TmgradeError
+from tmgrade.folder import grade_run
+from tmgrade.gold.loading import load_gold_set
+from tmgrade.names import listing, normalise
+
+
+def sheets(
+    folder: Annotated[Path, Argument(help="A run folder of <system_id>/<format>.json.")],
+    out: Annotated[Path, Option(help="The folder to write to. Nothing in it is overwritten.")],
+    reviewer: Annotated[list[str], Option(help="The reviewers' ids, comma-separated.")],
+    csv: Annotated[bool, Option("--csv", help="Three CSV files for each reviewer, not a workbook.")] = False,
+    gold: GoldDir = None,
+    systems: Systems = None,
+    formats: Formats = None,
+    trials: Trials = None,
+) -> None:
+    """Write blank review sheets for a run folder, with one prediction of each system."""
+    from tmgrade.folder_reviews import handouts_of
+    from tmgrade.review.blank import blank_csv
+    from tmgrade.review.rows import SHEETS
+    from tmgrade.review.workbook import blank_workbook
+
+    reviewers = split(reviewer) or []
+    if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):
+        raise TmgradeError("--reviewer takes ids that differ in more than letter case and punctuation.")
+    count = 1 if trials is None else trials
+    run = grade_run(folder, load_gold_set(gold), systems=split(systems), formats=split(formats), trials=count)
+    for line in run.folder.ignored:
+        warn(f"ignored: {line}")
+    handouts = handouts_of(run)
+    if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in handouts}):
+        warn(f"warning: There is nothing to review for {listing(left_out)}.")
+
+    files: dict[Path, bytes] = {}
+    for who in reviewers:
+        if csv:
+            files |= {out / f"{normalise(who)}-{name}.csv": blank_csv(name, handouts, who) for name in SHEETS}
+        else:
+            files[out / f"{normalise(who)}.xlsx"] = blank_workbook(handouts, who)
+    if taken := [file.name for file in files if file.exists()]:
+        raise TmgradeError(
+            f"{out} already has {listing(taken)}, which may hold answers. Choose another --out."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    for file, content in files.items():
+        file.write_bytes(content)
+        print(printable(str(file)))
