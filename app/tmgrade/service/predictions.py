@@ -35,6 +35,12 @@ def document(service: Service, prediction_id: str) -> bytes:
         return predictions.document(conn, get_prediction(conn, prediction_id))
 
 
+def is_current(service: Service, prediction_id: str) -> bool:
+    """Whether it is the revision of its slot that counts."""
+    with service.db.read() as conn:
+        return get_prediction(conn, prediction_id).is_current
+
+
 def gold(service: Service, prediction_id: str) -> Gold:
     """The gold that the prediction's run pins for it."""
     with service.db.read() as conn:

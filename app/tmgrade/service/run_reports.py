@@ -14,6 +14,7 @@ from tmgrade.scoring.slots import subject_of
 from tmgrade.service.core import Service, Tagged, get_run, paged
 from tmgrade.store import generations, predictions, reviews, runs
 from tmgrade.store.runs import Run
+from tmgrade.vocabulary import FORMATS
 
 # A list would otherwise work out every report on its page again. A tag is never reused, so none goes stale.
 _summaries: dict[str, RunSummary] = {}
@@ -36,6 +37,18 @@ def report_in(conn: Connection, run: Run) -> RunReport:
     return run_report(
         RunState(run.name, run.plan(gold), tallies, reviewed, run.catalog_sha256, run.scoring_version)
     )
+
+
+def received(service: Service, name: str) -> dict[str, dict[str, int]]:
+    """How many slots are filled, by system and format. It tells a missing slot's 0 from an earned one."""
+    with service.db.read() as conn:
+        run = get_run(conn, name)
+        return {
+            system_id: {
+                part: tally.count("graded", part) + tally.count("unreadable", part) for part in FORMATS
+            }
+            for system_id, tally in runs.tallies(conn, run).items()
+        }
 
 
 def table(service: Service, name: str) -> Tagged[str]:

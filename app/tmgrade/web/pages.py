@@ -1,0 +1,115 @@
+"""What every page is made with: the API's guard, templates that escape, and refusals as HTML."""
+
+from collections.abc import Callable, Coroutine
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.datastructures import ImmutableMultiDict
+
+from tmgrade.api.bodies import read_body
+from tmgrade.api.routing import GuardedRoute
+from tmgrade.errors import TmgradeError, UnauthorizedError
+from tmgrade.names import snippet
+from tmgrade.service.access import LOCAL
+from tmgrade.web import charts, wording
+from tmgrade.web.wording import url
+
+Form = ImmutableMultiDict[str, str]
+
+_MOST_FIELDS = 100
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # Under no-referrer a browser posts forms with `Origin: null`, which the guard refuses.
+    "Referrer-Policy": "same-origin",
+}
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= wording.FILTERS
+_templates.globals |= {"url": url, "charts": charts, "words": wording}
+
+
+class PageRoute(GuardedRoute):
+    """A route for people: it sends them to sign in, and refuses in HTML."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        guarded = super().get_route_handler()
+
+        async def answer(request: Request) -> Response:
+            try:
+                response = await guarded(request)
+            except TmgradeError as error:
+                request.state.refusal = error
+                response = _refused(request, error)
+            except RequestValidationError as error:
+                response = _bad_address(request, error)
+            response.headers.update(_HEADERS)
+            response.headers.setdefault("Cache-Control", "no-store")
+            return response
+
+        return answer
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=PageRoute, include_in_schema=False)
+
+
+def html(request: Request, template: str, **values: Any) -> str:
+    caller = getattr(request.state, "caller", None)
+    text = _templates.get_template(template).render(caller=caller, is_open=caller is LOCAL, **values)
+    return text.encode(errors="replace").decode()  # half a surrogate pair cannot be sent
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    return HTMLResponse(html(request, template, **values), status)
+
+
+def see_other(address: str) -> Response:
+    return RedirectResponse(address, 303)
+
+
+def refusal_page(request: Request, status: int, detail: str) -> Response:
+    response = page(request, "refusal.html", status, title=HTTPStatus(status).phrase, detail=detail)
+    response.headers.update(_HEADERS | ({"Retry-After": "2"} if status == 503 else {}))
+    return response
+
+
+async def read_form(request: Request) -> Form:
+    return await run_in_threadpool(_parse_form, await read_body(request))
+
+
+def _parse_form(body: bytes) -> Form:
+    try:
+        return Form(parse_qsl(body.decode(errors="replace"), max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise TmgradeError(f"A form has at most {_MOST_FIELDS} fields.", code="unreadable-body") from None
+
+
+def _refused(request: Request, error: TmgradeError) -> Response:
+    if not isinstance(error, UnauthorizedError):
+        return refusal_page(request, error.status, error.detail)
+    here = "?".join(filter(None, [request.url.path, request.url.query]))
+    return see_other(url("/sign-in", next=None if here == "/" else here))
+
+
+def _bad_address(request: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    if first["loc"][0] == "path":
+        return refusal_page(request, 404, "There is no page at this address.")
+    return refusal_page(request, 422, f"{first['loc'][-1]}: {snippet(first['msg'], 200)}.")
