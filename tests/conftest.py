@@ -1,6 +1,7 @@
 import os
 import secrets
 import subprocess
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -13,7 +14,7 @@ from tmgrade.settings import Settings
 from tmgrade.store.opening import open_database
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
-NO_POSTGRES = "PostgreSQL tests skipped: run `scripts/with-postgres scripts/test`, or set TEST_POSTGRES_URL."
+NO_POSTGRES = "No PostgreSQL. Run `scripts/with-postgres scripts/test`, or set TEST_POSTGRES_URL."
 
 settings.register_profile(
     "seeded",
@@ -29,11 +30,17 @@ for name in [name for name in os.environ if name.startswith("TMGRADE_")]:
     del os.environ[name]
 
 
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(each.longrepr[2] for each in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.items():
+        terminalreporter.write_line(f"Skipped {count}: {reason.removeprefix('Skipped: ')}")
+
+
 @pytest.fixture
 def postgres():
     """The URL of a new, empty PostgreSQL database."""
     if not POSTGRES:
-        pytest.skip(NO_POSTGRES)
+        (pytest.fail if os.environ.get("TEST_REQUIRE_ALL") else pytest.skip)(NO_POSTGRES)
     import psycopg
     from sqlalchemy import make_url
 

@@ -9,6 +9,8 @@ from synthetic import sound_prediction
 ROOT = Path(__file__).parents[1]
 GOLD_DIR = ROOT / "tests/data/gold"
 GOLD = tmgrade.load_gold_set(GOLD_DIR)
+# The smallest part of a review that can be stored.
+OVERALL = {"overall": {"clear_scenarios": 4, "enhances_experience": 3, "would_threat_model_again": "yes"}}
 
 
 def prediction(system="helpdesk", format="mermaid", **options):

@@ -1,0 +1,90 @@
+"""Imports point inward, and the public names stay."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+import tmgrade
+from support import ROOT
+
+PACKAGE = ROOT / "app/tmgrade"
+PURE = ["document", "rules", "scoring", "review", "retest", "reports", "exports", "grade.py"]
+OUTER = {f"tmgrade.{name}" for name in ("api", "cli", "client", "service", "settings", "store", "web")}
+WORLD = {
+    "fastapi",
+    "starlette",
+    "uvicorn",
+    "sqlalchemy",
+    "sqlite3",
+    "httpx",
+    "socket",
+    "time",
+    "random",
+    "secrets",
+}
+
+
+def imports(part):
+    for file in [PACKAGE / part] if part.endswith(".py") else (PACKAGE / part).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def offenders(part, forbidden):
+    names = set(imports(part))
+    assert names, f"{part} is gone"
+    return {name for name in names if any(f"{name}.".startswith(f"{each}.") for each in forbidden)}
+
+
+@pytest.mark.parametrize("part", PURE)
+def test_the_grader_knows_no_web_framework_database_clock_or_network(part):
+    assert not offenders(part, OUTER | WORLD)
+
+
+@pytest.mark.parametrize(
+    ("part", "forbidden"),
+    [
+        ("store", {"tmgrade.service", "tmgrade.api", "fastapi"}),
+        (
+            "service",
+            {
+                "tmgrade.api",
+                "tmgrade.web",
+                "tmgrade.cli",
+                "fastapi",
+                "starlette",
+                "httpx",
+                "sqlalchemy.select",
+            },
+        ),
+        ("api", {"sqlalchemy", "httpx", "tmgrade.client"}),
+        ("web", {"sqlalchemy", "httpx", "tmgrade.client", "tmgrade.store"}),
+    ],
+)
+def test_each_layer_keeps_to_those_inside_it(part, forbidden):
+    assert not offenders(part, forbidden)
+
+
+def test_the_command_starts_without_the_heavy_libraries():
+    code = "import sys, tmgrade.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {
+        "fastapi",
+        "sqlalchemy",
+        "httpx",
+        "sklearn",
+        "scipy",
+        "numpy",
+        "openpyxl",
+        "jsonschema",
+    }
+
+
+def test_every_public_name_imports():
+    assert {"grade", "load_gold", "Client", "compare", "gate", "grade_run"} <= set(tmgrade.__all__)
+    assert all(callable(getattr(tmgrade, name)) for name in tmgrade.__all__)
