@@ -1,0 +1,27 @@
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY pyproject.toml README.md ./
+COPY scripts/constraints.txt ./
+COPY app app
+COPY schemas schemas
+COPY gold gold
+RUN python -m venv /opt/tmgrade \
+ && /opt/tmgrade/bin/pip install --no-cache-dir --constraint constraints.txt ".[diagrams,postgres]"
+
+FROM python:3.11-slim-bookworm
+# Fonts for drawing uploaded gold. Add fonts-noto-cjk for Chinese, Japanese or Korean labels.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends fontconfig-config fonts-dejavu-core \
+ && rm -rf /var/lib/apt/lists/* \
+ && useradd --uid 10001 --home-dir /data --no-create-home tmgrade \
+ && install --directory --owner tmgrade /data
+COPY --from=build /opt/tmgrade /opt/tmgrade
+ENV PATH=/opt/tmgrade/bin:$PATH TMGRADE_HOST=0.0.0.0 TMGRADE_PORT=8000 TMGRADE_DB=/data/tmgrade.db
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
+  CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/readyz' % os.environ['TMGRADE_PORT'])"]
+ENTRYPOINT ["tmgrade"]
+CMD ["serve"]
