@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import tmgrade
+from review_support import sheet
 from support import GOLD, GOLD_DIR, prediction, write_run
 
 BASE, HEAD = "decisions-base", "decisions-head"
@@ -115,3 +116,18 @@ def test_a_gate_that_cannot_be_applied_exits_2(folders, command, words, message)
     done = command("gate", *words, cwd=folders, gold=GOLD_DIR)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_reviews_of_a_folder_open_a_gate_that_needs_them(folders, command, tmp_path):
+    threats = [threat["id"] for threat in prediction("ledger")["threats"]]
+    slots = [f"{reviewer},ledger,svg" for reviewer in ("r1", "r2")]
+    rows = {
+        "overall": [f"{slot},4,4,yes," for slot in slots],
+        "threats": [f"{slot},{id},4,{'yes' if id == 'T1' else 'no'}," for slot in slots for id in threats],
+        "labels": [f"{slot},{id},D,,,," for slot in slots for id in threats],
+    }
+    for name, lines in rows.items():
+        (tmp_path / f"{name}.csv").write_bytes(sheet(name, *lines))
+    gate = ["--require", "closure", "--max", "false_positive_rate=0.5", "--output", "json"]
+    done = command("gate", folders / BASE, "--systems", "ledger", "--reviews", tmp_path, *gate, gold=GOLD_DIR)
+    assert (done.returncode, json.loads(done.stdout)["checks"][0]["value"]) == (0, 0.5)

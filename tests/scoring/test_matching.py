@@ -148,3 +148,20 @@ def test_an_id_means_the_node_before_the_flow():
 def test_llm_components_counts_a_repeat_and_a_plain_node_against_precision():
     scored = with_nodes(llm_components=["api", "API", "web", 3]).inventory["llm_components"]
     assert (scored.precision, scored.recall, scored.f1) == (1 / 4, 1, 2 / 5)
+
+
+def test_the_order_of_the_golds_lists_does_not_break_a_tie():
+    twins = [node("b", "Worker"), node("a", "Worker")]
+    assert pairs(graded(tiny_gold(components=twins), components=[node("w", "Worker")])) == {
+        "w": ("a", "name")
+    }
+
+
+def test_a_tie_between_misclassified_nodes_goes_to_the_lower_id():
+    report = graded(external_actors=[node("b", "Web app")], data_stores=[node("a", "Web app")])
+    assert [each.id for each in report.inventory["components"].misclassified] == ["a"]
+
+
+def test_flows_with_one_id_and_label_but_other_ends_are_no_repeat():
+    report = with_nodes(data_flows=[flow("f", "web", "api", "request"), flow("f", "user", "web", "request")])
+    assert report.inventory["data_flows"].f1 == 1

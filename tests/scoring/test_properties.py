@@ -180,7 +180,8 @@ def test_a_tally_depends_on_neither_order_nor_replaced_revisions(seed):
         running.add(trials[trial])
         running = Tally.unpack(running.pack())
 
-    assert counted(running) == counted(direct) != []
+    assert counted(running) == counted(direct)
+    assert running.count("revised", "svg") == 3
 
 
 def counted(tally):

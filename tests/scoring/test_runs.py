@@ -140,3 +140,9 @@ def test_expectations_that_no_check_reads_are_named():
     gold = {"ledger": variant("ledger", expected_threats=["T1"], workflow_expectations=expectations)}
     unread = run_of(gold=gold).evidence.unread_expectations
     assert [each.key for each in unread] == ["expected_threats", "workflow_expectations.abuse_quota"]
+
+
+@pytest.mark.parametrize(("absent", "received_only"), [(None, 1), (b"", 1 / 3)])
+def test_received_pairs_include_an_unreadable_side_but_not_a_missing_one(absent, received_only):
+    metric = run_of(sound_but({"ledger/svg": absent}), systems=["ledger"]).metrics["inventory_jaccard"]
+    assert (metric.received_only, counts(metric)) == (pytest.approx(received_only), (1, 2, 0, 1))
