@@ -18,7 +18,8 @@ class Model(BaseModel):
 class Input(BaseModel):
     """Something a user writes: an unknown key is a mistake, not an extension."""
 
-    model_config = ConfigDict(defer_build=True, extra="forbid", allow_inf_nan=False)
+    # Not deferred: Pydantic warns when FastAPI describes a request body that is not built yet.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Figure(Model):
