@@ -1,10 +1,13 @@
 """The server as an operator sees it: logs, metrics, start-up and its grader processes."""
 
+import gzip
 import json
 import logging
 import os
+import shutil
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -107,3 +110,28 @@ def test_a_start_that_cannot_work_says_why_and_exits_2(server, command, tmp_path
     ]:
         result = command("serve", cwd=tmp_path, **{"port": 0, **settings})
         assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (2, True, False)
+
+
+@pytest.mark.skipif(not shutil.which("prlimit"), reason="Capping memory needs prlimit.")
+def test_within_1_gib_floods_are_refused_and_a_crowd_is_served(tmp_path):
+    floods = {
+        gzip.compress(b" " * (1 << 22)) * 400: 413,
+        b"[" * (16 << 20): 422,
+        b'{"threats": [' + b"{}," * 5_000_000 + b"{}]}": 422,
+        b'{"threats": [' + b"{}," * 900_000 + b"{}]}": 422,
+        json.dumps(prediction() | {"stride_considerations": [{}] * 900_000}).encode(): 200,
+    }
+    with Server(tmp_path, prefix=["prlimit", f"--as={1 << 30}"], gold=GOLD_DIR) as server:
+        assert [server.http.post("/v1/grade", content=body).status_code for body in floods] == [
+            *floods.values()
+        ]
+
+        def post_and_review(n):
+            stored = server.http.post(f"/v1/runs/r{n}/predictions", json=prediction()).raise_for_status()
+            server.http.put(
+                f"{stored.headers['Location']}/reviews/r1", json={"labels": [{"threat_id": "T1"}]}
+            )
+            return server.http.get(f"/v1/runs/r{n}/report").json()["sme"]["hamming_loss"]["cia"]["value"]
+
+        with ThreadPoolExecutor(32) as pool:
+            assert list(pool.map(post_and_review, range(64))) == [0] * 64

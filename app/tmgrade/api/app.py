@@ -1,11 +1,10 @@
 """The ASGI application."""
 
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 
 from tmgrade.api import decisions, exports, gold, grading, reports, retests, reviews, rules, runs, system
@@ -15,9 +14,12 @@ from tmgrade.api.problems import handle_refusals
 from tmgrade.scoring.intervals import t_interval
 from tmgrade.service import Service
 from tmgrade.settings import Settings
+from tmgrade.tuning import tune_for_serving
 from tmgrade.version import VERSION
 from tmgrade.web.site import add_pages
 
+# More would only queue for the interpreter lock, ahead of the event loop.
+_THREADS = 10
 # Routes are tried in order, so the polled ones come first.
 _ROUTERS = (
     reports.router,
@@ -38,10 +40,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        tune_for_serving()
         service = app.state.service = Service(settings or Settings())
         app.state.grading_threads = CapacityLimiter(2 * service.graders.count + 2)
+        to_thread.current_default_thread_limiter().total_tokens = _THREADS
         t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
-        sys.setswitchinterval(0.001)  # a busy thread keeps the event loop waiting this long at most
         try:
             yield
         finally:

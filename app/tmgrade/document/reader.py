@@ -3,8 +3,8 @@
 from typing import Any
 
 from tmgrade.document.encoding import GZIP_MAGIC, decode, inflate, to_utf8, too_large
-from tmgrade.document.parsing import CutOffError, parse
-from tmgrade.document.unwrap import unwrap
+from tmgrade.document.parsing import CutOffError, TrailingTextError, parse
+from tmgrade.document.unwrap import opens_with_its_document, unwrap
 from tmgrade.document.view import Document
 from tmgrade.errors import LimitError, UnreadableDocumentError
 from tmgrade.limits import DEFAULT_LIMITS, Limits
@@ -46,8 +46,11 @@ def _value_in(data: bytes, limits: Limits) -> tuple[Any, str | None]:
         return parse(data, limits), None
     except (CutOffError, LimitError):
         raise
-    except UnreadableDocumentError:
-        return unwrap(decode(data), limits), "surrounding text"
+    except UnreadableDocumentError as error:
+        text = decode(data)
+        if opens_with_its_document(text) and not isinstance(error, TrailingTextError):
+            raise
+        return unwrap(text, limits), "surrounding text"
 
 
 def _decoded_again(text: str, limits: Limits) -> Any:

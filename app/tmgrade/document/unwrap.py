@@ -40,6 +40,11 @@ def unwrap(text: str, limits: Limits) -> Any:
     return _parse_in_place(text, candidates[0].start, candidates[0].end, limits)
 
 
+def opens_with_its_document(text: str) -> bool:
+    """Whether the text starts with a candidate that no reasoning sets aside, so its faults are final."""
+    return _LANDMARK.match(text) is not None and _END_OF_REASONING not in text
+
+
 def _after_reasoning(text: str, limits: Limits) -> list[_Candidate]:
     """The candidates that follow the last `</think>` outside a whole candidate."""
     last_tag = text.rfind(_END_OF_REASONING)

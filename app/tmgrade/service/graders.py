@@ -12,6 +12,7 @@ from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet
 from tmgrade.grade import Graded, grade_slot
 from tmgrade.limits import Limits
+from tmgrade.tuning import tune_for_grading
 from tmgrade.vocabulary import Format
 
 
@@ -45,15 +46,16 @@ class Graders:
             self._pool.shutdown()
 
     def _start(self) -> ProcessPoolExecutor:
-        pool = ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _follow_parent)
+        pool = ProcessPoolExecutor(self.count, multiprocessing.get_context("spawn"), _prepare_grader)
         for _ in range(self.count):
             pool.submit(int)  # starts a process now, and not at the first document
         return pool
 
 
-def _follow_parent() -> None:
+def _prepare_grader() -> None:
     """Outlive Ctrl-C, to finish what is in hand, but never the server, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tune_for_grading()
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():
