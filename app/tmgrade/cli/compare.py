@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from tmgrade.cli.deciding import Folders, Output, OutputOption, Reviews, Run, on_server, show
+from tmgrade.cli.deciding import Output, OutputOption, Reviews, Run, folder_report, on_server, show
+from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Token, Trials, Url, connect
 
 
@@ -32,5 +33,7 @@ def compare(
         with connect(url, token) as client:
             result = client.compare(run, baseline)
     else:
-        result = comparison.compare(folders.report(run, reviews), folders.report(baseline, baseline_reviews))
+        result = comparison.compare(
+            folder_report(folders, run, reviews), folder_report(folders, baseline, baseline_reviews)
+        )
     show(result, comparison_outline(result), output)

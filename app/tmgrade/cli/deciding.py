@@ -1,19 +1,15 @@
 """What `compare` and `gate` share: where their runs are, and how they print."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from tmgrade.catalog import load_catalog
-from tmgrade.cli.options import split
-from tmgrade.cli.output import show_outline, warn
+from tmgrade.cli.folders import Folders
+from tmgrade.cli.output import show_outline
 from tmgrade.errors import TmgradeError
-from tmgrade.folder import grade_run
-from tmgrade.gold.loading import load_gold_set
 from tmgrade.reports.base import Model
 from tmgrade.reports.outline import Outline
 from tmgrade.reports.run import RunReport
@@ -30,34 +26,10 @@ Reviews = Annotated[list[Path] | None, Option(help="The run folder's review shee
 OutputOption = Annotated[Output, Option(help="json is the same as the service's.")]
 
 
-@dataclass(frozen=True)
-class Folders:
-    """How run folders are graded. A run and its baseline expect the same slots."""
-
-    gold: Path | None
-    catalog: Path | None
-    systems: list[str] | None
-    formats: list[str] | None
-    trials: int | None
-
-    def report(self, folder: str, reviews: list[Path] | None = None) -> RunReport:
-        if not Path(folder).is_dir():
-            raise TmgradeError(f"{folder} is not a folder. For a server's runs, give --url and their names.")
-        run = grade_run(
-            folder,
-            load_gold_set(self.gold),
-            catalog=load_catalog(self.catalog),
-            systems=split(self.systems),
-            formats=split(self.formats),
-            trials=1 if self.trials is None else self.trials,
-        )
-        if reviews:
-            from tmgrade.folder_reviews import attach_reviews
-
-            run = attach_reviews(run, reviews)
-        for line in run.folder.ignored:
-            warn(f"ignored: {line}")
-        return run.report
+def folder_report(folders: Folders, run: str, reviews: list[Path] | None = None) -> RunReport:
+    if not Path(run).is_dir():
+        raise TmgradeError(f"{run} is not a folder. For a server's runs, give --url and their names.")
+    return folders.grade(Path(run), reviews).report
 
 
 def on_server(

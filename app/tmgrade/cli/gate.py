@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from tmgrade.cli.deciding import Folders, Output, OutputOption, Reviews, Run, on_server, show
+from tmgrade.cli.deciding import Output, OutputOption, Reviews, Run, folder_report, on_server, show
+from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     CatalogDir,
     Formats,
@@ -75,8 +76,10 @@ def gate(
         with connect(url, token) as client:
             result = client.gate(run, wanted)
     else:
-        report = folders.report(run, reviews)
-        result = gating.gate(report, wanted, folders.report(wanted.baseline) if wanted.baseline else None)
+        report = folder_report(folders, run, reviews)
+        result = gating.gate(
+            report, wanted, folder_report(folders, wanted.baseline) if wanted.baseline else None
+        )
 
     outline = gate_outline(result)
     # The files come first: a pipe that closes early must not cost CI its report.

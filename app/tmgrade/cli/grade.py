@@ -7,17 +7,17 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from tmgrade.catalog import Catalog, load_catalog
-from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Trials, split
-from tmgrade.cli.output import show_findings, show_outline, warn
+from tmgrade.cli.folders import Folders, checked_gold, with_sheets
+from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Trials
+from tmgrade.cli.output import show_findings, show_outline
 from tmgrade.errors import TmgradeError
-from tmgrade.folder import GradedRun, RunFolder, grade_run, read_prediction, slot_of
-from tmgrade.gold.loading import GoldSet, find_gold, load_gold_set
+from tmgrade.folder import GradedRun, RunFolder, read_prediction, slot_of
+from tmgrade.gold.loading import GoldSet, find_gold
 from tmgrade.grade import Graded, grade_slot
 from tmgrade.limits import DEFAULT_LIMITS
 from tmgrade.reports.outline import prediction_outline, run_outline
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.tables import prediction_csv, run_csv
-from tmgrade.scoring.evidence import unread_expectations
 from tmgrade.scoring.slots import Plan, Slot
 
 _FINDINGS_PER_FILE_OF_A_RUN = 5
@@ -44,20 +44,17 @@ def grade(
     output: Annotated[Output, Option(help="json is the same as the service's.")] = Output.TEXT,
 ) -> None:
     """Grade a prediction or a run folder, with no server."""
-    gold_set, facts = load_gold_set(gold), load_catalog(catalog)
-    for unread in unread_expectations(gold_set):
-        warn(f"warning: {unread.message}")
     if path.is_dir():
-        expected = split([*(systems or []), *([system] if system else [])])
-        count = 1 if trials is None else trials
-        run = grade_run(path, gold_set, catalog=facts, systems=expected, formats=split(formats), trials=count)
-        sound = _show_run(_with_reviews(run, reviews), output)
+        expected = [*(systems or []), *([system] if system else [])]
+        sound = _show_run(Folders(gold, catalog, expected, formats, trials).grade(path, reviews), output)
     elif systems or formats or trials:
         raise TmgradeError(
             "--systems, --formats and --trials describe a run folder. For one file, use --system."
         )
     else:
-        sound = _show_file(path, _grade_file(path, gold_set, facts, system, reviews), output)
+        sound = _show_file(
+            path, _grade_file(path, checked_gold(gold), load_catalog(catalog), system, reviews), output
+        )
     raise Exit(0 if sound else 1)
 
 
@@ -89,15 +86,7 @@ def _reviewed_file(
     slot = Slot(report.system_id, report.format, trial)
     plan = Plan({slot.system_id: gold[slot.system_id]}, (slot.format,), trial)
     run = GradedRun(str(slot), plan, RunFolder(), {slot: report}, {slot: graded.score}, catalog)
-    return _with_reviews(run, reviews).prediction(slot)
-
-
-def _with_reviews(run: GradedRun, reviews: list[Path] | None) -> GradedRun:
-    if not reviews:
-        return run
-    from tmgrade.folder_reviews import attach_reviews
-
-    return attach_reviews(run, reviews)
+    return with_sheets(run, reviews).prediction(slot)
 
 
 def _show_file(file: Path, report: Report, output: Output) -> bool:
@@ -116,8 +105,6 @@ def _show_file(file: Path, report: Report, output: Output) -> bool:
 
 
 def _show_run(run: GradedRun, output: Output) -> bool:
-    for line in run.folder.ignored:
-        warn(f"ignored: {line}")
     report = run.report
     if output is Output.JSON:
         print(report.model_dump_json(indent=2))

@@ -5,11 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import Formats, GoldDir, Systems, Trials, split
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError
-from tmgrade.folder import grade_run
-from tmgrade.gold.loading import load_gold_set
 from tmgrade.names import listing, normalise
 
 
@@ -32,10 +31,7 @@ def sheets(
     reviewers = split(reviewer) or []
     if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):
         raise TmgradeError("--reviewer takes ids that differ in more than letter case and punctuation.")
-    count = 1 if trials is None else trials
-    run = grade_run(folder, load_gold_set(gold), systems=split(systems), formats=split(formats), trials=count)
-    for line in run.folder.ignored:
-        warn(f"ignored: {line}")
+    run = Folders(gold, None, systems, formats, trials).grade(folder)
     handouts = handouts_of(run)
     if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in handouts}):
         warn(f"warning: There is nothing to review for {listing(left_out)}.")
