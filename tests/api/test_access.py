@@ -127,6 +127,7 @@ def test_the_first_token_is_made_only_where_one_is_needed(service):
         ("a", [], None),
         ("a", ["root"], None),
         ("a", ["review"], " "),
+        ("a", ["review"], "#1"),
         ("a", ["read"], "r1"),
         ("a\n", ["read"], None),
     ],

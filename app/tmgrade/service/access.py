@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from tmgrade.errors import ForbiddenError, NotFoundError, TmgradeError, UnauthorizedError
 from tmgrade.names import quote
-from tmgrade.review.model import reviewer_key
+from tmgrade.review.model import reviewer_fault, reviewer_key
 from tmgrade.service.core import Service
 from tmgrade.settings import is_loopback
 from tmgrade.store import tokens
@@ -70,8 +70,8 @@ def create_token(db: Database, name: str, scopes: Collection[str], reviewer_id: 
     """Make a token and return its secret, which is never seen again."""
     if not scopes or not set(scopes) <= set(SCOPES):
         raise TmgradeError(f"A token's scopes are one or more of {', '.join(SCOPES)}.")
-    if "review" in scopes and not reviewer_key(reviewer_id or ""):
-        raise TmgradeError("A review token needs the reviewer id that it writes under.")
+    if "review" in scopes and (fault := reviewer_fault(reviewer_id or "")):
+        raise TmgradeError(f"A review token needs a reviewer id to write under. {fault}")
     if reviewer_id and "review" not in scopes:
         raise TmgradeError("Only a token with the review scope has a reviewer id.")
     if not (name.strip() and len(name) <= 100 and (name + (reviewer_id or "")).isprintable()):
