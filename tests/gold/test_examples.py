@@ -49,3 +49,10 @@ def test_the_loop_gives_a_model_each_diagram_and_records_its_failures(server, ru
     with tmgrade.Client(server.url) as client:
         slots = evaluate(client, run, model).slots
     assert (slots.graded, slots.unreadable, slots.missing) == (6, 3, 0)
+
+
+def test_each_png_was_read_well_by_a_model_that_had_not_seen_the_gold():
+    report = tmgrade.grade_run(EXAMPLES.parent / "from-png", formats=["image"]).report
+    assert report.complete
+    assert min(each.metrics["inventory_macro_f1"].value for each in report.systems) >= 0.95
+    assert "gold-echo" not in {each.code for each in report.evidence.warnings}
