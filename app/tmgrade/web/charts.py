@@ -36,7 +36,7 @@ def trend(newest_first: Sequence[RunSummary], metric: str) -> Trend:
     places = [
         None
         if (value := run.metrics.get(metric)) is None
-        else Point(run, value, along(n + 0.5, 0, len(newest_first)), along(value, 1, 0))
+        else Point(run, value, along(n + 0.5, 0, len(newest_first)), along(1 - value))
         for n, run in enumerate(reversed(newest_first))
     ]
     return Trend([each for each in places if each], [(a, b) for a, b in pairwise(places) if a and b])

@@ -52,6 +52,7 @@ class Diagram(NamedTuple):
     states: Mapping[Key, str]
     drawing: Drawing | None
     why_not: str
+    undrawn: int = 0
 
 
 def diagram(
@@ -91,10 +92,17 @@ def _parts(graph: ElementTree.Element, inventory: Mapping[str, Any]) -> Iterator
     for prefix, kind in (("a", FLOWS), ("e", FLOWS), ("b", BOUNDARIES)):
         keys |= {f"{prefix}{n}": (kind, each["id"]) for n, each in enumerate(inventory[kind], 1)}
     llms = {node.id for node in nodes.values() if node.llm}
+    headings = []
     for group in graph.iter(f"{_SVG}g"):
         name = group.get("id", "").partition("-")[0]
-        if name in keys:
-            yield Part(keys[name], _ROLES[name[0]], name in llms, list(_shapes(group)))
+        if name not in keys:
+            continue
+        part = Part(keys[name], _ROLES[name[0]], name in llms, list(_shapes(group)))
+        if part.role == "zone":
+            headings.append(part._replace(role="heading", shapes=part.shapes[1:]))
+            part = part._replace(shapes=part.shapes[:1])
+        yield part
+    yield from headings  # last, so that no arrow runs over a boundary's name
 
 
 def _shapes(group: ElementTree.Element) -> Iterator[Shape]:

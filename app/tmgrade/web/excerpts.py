@@ -12,7 +12,7 @@ from tmgrade.reports.prediction import Finding
 _MOST_FINDINGS = 100
 _AROUND = 2
 _MOST_INSIDE = 6
-_END_BYTES = 600
+_END_BYTES = 300
 
 
 class Line(NamedTuple):

@@ -9,7 +9,7 @@ from tmgrade.gold import Element
 from tmgrade.gold.picture import Mark
 from tmgrade.names import snippet
 from tmgrade.scoring.matching import Alignment
-from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS, NODE_CLASSES
+from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES
 from tmgrade.web.diagrams import Diagram, diagram
 
 # More would hide the system and slow the layout. The inventory table has the rest.
@@ -26,11 +26,16 @@ def marked_diagram(alignment: Alignment) -> Diagram:
         for element in gold.elements[kind]
     }
     inventory = gold.inventory | {kind: list(gold.inventory[kind]) for kind in ELEMENT_CLASSES}
-    for kind, item in _invented(alignment):
+    if inventory.pop("missing_trust_boundaries", False):
+        inventory[BOUNDARIES] = []
+    invented = list(_invented(alignment))
+    for kind, item in invented:
         inventory[kind].append(item)
         verdicts[kind, item["id"]] = "invented", "invented"
     marks = {key: Mark(f"[{remark}]") for key, (_, remark) in verdicts.items() if remark}
-    return diagram(gold, {key: state for key, (state, _) in verdicts.items()}, inventory, marks)
+    marked = diagram(gold, {key: state for key, (state, _) in verdicts.items()}, inventory, marks)
+    extra = sum(map(len, alignment.inventory.entries.values())) - len(alignment.stands_for)
+    return marked._replace(undrawn=extra - len(invented) if marked.drawing else 0)
 
 
 def _verdict(element: Element, alignment: Alignment) -> tuple[str, str]:
@@ -48,7 +53,7 @@ def _verdict(element: Element, alignment: Alignment) -> tuple[str, str]:
 
 
 def _invented(alignment: Alignment) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Items to add to the gold: invented nodes, and invented flows that have both ends in the picture."""
+    """Items to add to the gold: nodes, boundaries drawn empty, and flows with both ends in the picture."""
     prefix = f"invented-{alignment.gold.sha256[:12]}"
     drawn: dict[str, str] = {}
 
@@ -64,6 +69,8 @@ def _invented(alignment: Alignment) -> Iterator[tuple[str, dict[str, Any]]]:
         if node.id_key:
             drawn.setdefault(node.id_key, f"{prefix}-node-{n}")
         yield node.field, {"id": f"{prefix}-node-{n}", "name": snippet(node.name or node.id, _LONGEST_NAME)}
+    for n, zone in enumerate(islice(extra(BOUNDARIES), _MOST_INVENTED)):
+        yield BOUNDARIES, {"id": f"{prefix}-zone-{n}", "name": snippet(zone.name or zone.id, _LONGEST_NAME)}
     flows = (flow for flow in extra(FLOWS) if end(flow, "from") and end(flow, "to"))
     for n, flow in enumerate(islice(flows, _MOST_INVENTED)):
         ends = {field: end(flow, field) for field in ("from", "to")}

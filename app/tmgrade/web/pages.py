@@ -15,6 +15,7 @@ from starlette.datastructures import ImmutableMultiDict
 
 from tmgrade.api.bodies import read_body
 from tmgrade.api.routing import GuardedRoute
+from tmgrade.document.encoding import too_large
 from tmgrade.errors import TmgradeError, UnauthorizedError
 from tmgrade.names import snippet
 from tmgrade.service.access import LOCAL
@@ -24,6 +25,7 @@ from tmgrade.web.wording import url
 Form = ImmutableMultiDict[str, str]
 
 _MOST_FIELDS = 100
+_MOST_FORM_BYTES = 256 * 1024
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -90,8 +92,11 @@ def refusal_page(request: Request, status: int, detail: str) -> Response:
     return response
 
 
-async def read_form(request: Request) -> Form:
-    return await run_in_threadpool(_parse_form, await read_body(request))
+async def read_form(request: Request, *, holds_document: bool = False) -> Form:
+    body = await read_body(request)
+    if len(body) > _MOST_FORM_BYTES and not holds_document:
+        raise too_large(_MOST_FORM_BYTES)
+    return await run_in_threadpool(_parse_form, body)
 
 
 def _parse_form(body: bytes) -> Form:
@@ -104,7 +109,7 @@ def _parse_form(body: bytes) -> Form:
 def _refused(request: Request, error: TmgradeError) -> Response:
     if not isinstance(error, UnauthorizedError):
         return refusal_page(request, error.status, error.detail)
-    here = "?".join(filter(None, [request.url.path, request.url.query]))
+    here = "?".join(filter(None, [request.scope["path"], str(request.query_params)]))
     return see_other(url("/sign-in", next=None if here == "/" else here))
 
 

@@ -6,24 +6,26 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
+from tmgrade.errors import NotFoundError
 from tmgrade.names import listing, plural, snippet
+from tmgrade.rules import describe_rule
 
 HEADLINE = ("inventory_macro_f1", "typed_stride_fraction", "phantom_b_fraction", "valid_rate")
 
 # Each metric's title, and what it measures.
 METRICS = {
-    "inventory_macro_f1": ("Inventory F1", "The diagram's elements, found and rightly classed"),
-    "flow_wiring_f1": ("Flow wiring F1", "Arrows with the right ends and direction"),
+    "inventory_macro_f1": ("Inventory F1", "Elements found and rightly classed"),
+    "flow_wiring_f1": ("Flow wiring F1", "Arrows with the right ends"),
     "phantom_b_fraction": ("PHANTOM-B", "LLM components with all eight letters"),
     "typed_stride_fraction": ("Typed STRIDE", "Due letters that have a row"),
-    "crossing_fraction": ("Crossings", "Boundary crossings with a threat on the flow or an end"),
-    "crossing_direct_fraction": ("Direct crossings", "Boundary crossings with a threat on the flow itself"),
-    "unpadded_fraction": ("Unpadded threats", "Threats that are neither repeats nor catch-alls"),
-    "contract_recall": ("Contract recall", "What the gold's contract requires"),
-    "contract_precision": ("Contract precision", "What the gold's contract forbids"),
+    "crossing_fraction": ("Crossings", "A threat on the flow or on an end"),
+    "crossing_direct_fraction": ("Direct crossings", "A threat on the crossing flow itself"),
+    "unpadded_fraction": ("Unpadded threats", "Neither repeats nor catch-alls"),
+    "contract_recall": ("Contract recall", "Has what the gold's contract requires"),
+    "contract_precision": ("Contract precision", "Avoids what the gold's contract forbids"),
     "valid_rate": ("Valid documents", "Documents with no error"),
     "inventory_jaccard": ("Inventory agreement", "The same ids from each format"),
-    "referent_jaccard": ("Referent agreement", "Threats on the same ids from each format"),
+    "referent_jaccard": ("Referent agreement", "Threats on the same ids"),
     "aligned_inventory_jaccard": ("Aligned inventory agreement", "The same elements, whatever their ids"),
     "aligned_referent_jaccard": ("Aligned referent agreement", "Threats on the same elements"),
 }
@@ -75,6 +77,14 @@ def signed(value: float) -> str:
 
 def metric_title(name: str) -> str:
     return METRICS[name][0] if name in METRICS else name
+
+
+def rule_summary(rule_id: str) -> str:
+    """Empty for a rule that only an earlier release had."""
+    try:
+        return describe_rule(rule_id).summary
+    except NotFoundError:
+        return ""
 
 
 def moment(when: datetime) -> str:

@@ -88,15 +88,24 @@ function saveEachAnswer(form) {
       () => say("Not saved. Use the Save button to try again.", true),
     );
   });
+  // Keys pressed while the next threat loads must not change the answers to this one.
+  function leave(go) {
+    form.inert = true;
+    saved.then(go);
+  }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    saved.then(() => form.submit());
+    leave(() => form.submit());
   });
-  document.addEventListener("click", async (event) => {
-    const link = event.target.closest("a[href]");
+  addEventListener("pageshow", () => (form.inert = false));
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href^='/']");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    if ((await saved) || confirm("Your last answer is not saved. Leave anyway?")) location.assign(link.href);
+    leave((isSaved) => {
+      if (isSaved || confirm("Your last answer is not saved. Leave anyway?")) location.assign(link.href);
+      else form.inert = false;
+    });
   });
 }
 
@@ -109,7 +118,7 @@ function takeShortcuts(form) {
     }
     // Some layouts need AltGr, which reads as Ctrl and Alt, for a bracket.
     const modified = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
-    if (modified || event.repeat) return;
+    if (modified || event.repeat || form.inert) return;
     if (key === "Enter" && !target.matches("a, button")) {
       event.preventDefault();
       form.requestSubmit();
@@ -130,6 +139,12 @@ function takeShortcuts(form) {
   });
 }
 
+function closeWhenLeft({ type, key, target }) {
+  for (const menu of all(".menu[open]")) {
+    if (type === "click" ? !menu.querySelector("summary").contains(target) : key === "Escape") menu.open = false;
+  }
+}
+
 function centreDiagram(canvas) {
   const [box, lit] = [canvas, one(".lit", canvas) ?? canvas.firstElementChild].map((each) =>
     each.getBoundingClientRect(),
@@ -139,6 +154,8 @@ function centreDiagram(canvas) {
 }
 
 document.documentElement.classList.add("js");
+document.addEventListener("click", closeWhenLeft);
+document.addEventListener("keydown", closeWhenLeft);
 all("main[data-etag]").forEach(keepFresh);
 all("[data-drop]").forEach(takeFiles);
 all("[data-review]").forEach(saveEachAnswer);

@@ -1,0 +1,210 @@
+"""What the pages show and store, over HTTP."""
+
+import base64
+import csv
+import gzip
+import json
+import re
+from threading import Thread
+
+import httpx
+import pytest
+import uvicorn
+from sqlalchemy import Engine, event
+
+from servers import free_port, wait_until
+from support import GOLD_DIR, prediction
+from tmgrade.api.app import create_app
+from tmgrade.gold import graphviz
+from tmgrade.settings import Settings
+from tmgrade.store.opening import open_database
+from tmgrade.web import diagrams
+
+RATING = {"realistic": "4", "false_positive": "no"}
+CY = {"reviewer": "cy"}
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A client of an empty service that runs in this process, where a test can watch and patch it."""
+    db = str(tmp_path / "tmgrade.db")
+    open_database(db, create=True).close()
+    app, port = create_app(Settings(db=db, gold=GOLD_DIR, graders=0)), free_port()
+    server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, ws="none"))
+    thread = Thread(target=server.run, daemon=True)
+    thread.start()
+    wait_until(lambda: server.started)
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
+        yield client
+    server.should_exit = True
+    thread.join()
+
+
+def history(http, stored):
+    return [each["answer"] for each in http.get(f"/v1/predictions/{stored}/reviews").json()["history"]]
+
+
+def test_the_curl_on_the_first_page_makes_a_run(fresh):
+    address = re.search(r"'(http://\S+)'", fresh.get("/").text)[1].replace("&amp;", "&")
+    assert fresh.post(address, json=prediction("brochure")).status_code == 201
+    assert 'href="/runs/first-run"' in fresh.get("/").text
+
+
+def test_a_run_page_makes_the_same_queries_and_rows_however_many_predictions(fresh, run, request):
+    fresh.put(f"/v1/runs/{run}", json={"trials": 40})
+    queries, costs = [], []
+    listener = Engine, "before_cursor_execute", lambda *call: queries.append(call[2])
+    event.listen(*listener)
+    request.addfinalizer(lambda: event.remove(*listener))
+    for trials in (range(1, 13), range(13, 41)):
+        for trial in trials:
+            fresh.post(f"/v1/runs/{run}/predictions?system_id=ledger&format=svg&trial={trial}", json={})
+        queries.clear()
+        rows = fresh.get(f"/runs/{run}").text.count("<tr")
+        assert all("LIMIT" in each for each in queries if "FROM predictions" in each)
+        costs.append((len(queries), rows))
+    assert costs[0] == costs[1]
+    assert min(costs[0]) > 0
+
+
+def test_the_heat_map_tells_missing_from_zero_from_does_not_apply(http, store, run):
+    http.put(f"/v1/runs/{run}", json={"systems": ["helpdesk", "ledger"], "formats": ["mermaid", "svg"]})
+    stored = store(http, {})
+    store(http, system="ledger")
+    page = http.get(f"/runs/{run}?metric=phantom_b_fraction").text
+    cells = re.findall(r'<td class="(shade-\d|void|absent)">(.*?)</td>', page)
+    assert [(kind, re.sub("<.*?>", "", text)) for kind, text in cells] == [
+        ("shade-0", "0.000"),
+        ("absent", "missing"),
+        ("void", "n/a"),
+        ("absent", "missing"),
+    ]
+    link = re.search('href="(.*?)"', cells[0][1])[1].replace("&amp;", "&")
+    assert http.get(link).headers["location"] == f"/predictions/{stored}"
+
+
+def test_every_link_on_the_result_pages_leads_somewhere(http, store, run):
+    stored = store(http)
+    pages = [f"/runs/{run}", f"/predictions/{stored}", f"/compare?run={run}&baseline={run}"]
+    links = {link for each in pages for link in re.findall('href="(/.*?)"', http.get(each).text)}
+    assert len(links) > 20
+    for link in links:
+        assert http.get(link.replace("&amp;", "&"), follow_redirects=True).status_code == 200, link
+
+
+def test_a_replaced_revision_says_so(http, store):
+    first, second = store(http), store(http, threats=2)
+    for path in ("/predictions/{}", "/review/predictions/{}/1?reviewer=cy"):
+        assert "has replaced this" in http.get(path.format(first)).text
+        assert "has replaced this" not in http.get(path.format(second)).text
+
+
+def wrong_types():
+    return {key: [None, 1, [[]], {"id": []}] for key in prediction()} | {"inventory": {"data_flows": [7, {}]}}
+
+
+def huge():
+    document = prediction()
+    document["inventory"]["components"] += [{"id": f"c{n}", "name": f"C {n}" * 50} for n in range(3000)]
+    document["threats"] = [{"id": f"T{n}", "scenario": "x", "diagram_referent": f"r{n}"} for n in range(3000)]
+    document["threats"][0] |= dict.fromkeys(
+        ["id", "scenario", "asset", "diagram_referent"], "long " * 100_000
+    )
+    document["report"]["markdown"] = "Words. " * 200_000
+    return document
+
+
+@pytest.mark.parametrize(
+    ("make", "reviewable"),
+    [(bytes, False), (lambda: b"\xff\x00{", False), (dict, False), (wrong_types, True), (huge, True)],
+    ids=["empty", "binary", "no-keys", "wrong-types", "huge"],
+)
+def test_any_document_gets_pages_of_a_bounded_size(http, store, run, make, reviewable):
+    stored = store(http, make())
+    for address in (f"/predictions/{stored}", f"/runs/{run}", f"/review/runs/{run}"):
+        reply = http.get(address, params=CY)
+        assert (reply.status_code, len(reply.content) < 400_000) == (200, True)
+    step = http.get(f"/review/predictions/{stored}", params=CY, follow_redirects=True)
+    assert (step.status_code, len(step.content) < 50_000) == (200 if reviewable else 404, True)
+
+
+@pytest.mark.parametrize(
+    ("form", "status", "says"),
+    [
+        ({"document": "{}"}, 200, "No gold system"),
+        ({"document": '{"a":', "system_id": "ledger"}, 200, "cut off"),
+        ({"file": base64.b64encode(gzip.compress(json.dumps(prediction()).encode())).decode()}, 200, "Valid"),
+        ({"document": "{}", "system_id": "helpdsk"}, 422, "Did you mean helpdesk"),
+        ({"file": "not base64"}, 422, "did not arrive whole"),
+        ({str(n): "x" for n in range(200)}, 422, "at most 100 fields"),
+    ],
+)
+def test_the_box_grades_or_says_why_not(http, form, status, says):
+    reply = http.post("/grade", data=form)
+    assert (reply.status_code, says in reply.text) == (status, True)
+
+
+def test_without_graphviz_the_system_is_listed(fresh, store, monkeypatch, request):
+    monkeypatch.setattr(graphviz, "find_spec", lambda name: None)
+    diagrams._drawing.cache_clear()
+    request.addfinalizer(diagrams._drawing.cache_clear)
+    document = prediction()
+    document["inventory"]["data_stores"].pop()
+    stored = store(fresh, document)
+    page = fresh.get(f"/predictions/{stored}").text
+    assert "tmgrade[diagrams]" in page
+    assert '<li class="missed"><bdi>Canned replies' in page
+    assert '<li class="lit">' in fresh.get(f"/review/predictions/{stored}/1", params=CY).text
+
+
+def test_reviewers_get_the_prediction_that_the_blank_sheets_hold(http, store, run):
+    first, second = store(http, format="svg"), store(http, format="image")
+
+    def offered():
+        sheet = csv.DictReader(http.get(f"/v1/runs/{run}/sheets/overall.csv").text.splitlines())
+        page = http.get(f"/review/runs/{run}", params=CY).text
+        return re.findall(r"/review/predictions/(\w+)", page), [row["prediction_id"] for row in sheet]
+
+    assert offered() == ([first], [first])
+    http.post(f"/review/predictions/{second}/1?reviewer=di", data=RATING)
+    assert offered() == ([second], [second])
+
+
+def test_labels_count_only_once_confirmed_and_each_answer_is_stored_once(http, store):
+    stored = store(http)
+    step = f"/review/predictions/{stored}/1?reviewer=cy"
+    form = RATING | {"stride": ["S", "E"], "notes": "one\r\ntwo"}
+    unconfirmed = http.post(step, data=form)
+    assert (unconfirmed.status_code, "that the labels are right" in unconfirmed.text) == (422, True)
+    assert [each["sheet"] for each in history(http, stored)] == ["threats"]
+
+    for _ in range(2):
+        assert "/2?" in http.post(step, data=form | {"labels_ok": "yes"}).headers["location"]
+    rating, labels = history(http, stored)
+    assert (rating["notes"], labels["stride"], labels["cia"]) == ("one\ntwo", "SE", "")
+
+
+def test_finishing_leads_back_to_a_skipped_threat(http, store):
+    stored = store(http, threats=2)
+    http.post(f"/review/predictions/{stored}/1", params=CY, data=RATING | {"labels_ok": "yes"})
+    overall = {"clear_scenarios": 4, "enhances_experience": 4, "would_threat_model_again": "no"}
+    reply = http.post(f"/review/predictions/{stored}/overall", params=CY, data=overall)
+    assert reply.headers["location"] == f"/review/predictions/{stored}/2?reviewer=cy"
+
+
+@pytest.mark.parametrize(
+    ("step", "form", "status"),
+    [
+        ("1?reviewer=cy", {"realistic": "6", "false_positive": "no"}, 422),
+        ("1?reviewer=cy", RATING | {"notes": "x" * 10_001}, 422),
+        ("overall?reviewer=cy", {"clear_scenarios": 1, "enhances_experience": 1}, 422),
+        ("1?reviewer=cy", RATING | {"notes": "x" * 300_000}, 413),
+        ("1", RATING, 422),
+        ("4?reviewer=cy", RATING, 404),
+        ("0?reviewer=cy", RATING, 404),
+    ],
+)
+def test_a_bad_answer_stores_nothing(http, store, step, form, status):
+    stored = store(http)
+    assert http.post(f"/review/predictions/{stored}/{step}", data=form).status_code == status
+    assert history(http, stored) == []
