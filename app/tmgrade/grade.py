@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from tmgrade import rules
@@ -15,6 +16,7 @@ from tmgrade.gold.loading import GoldSet, ResolvedBy, identify
 from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.names import quote
 from tmgrade.reports.prediction import Provenance, Report
+from tmgrade.reports.review import Sme
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed, Subject, threat_labels
@@ -145,4 +147,11 @@ def _declared_format(doc: Document) -> Format | None:
 
 def _human_side(reviewed: Reviewed) -> dict[str, Any]:
     gaps = prediction_gaps(reviewed)
-    return {"sme": sme_figures([reviewed], predictions=1), "closure": not gaps, "closure_missing": gaps}
+    sme = sme_figures([reviewed], predictions=1) if reviewed.reviews else Sme.model_validate(_unreviewed())
+    return {"sme": sme, "closure": not gaps, "closure_missing": gaps}
+
+
+@cache
+def _unreviewed() -> dict[str, Any]:
+    """The figures before any review, which are the same for every prediction."""
+    return sme_figures([], predictions=1).model_dump()

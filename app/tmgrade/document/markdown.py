@@ -4,6 +4,7 @@ This reads lines and no more. A full Markdown parser would cost many times the r
 """
 
 import re
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 _DELIMITER = re.compile(r"[|:\- \t]+")
@@ -13,16 +14,10 @@ _CODE_SPAN = re.compile(r"`[^`]*`")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _LINE_END = re.compile(r"\n")
 _HTML_ROW = re.compile(r"<tr\b", re.IGNORECASE)
+_MARGIN = " \t>"
 _MARKUP = " \t*_`[]\\"
 
-
-class Row(NamedTuple):
-    line: int
-    text: str
-
-    def leads(self) -> list[str]:
-        """The first two cells, without their emphasis."""
-        return [cell.strip(_MARKUP) for cell in self.text.removeprefix("|").split("|", 2)[:2]]
+Line = tuple[int, str]
 
 
 class Ragged(NamedTuple):
@@ -34,43 +29,70 @@ class Ragged(NamedTuple):
 
 
 class Markdown:
-    """`visible` has no HTML comments. `rows` are the body rows of all tables outside code fences."""
+    """`visible` has no HTML comments. `rows` are the body rows of all tables outside code fences, by line."""
 
     def __init__(self, text: str) -> None:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.visible = _without_comments(text)
-        self.rows: list[Row] = []
+        self.rows: dict[int, str] = {}
         self.ragged: list[Ragged] = []
         self._read_tables()
 
     def _read_tables(self) -> None:
-        fence, header, columns, ragged = "", "", 0, False
-        for number, raw in enumerate(self.visible.split("\n"), 1):
-            line = raw.lstrip(" \t>").rstrip()
-            if fence or line.startswith(("```", "~~~")):
-                fence, header, columns = _fence_after(line, fence), "", 0
-            elif "|" not in line or line[0] == "#":
-                header, columns = "", 0
-                if "<" in line and _HTML_ROW.search(line):
-                    self.rows.append(Row(number, line))
-            elif columns or (header and "-" in line and _DELIMITER.fullmatch(line)):
-                if columns:
-                    self.rows.append(Row(number, line))
-                else:
-                    columns, ragged = _cells(header), False
-                # A pipe inside a code span splits the cell in some renderers only, so either count will do.
-                if not ragged and _cells(line) != columns != _cells(_CODE_SPAN.sub("x", line)):
-                    self.ragged.append(Ragged(number, _cells(line), columns))
-                    ragged = True
-            else:
+        fence, header = "", ""
+        lines = enumerate(self.visible.split("\n"), 1)
+        for number, raw in lines:
+            line = raw.lstrip(_MARGIN).rstrip()
+            if header and "-" in line and "|" in line and _DELIMITER.fullmatch(line):
+                number, line = self._read_table(header, (number, line), lines)
+            header = ""
+            if not line:
+                continue
+            if fence or line[0] in "`~":
+                fence = _fence_after(line, fence)
+            if fence:
+                continue
+            if "|" in line and line[0] != "#":
                 header = line
+            elif "<" in line and _HTML_ROW.search(line):
+                self.rows[number] = line
+
+    def _read_table(self, header: str, delimiter: Line, lines: Iterator[Line]) -> Line:
+        """Read a table's body, and return the line that ends it."""
+        table, end = [delimiter], (0, "")
+        for number, raw in lines:
+            line = raw.lstrip(_MARGIN).rstrip()
+            if "|" not in line or line[0] == "#":
+                end = number, line
+                break
+            table.append((number, line))
+        self.rows.update(table[1:])
+        columns = _cells(header)
+        for number, line in table:
+            # A pipe inside a code span splits the cell in some renderers only, so either count will do.
+            if _cells(line) != columns != _cells(_CODE_SPAN.sub("x", line)):
+                self.ragged.append(Ragged(number, _cells(line), columns))
+                break
+        return end
+
+    def rows_led_by(self, ids: Container[str]) -> dict[str, int]:
+        """The line of the row that has each id as its first or second cell. Of several, the longest."""
+        found: dict[str, int] = {}
+        for number, row in self.rows.items():
+            cells = row.removeprefix("|").split("|", 2)
+            lead = cells[0].strip(_MARKUP)
+            if lead not in ids and len(cells) > 1:
+                lead = cells[1].strip(_MARKUP)
+            if lead in ids and (lead not in found or len(row) > len(self.rows[found[lead]])):
+                found[lead] = number
+        return found
 
 
 def _cells(line: str) -> int:
     if "\\" in line:
         line = _ESCAPED.sub("x", line)
-    return max(line.count("|") + 1 - (line[0] == "|") - (line[-1] == "|"), 1)
+    return line.count("|", 1, -1) + 1
 
 
 def _fence_after(line: str, fence: str) -> str:

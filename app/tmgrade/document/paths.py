@@ -13,12 +13,15 @@ class Columns(dict[str, list[Any]]):
     def __missing__(self, path: str) -> list[Any]:
         parent, _, step = path.rpartition("/")
         holders = self[parent]
-        if not holders:
-            found = holders
-        elif step == "*":
-            found = [item for holder in holders if type(holder) is list for item in holder]
+        found = []
+        if step == "*":
+            for holder in holders:
+                if type(holder) is list:
+                    found += holder
         else:
-            found = [holder[step] for holder in holders if type(holder) is dict and step in holder]
+            for holder in holders:
+                if type(holder) is dict and step in holder:
+                    found.append(holder[step])
         self[path] = found
         return found
 

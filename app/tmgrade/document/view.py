@@ -31,7 +31,8 @@ class Entry(Node):
 class Inventory(Node):
     def __init__(self, raw: Any, parent: Node, field: str, index: int | None = None) -> None:
         super().__init__(raw, parent, field, index)
-        self.entries = {name: Entry.all_in(self, name) for name in ELEMENT_CLASSES}
+        holder = Node(raw, parent, field, index)  # not `self`, which would make a cycle
+        self.entries = {name: Entry.all_in(holder, name) for name in ELEMENT_CLASSES}
         self.ids = {entry.id_key for entries in self.entries.values() for entry in entries} - {""}
 
 
@@ -49,16 +50,10 @@ class Threat(Node):
         return "".join([letter for letter in alphabet if letter in listed]) if listed else ""
 
 
-class Document(Node):
-    """A whole prediction. `unwrapped_from` says what it had to be taken out of, if anything."""
-
-    def __init__(self, raw: dict[str, Any], unwrapped_from: str | None = None) -> None:
+class _Root(Node):
+    def __init__(self, raw: dict[str, Any], keys: Keys) -> None:
         self.raw = raw
-        self.keys = Keys()
-        self.unwrapped_from = unwrapped_from
-        self.columns = Columns({"": [raw]})
-        self.derived: dict[object, Any] = {}
-        self._nodes: dict[str, list[Node]] = {}
+        self.keys = keys
 
     @property
     def pointer(self) -> str:
@@ -66,6 +61,19 @@ class Document(Node):
 
     def place(self, field: str = "") -> str:
         return f"/{field}" if field else ""
+
+
+class Document(_Root):
+    """A whole prediction. `unwrapped_from` says what it had to be taken out of, if anything."""
+
+    def __init__(self, raw: dict[str, Any], unwrapped_from: str | None = None) -> None:
+        super().__init__(raw, Keys())
+        # The parent of every cached part. With no cycle, a large document is freed as soon as it is graded.
+        self._root = _Root(raw, self.keys)
+        self.unwrapped_from = unwrapped_from
+        self.columns = Columns({"": [raw]})
+        self.derived: dict[object, Any] = {}
+        self._nodes: dict[str, list[Node]] = {}
 
     def value(self, path: str) -> Any:
         """The first value at a path, or None."""
@@ -94,7 +102,7 @@ class Document(Node):
 
     def _find_nodes(self, path: str) -> list[Node]:
         above, _, field = path.removesuffix("/*").rpartition("/")
-        parents = self.nodes(above) if above else [self]
+        parents = self.nodes(above) if above else [self._root]
         if not path.endswith("*"):
             return [Node(raw, each, field) for each in parents if type(raw := each.raw.get(field)) is dict]
         return [
@@ -117,11 +125,11 @@ class Document(Node):
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(self.raw.get("inventory"), self, "inventory")
+        return Inventory(self.raw.get("inventory"), self._root, "inventory")
 
     @cached_property
     def threats(self) -> list[Threat]:
-        return Threat.all_in(self, "threats")
+        return Threat.all_in(self._root, "threats")
 
     @cached_property
     def stride_rows(self) -> list[Node]:
@@ -132,6 +140,14 @@ class Document(Node):
     @cached_property
     def stride_pairs(self) -> list[tuple[str, str]]:
         return self.letter_pairs("stride_considerations")
+
+    @cached_property
+    def stride_letters(self) -> dict[str, set[str]]:
+        """The letters that each element has a STRIDE row for."""
+        found: dict[str, set[str]] = {key: set() for key in dict(self.stride_pairs)}
+        for key, letter in self.stride_pairs:
+            found[key].add(letter)
+        return found
 
     @cached_property
     def replica_pairs(self) -> list[tuple[str, str]]:

@@ -16,7 +16,7 @@ _MOST_NAMED = 100
 
 def coverage(doc: Document) -> dict[str, PhaseCoverage]:
     """By the document's own inventory and lists. The metrics measure against the gold."""
-    with_rows = {key for key, _ in doc.stride_pairs}
+    with_rows = set(doc.stride_letters)
     with_rows |= {replica for representative, replica in doc.replica_pairs if representative in with_rows}
     paths, layers = doc.key_set(ROW_PATHS), doc.key_set(f"{SRF}/layer", f"{SRF}/affected_layers/*")
     return {
@@ -28,7 +28,7 @@ def coverage(doc: Document) -> dict[str, PhaseCoverage]:
         "composition": _ids(
             doc, "composition", _rows(doc, "composition"), doc.strings(PATHS.paths[0]), paths
         ),
-        "layers": _ids(doc, "layer", len(doc.nodes(SRF)), doc.strings(EXPECTED_LAYERS), layers),
+        "layers": _ids(doc, "layer", sum(map(bool, doc.columns[SRF])), doc.strings(EXPECTED_LAYERS), layers),
     }
 
 
@@ -54,14 +54,11 @@ def _ids(doc: Document, phase: str, rows: int, expected: list[str], covered: set
 
 
 def _stride(doc: Document) -> PhaseCoverage:
-    written: dict[str, set[str]] = {}
-    for key, letter in doc.stride_pairs:
-        written.setdefault(key, set()).add(letter)
     due, lacking = 0, []
     for kind, element_type in ELEMENT_TYPE.items():
         letters = TYPED_STRIDE[element_type]
         for entry in doc.inventory.entries[kind]:
-            has = written.get(entry.id_key)
+            has = doc.stride_letters.get(entry.id_key)
             if has or not (waived(doc) or entry.id_key in excused(doc)):
                 due += len(letters)
                 if not (has and has.issuperset(letters)):

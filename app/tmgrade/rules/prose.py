@@ -5,7 +5,7 @@ import re
 # Longer prose is judged by its start, which keeps every pattern here cheap.
 _MOST_READ = 1_000
 
-_NEGATIVE = re.compile(r"\b(?:no|not|none|never|nothing|without|lack|absen|missing|omit|disabled|un)|n't")
+_NEGATIVE = re.compile(r" (?:no|never|without|lack|absen|missing|disabled|un)|n't")
 _SENTENCE = re.compile(r"[.;:!?](?:\s+|$)|\s[-\u2013\u2014]\s|\u2014|[()]")
 _CLAUSE = re.compile(r",?\s+(?:and|but|so|because|therefore|hence|thus|meaning|which means|although)\s+|,\s+")
 _HEDGE = re.compile(
@@ -24,7 +24,7 @@ _LACKS = (
     r"|(?:not|never|n't) (?:been )?(?:implemented|deployed|enforced|enabled|configured|present|in place|used"
     r"|encrypted|authenticated|validated|filtered|logged)"
     r"|there (?:is|are) (?:no|none)"
-    r"|(?:no|none)\b[\w -]{0,60} (?:exists?|(?:is|are) (?:deployed|in place|used)))"
+    r"|(?:no|none)\b[\w -]{0,60} (?:exists?|(?:is|are) (?:deployed|implemented|enforced|in place|used)))"
 )
 _SAYS_LACKING = re.compile(rf"\b{_LACKS}\b")
 _DEPLOYMENT_LACKS = re.compile(
@@ -33,7 +33,9 @@ _DEPLOYMENT_LACKS = re.compile(
     rf"\b(?:in|from) (?:the )?{_DEPLOYED}\b"
     r"(?! (?:diagram|zone|boundary|drawing|view))"
 )
-_CARRIES_ON = re.compile(r"(?:it |they )?(?:ha(?:s|ve)|lacks?|do|does|is|are)\b")
+_FRAMES = ("in the diagram", "on the diagram", "as drawn")
+# A clause with no subject of its own is still about the diagram.
+_CARRIES_ON = re.compile(r"(?:ha(?:s|ve)|lacks?|do|does|is|are)\b")
 
 _RATING = re.compile(
     r"\b(?:likelihood|impact|severity|residual[ _-]risk|risk (?:score|rating|level)"
@@ -45,10 +47,11 @@ _DISCLAIMER = re.compile(r"\b(?:not|no|without|never|neither)\b(?: \w+)? (?:a|an
 def claims_deployed_absence(observation: str) -> str:
     """The clause which says that the real system lacks a control, or nothing."""
     text = observation[:_MOST_READ].lower()
-    if not _NEGATIVE.search(text.removeprefix("the diagram does not show")):
+    if not _NEGATIVE.search(" " + text.removeprefix("the diagram does not show")):
         return ""
     for sentence in _SENTENCE.split(text):
         about_diagram = False
+        framed = sentence.startswith(_FRAMES) or sentence.endswith(_FRAMES)
         for clause in _CLAUSE.split(sentence):
             if _HEDGE.search(clause):
                 break
@@ -56,12 +59,16 @@ def claims_deployed_absence(observation: str) -> str:
                 return clause
             if _DIAGRAM.search(clause):
                 about_diagram = True
-            elif _SAYS_LACKING.search(clause) and not (about_diagram and _CARRIES_ON.match(clause)):
-                if about_diagram or not sentence.endswith(("diagram", "as drawn")):
-                    return clause
-            elif clause.startswith("no ") and not _DIAGRAM.search(text):
+            elif not (framed or (about_diagram and _CARRIES_ON.match(clause))) and _lacks(clause, text):
                 return clause
     return ""
+
+
+def _lacks(clause: str, observation: str) -> bool:
+    """Said outright, or by a bare "no filter" in an observation that never mentions the diagram."""
+    return bool(_SAYS_LACKING.search(clause)) or (
+        clause.startswith("no ") and not _DIAGRAM.search(observation)
+    )
 
 
 def mentions_rating(text: str) -> bool:

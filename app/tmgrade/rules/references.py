@@ -25,9 +25,9 @@ class Pool:
     paths: tuple[str, ...]
 
     def of(self, doc: Document) -> "Ids":
-        if self not in doc.derived:
-            doc.derived[self] = Ids(doc, self)
-        found: Ids = doc.derived[self]
+        found: Ids | None = doc.derived.get(self)
+        if found is None:
+            found = doc.derived[self] = Ids(doc, self)
         return found
 
 
@@ -55,9 +55,9 @@ class Ids:
     """One document's ids of a pool. `spelling` maps each normalised id to the id as written."""
 
     def __init__(self, doc: Document, pool: Pool) -> None:
-        self.doc = doc
+        self.inventory = doc.inventory
         self.pool = pool
-        keys = doc.keys
+        self.keys = keys = doc.keys
         self.spelling = {
             keys[text]: text for path in pool.paths for text in doc.columns[path] if type(text) is str
         }
@@ -65,7 +65,7 @@ class Ids:
         self._as_written = set(self.spelling.values())
 
     def __contains__(self, text: str) -> bool:
-        return text in self._as_written or self.doc.keys[text] in self.spelling
+        return text in self._as_written or self.keys[text] in self.spelling
 
     def has_all(self, values: list[object]) -> bool:
         """A quick yes where every value is an id exactly as written."""
@@ -76,9 +76,9 @@ class Ids:
 
     def miss(self, pointer: str, text: str) -> Hit:
         """The hit for a reference that is not among these ids."""
-        key = self.doc.keys[text]
+        key = self.keys[text]
         # An id that the whole inventory lacks is one fault, whichever of its lists were searched.
-        lacking = self._in_inventory and key not in self.doc.inventory.ids
+        lacking = self._in_inventory and key not in self.inventory.ids
         cause = (ELEMENTS if lacking else self.pool, key)
         return Hit(pointer, f"{quote(text)} is no {self.pool.noun}.", partial(self.hint, key), cause)
 
@@ -98,11 +98,11 @@ class Ids:
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
-        return {entry.id_key: kind for kind, each in self.doc.inventory.entries.items() for entry in each}
+        return {entry.id_key: kind for kind, each in self.inventory.entries.items() for entry in each}
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        entries = (entry for each in self.doc.inventory.entries.values() for entry in each)
+        entries = (entry for each in self.inventory.entries.values() for entry in each)
         return {entry.name_key: entry.id for entry in entries if entry.id_key in self.spelling}
 
     @cached_property
@@ -116,8 +116,9 @@ class Ids:
 
 def unknown(doc: Document, pool: Pool, *paths: str) -> Iterator[Hit]:
     """A hit for each text at these paths that is not an id of the pool."""
+    ids = pool.of(doc)
     for path in paths:
-        if (values := doc.columns[path]) and not (ids := pool.of(doc)).has_all(values):
+        if (values := doc.columns[path]) and not ids.has_all(values):
             yield from (ids.miss(pointer, text) for pointer, text in doc.cells(path) if text not in ids)
 
 

@@ -96,7 +96,8 @@ def _flow_wiring(alignment: Alignment) -> Metric:
 def _phantom_b(doc: Document, alignment: Alignment) -> Metric:
     carried: dict[Element | None, set[str]] = defaultdict(set)
     for threat in doc.threats:
-        carried[alignment.resolve(threat.referent)].update(threat.texts("phantom_b"))
+        if threat.raw.get("phantom_b"):
+            carried[alignment.resolve(threat.referent)].update(threat.texts("phantom_b"))
     nodes = alignment.gold.llm_components
     missing = [_lacks(node, lacking) for node in nodes if (lacking := _without(PHANTOM_B, carried[node]))]
     return _all_but(missing, len(nodes), "The gold has no LLM components.")
@@ -106,8 +107,8 @@ def _typed_stride(doc: Document, alignment: Alignment) -> Metric:
     if alignment.gold.artifact_only:
         return _null("The gold's profile is artifact-only.")
     written: dict[Element | None, set[str]] = defaultdict(set)
-    for key, letter in doc.stride_pairs:
-        written[alignment.resolve(key)].add(letter)
+    for key, with_rows in doc.stride_letters.items():
+        written[alignment.resolve(key)] |= with_rows
     inherited: dict[Element, set[str]] = {}
     for pair in doc.replica_pairs:
         representative, replica = map(alignment.resolve, pair)

@@ -118,12 +118,17 @@ def export_csv_header(doc: Document, table: Table) -> Iterator[Hit]:
 
 
 def _rows_by_id(table: Table) -> dict[str, list[tuple[int, list[str]]]]:
+    """Each id's rows from last to first, so that `pop` takes them in order."""
     found: dict[str, list[tuple[int, list[str]]]] = {}
     if "threat_id" in table.header:
         column = table.header.index("threat_id")
-        for number, cells in table.rows:
-            found.setdefault("".join(cells[column : column + 1]).strip(), []).append((number, cells))
+        for number, cells in reversed(table.rows):
+            found.setdefault(_bare("".join(cells[column : column + 1])), []).append((number, cells))
     return found
+
+
+def _bare(cell: str) -> str:
+    return cell.lstrip("'").strip()
 
 
 def _fits(table: Table, cells: list[str]) -> bool:
@@ -143,11 +148,11 @@ def export_csv_rows(doc: Document, table: Table) -> Iterator[Hit]:
                 "", f"Row {number} has {plural(len(cells), 'cell')}; the header has {len(table.header)}."
             )
     rows = _rows_by_id(table)
-    for threat in doc.nodes("/threats/*"):
-        if rows.get(threat.text("id").strip()):
-            rows[threat.text("id").strip()].pop(0)
+    for threat, due in threat_rows(doc):
+        if own := rows.get(_bare(due["threat_id"])):
+            own.pop()
         else:
-            yield Hit(threat.place(), f"{quote(threat.text('id'))} has no row.")
+            yield Hit(threat.place(), f"{quote(due['threat_id'])} has no row.")
     for threat_id, spare in rows.items():
         for number, cells in spare:
             if _fits(table, cells):
@@ -163,9 +168,9 @@ def export_csv_cell(doc: Document, table: Table) -> Iterator[Hit]:
     """
     rows = _rows_by_id(table)
     for threat, due in threat_rows(doc):
-        if not (own := rows.get(due["threat_id"].strip())):
+        if not (own := rows.get(_bare(due["threat_id"]))):
             continue
-        number, cells = own.pop(0)
+        number, cells = own.pop()
         for column, cell in zip(table.header, cells, strict=False) if _fits(table, cells) else ():
             if column in due and not _agrees(column, cell, due[column]):
                 pointer = "" if column in DOCUMENT_COLUMNS else threat.place()

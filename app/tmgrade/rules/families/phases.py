@@ -12,6 +12,7 @@ from tmgrade.rules.references import ELEMENTS, ROWS, spelled, unknown
 PHASES = ("traditional", "abuse", "operational")
 SOURCE_CLASSES = ("adversarial", "accidental", "structural", "environmental")
 
+_MOST_WORDS = 100
 _COVERAGE = tuple(f"/{phase}_coverage" for phase in PHASES)
 _EXCLUSIONS = tuple(f"{coverage}/exclusions/*" for coverage in _COVERAGE)
 _REFERENTS = tuple(
@@ -32,11 +33,12 @@ def status(doc: Document, phase: str) -> str:
 @per_document
 def excluded(doc: Document) -> dict[str, set[str]]:
     """What each phase excludes. An exclusion in prose excludes the ids among its words."""
-    return {
-        phase: doc.key_set(path, f"{path}/referent")
-        | {doc.keys[word] for text in doc.strings(path) for word in text.split()}
-        for phase, path in zip(PHASES, _EXCLUSIONS, strict=True)
-    }
+    found: dict[str, set[str]] = {phase: set() for phase in PHASES}
+    for phase, path in zip(PHASES, _EXCLUSIONS, strict=True):
+        if doc.columns[path]:
+            words = (word for text in doc.strings(path) for word in text.split(maxsplit=_MOST_WORDS))
+            found[phase] = doc.key_set(path, f"{path}/referent").union(map(doc.keys.__getitem__, words))
+    return found
 
 
 @rule("unknown-phase-referent", ERROR, over=_REFERENTS + _EXCLUSIONS, needs=ELEMENTS.paths)
@@ -47,7 +49,7 @@ def unknown_phase_referent(doc: Document) -> Iterator[Hit]:
     Fix: Use inventory ids. Something that is not drawn belongs in `out_of_scope`.
     """
     yield from unknown(doc, ELEMENTS, *_REFERENTS)
-    for path in _EXCLUSIONS:
+    for path in filter(doc.columns.__getitem__, _EXCLUSIONS):
         if not ELEMENTS.of(doc).has_all(doc.columns[f"{path}/referent"]):
             outside = doc.key_set("/out_of_scope/*/id", "/review_context/scope/excluded_labels/*")
             for pointer, text in doc.cells(f"{path}/referent"):
@@ -72,9 +74,9 @@ def exclusion_without_reason(doc: Document) -> Iterator[Hit]:
     Why: Otherwise any phase can be made complete by excluding what was skipped.
     Fix: Write the exclusion as an object with a `referent` and a `reason`.
     """
-    for path in _EXCLUSIONS:
-        for pointer, text in doc.cells(path) if doc.strings(path) else ():
-            if len(text.split()) < 2 or text in ELEMENTS.of(doc):
+    for path in filter(doc.columns.__getitem__, _EXCLUSIONS):
+        for pointer, text in doc.cells(path):
+            if len(text.split(maxsplit=1)) < 2 or text in ELEMENTS.of(doc):
                 yield Hit(pointer, f"{quote(text)} is excluded without a reason.")
         for exclusion in doc.nodes(path):
             if not exclusion.says("reason"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tmgrade.document import Document
-from tmgrade.document.markdown import Markdown, Row
+from tmgrade.document.markdown import Markdown
 from tmgrade.document.view import per_document
 from tmgrade.document.words import Words
 from tmgrade.names import listing, plural, quote
@@ -26,17 +26,9 @@ def _markdown(doc: Document) -> Markdown:
 
 
 @per_document
-def _own_rows(doc: Document) -> dict[str, Row]:
-    """The table row that each threat leads. Of several, the longest: the others are summaries."""
-    ids = set(doc.strings(THREATS.paths[0]))
-    found: dict[str, Row] = {}
-    for row in _markdown(doc).rows:
-        for lead in row.leads():
-            if lead in ids:
-                if lead not in found or len(row.text) > len(found[lead].text):
-                    found[lead] = row
-                break
-    return found
+def _own_rows(doc: Document) -> dict[str, int]:
+    """The line of each threat's own table row, as against its rows in summaries."""
+    return _markdown(doc).rows_led_by(set(doc.strings(THREATS.paths[0])))
 
 
 @per_document
@@ -56,7 +48,7 @@ def missing_report(doc: Document) -> Iterator[Hit]:
         yield Hit(MARKDOWN, "There is no report.markdown.")
 
 
-@rule("report-omits-id", ERROR, over=[MARKDOWN], after=["missing-report"])
+@rule("report-omits-id", ERROR, over=[MARKDOWN], needs=tuple(_PROJECTED.values()), after=["missing-report"])
 def report_omits_id(doc: Document) -> Iterator[Hit]:
     """The id of a threat, attacker position or existing control is nowhere in the report.
 
@@ -78,7 +70,7 @@ def threat_not_in_table(doc: Document) -> Iterator[Hit]:
     """
     placed, reported = _own_rows(doc), _unmentioned(doc)
     if others := [text for text in doc.strings(THREATS.paths[0]) if not (text in placed or text in reported)]:
-        absent = Words("\n".join(row.text for row in _markdown(doc).rows)).lacking(others)
+        absent = Words("\n".join(_markdown(doc).rows.values())).lacking(others)
         if ids := listing(text for text in dict.fromkeys(others) if text in absent):
             yield Hit(MARKDOWN, f"No table row of the report has {ids}.")
 
@@ -104,9 +96,7 @@ def scattered_threats(doc: Document) -> Iterator[Hit]:
     """
     rows, known = _own_rows(doc), doc.inventory.ids
     placed = sorted(
-        (rows[each.id].line, each.referent)
-        for each in doc.threats
-        if each.id in rows and each.referent in known
+        (rows[each.id], each.referent) for each in doc.threats if each.id in rows and each.referent in known
     )
     groups = [referent for referent, _ in groupby(referent for _, referent in placed)]
     seen: set[str] = set()

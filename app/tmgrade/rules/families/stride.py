@@ -41,13 +41,13 @@ def excused(doc: Document) -> set[str]:
 
 
 @per_document
+def _declarations(doc: Document) -> list[tuple[Node, str, list[str]]]:
+    return [(each, each.key("element_id"), each.texts("letters")) for each in doc.nodes(_DECLARATION)]
+
+
+@per_document
 def _declared_pairs(doc: Document) -> list[tuple[str, str]]:
-    return [
-        (key, letter)
-        for each in doc.nodes(_DECLARATION)
-        for key in [each.key("element_id")]
-        for letter in each.texts("letters")
-    ]
+    return [(key, letter) for _, key, letters in _declarations(doc) for letter in letters]
 
 
 @rule("unknown-stride-element", ERROR, over=[_DECLARED_IDS, *_LISTS], needs=ELEMENTS.paths)
@@ -71,9 +71,9 @@ def stride_letters(doc: Document) -> Iterator[Hit]:
         (each.id_key, name) for kind, name in ELEMENT_TYPE.items() for each in doc.inventory.entries[kind]
     }
     seen = set()
-    for declared in doc.nodes(_DECLARATION):
-        element = key, element_type = declared.key("element_id"), declared.text("element_type")
-        letters, due = declared.texts("letters"), TYPED_STRIDE.get(element_type, "")
+    for declared, key, letters in _declarations(doc):
+        element_type = declared.text("element_type")
+        element, due = (key, element_type), TYPED_STRIDE.get(element_type, "")
         if element in seen:
             yield Hit(declared.place(), f"{_name(declared)} is declared twice.")
         elif element not in filed and (types := _types(doc).get(key)) and element_type not in types:

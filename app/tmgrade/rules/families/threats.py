@@ -62,7 +62,7 @@ def unknown_attacker_position(doc: Document) -> Iterator[Hit]:
     """
     yield from unknown(doc, POSITIONS, f"{THREAT}/attacker_position")
     for threat in doc.threats:
-        if "attacker_position" not in threat.raw and threat.is_object:
+        if "attacker_position" not in threat.raw:
             yield Hit(threat.place("attacker_position"), "The threat has no attacker_position.")
 
 
@@ -74,6 +74,8 @@ def unknown_control_point(doc: Document) -> Iterator[Hit]:
     Fix: Name the element where the control goes, or make the action a transfer.
     """
     points = CONTROL_POINTS.of(doc)
+    if points.has_all(doc.columns[f"{_ACTION}/control_point"]):
+        return
     for action in _fixes(doc):
         if (point := action.text("control_point")) not in points:
             yield points.miss(action.place("control_point"), point)
@@ -86,6 +88,8 @@ def blank_validation(doc: Document) -> Iterator[Hit]:
     Why: Without a test, log or fail condition nobody can tell whether the fix works.
     Fix: Say in `action.validation.detail` what is tried and what must happen.
     """
+    if not any(map(str.isspace, doc.strings(f"{_ACTION}/validation/detail"))):
+        return
     for action in _fixes(doc):
         if not (validation := action.child("validation")).says("detail"):
             yield Hit(validation.place("detail"), "The validation does not say what to check.")
@@ -98,9 +102,10 @@ def unexplained_importance(doc: Document) -> Iterator[Hit]:
     Why: The review order must follow from evidence that a reader can check.
     Fix: Give each factor its evidence and source. If no factor is known, say what is needed in `needs_input`.
     """
-    for importance in doc.nodes(_IMPORTANCE):
-        if not (importance.raw.get("factors") or importance.raw.get("needs_input")):
-            yield Hit(importance.place("factors"), "The importance has no factors and asks for no input.")
+    if not all(doc.columns[f"{_IMPORTANCE}/factors"]):
+        for importance in doc.nodes(_IMPORTANCE):
+            if not (importance.items("factors") or importance.items("needs_input")):
+                yield Hit(importance.place("factors"), "The importance has no factors and asks for no input.")
     for field in ("evidence", "source"):
         path = f"{_IMPORTANCE}/factors/*/{field}"
         if any(map(str.isspace, doc.strings(path))):
@@ -115,6 +120,9 @@ def repeated_review_position(doc: Document) -> Iterator[Hit]:
     Why: The positions are one queue for a reviewer, not a rating that threats can share.
     Fix: Give every threat a position of its own.
     """
+    positions = doc.columns[_REVIEW_POSITION]
+    if len({each for each in positions if type(each) is int}) == len(positions):
+        return
     first: dict[object, Node] = {}
     for importance in doc.nodes(_IMPORTANCE):
         position = importance.raw.get("review_position")
@@ -148,7 +156,7 @@ def review_order_ids(doc: Document) -> Iterator[Hit]:
     "review-order-positions",
     ERROR,
     over=[_ORDER],
-    needs=[f"{_ORDER}/position", _REVIEW_POSITION],
+    needs=[f"{_ORDER}/position", _ORDERED_IDS, _REVIEW_POSITION, *THREATS.paths],
     after=["repeated-threat-id", "repeated-review-position", "review-order-ids"],
 )
 def review_order_positions(doc: Document) -> Iterator[Hit]:
@@ -157,13 +165,13 @@ def review_order_positions(doc: Document) -> Iterator[Hit]:
     Why: The report and the CSV would show two different queues.
     Fix: Copy each position from its threat.
     """
-    own = {each.parent.text("id"): each.raw.get("review_position") for each in doc.nodes(_IMPORTANCE)}
-    for entry in doc.nodes(_ORDER):
-        threat_id, position = entry.text("threat_id"), entry.raw.get("position")
+    own = dict(zip(doc.strings(THREATS.paths[0]), doc.columns[_REVIEW_POSITION], strict=False))
+    ordered = zip(doc.strings(_ORDERED_IDS), doc.columns[f"{_ORDER}/position"], strict=False)
+    for index, (threat_id, position) in enumerate(ordered):
         if own.get(threat_id, position) != position:
             here, there = snippet(str(position)), snippet(str(own[threat_id]))
             message = f"{snippet(threat_id)} is at {here} here, but its review_position is {there}."
-            yield Hit(entry.place("position"), message, cause="review-order-positions")
+            yield Hit(f"/review_order/{index}/position", message, cause="review-order-positions")
 
 
 @rule("review-order-rates-risk", WARNING, over=[_ORDER])
@@ -173,12 +181,11 @@ def review_order_rates_risk(doc: Document) -> Iterator[Hit]:
     Why: The order says what to read first. A diagram gives no grounds for rating a risk.
     Fix: Give the evidence for the position, such as access or a prohibited outcome, and drop the rating.
     """
-    entries = doc.nodes(_ORDER)
-    keys = set().union(*[entry.raw for entry in entries])
+    keys = set().union(*[entry for entry in doc.columns[_ORDER] if type(entry) is dict])
     prose = [text for field in _ORDER_PROSE for text in doc.strings(f"{_ORDER}/{field}")]
     if not mentions_rating(" ".join([*keys, *prose])):
         return
-    for entry in entries:
+    for entry in doc.nodes(_ORDER):
         for key, value in entry.raw.items():
             if key in _ORDER_PROSE and (rating := rating_in(entry.text(key))):
                 yield Hit(entry.place(key), f"The review order speaks of {rating}.")

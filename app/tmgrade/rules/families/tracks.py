@@ -54,7 +54,13 @@ def _near(text: str, known: Collection[str]) -> str:
     return did_you_mean(text, sorted(known)).strip()
 
 
-@rule("srf-without-track-b", ERROR, over=[SRF], needs=[_TRACK_B, "/layer_coverage"])
+@rule(
+    "srf-without-track-b",
+    ERROR,
+    over=[SRF],
+    needs=[_TRACK_B, "/layer_coverage"],
+    after=["prompt-pack-version"],
+)
 def srf_without_track_b(doc: Document) -> Iterator[Hit]:
     """A threat assigns accountability, though Track B was not applied.
 
@@ -156,6 +162,7 @@ def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[
     ERROR,
     when=lambda doc: track_c(doc) or any(doc.columns[path] for path in _DUTIES),
     needs=[_TRACK_B, "/layer_coverage/status", "/vertical_context", "/review_context/vertical_ids"],
+    after=["prompt-pack-version"],
 )
 def track_c_prerequisites(doc: Document) -> Iterator[Hit]:
     """Track C is used without a complete Track B, a vertical, or source rows.
