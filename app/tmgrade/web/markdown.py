@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
-_MOST_CHARACTERS = 150_000
+_MOST_CHARACTERS = 100_000
 _MOST_CELLS = 50_000
 _BELOW_PAGE_HEADINGS = 2
 

@@ -69,7 +69,9 @@ def threat_view(gold: Gold, doc: Document, steps: Steps, number: int) -> tuple[T
     positions = doc.child("adversary").rows("positions")
     position = threat.key("attacker_position")
     action = threat.child("action")
+    ends = [gold.nodes[end].title for end in (element.source, element.target) if end] if element else []
     details = {
+        "Flow": " → ".join(ends),
         "Attacker": next((each.text("actor") for each in positions if each.key("id") == position), ""),
         "Needs": threat.text("preconditions"),
         "Asset": threat.text("asset"),
