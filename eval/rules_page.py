@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from rubric import INTERPRETATIONS, RUBRIC
+from tmgrade.document.markdown import MOST_LINES
 from tmgrade.document.schema import MOST_FAULTS
 from tmgrade.rules import describe_rules
+from tmgrade.rules.families.controls import MOST_OBSERVATIONS
 from tmgrade.rules.findings import MOST_HITS
 from tmgrade.rules.registry import FAMILIES
 
@@ -37,6 +39,8 @@ The report's `coverage` shows each phase's `declared` state beside its `rows`, a
 
 A flood of faults costs bounded work. A rule stops after {MOST_HITS:,} faults.
 After {MOST_FAULTS:,} faults against the schema, each further list is read only to its first bad item.
+Tables are looked for in a report's first {MOST_LINES:,} lines, and {MOST_OBSERVATIONS:,} observations
+are read.
 """
 
 

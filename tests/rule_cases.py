@@ -318,7 +318,10 @@ BREAKS = {
         UNFINISHED | ADMITTED | {"/qa/stride_considered": True},
         {"/stride_coverage/complete": False},
     ],
-    "stride-remainder": [UNFINISHED | ADMITTED],
+    "stride-remainder": [
+        UNFINISHED | ADMITTED,
+        UNFINISHED | ADMITTED | {"/stride_coverage/expected_considerations": lambda items: items[:-1]},
+    ],
     "llm-subset-skipped": [NO_SUBSET],
     "unknown-phantom-element": [{"/phantom_coverage/complete_elements/-": "ghost"}],
     "phantom-letter": [{"/phantom_considerations/0/letter": "S"}],
@@ -379,7 +382,6 @@ BREAKS = {
         {"/layer_coverage/remaining_layers": ["L1"]},
         {"/layer_coverage/considered_layers/0": DROP, "/layer_coverage/remaining_layers": ["L1"]},
         {"/layer_coverage/expected_layers": [], "/layer_coverage/considered_layers": []},
-        {"/layer_coverage/gaps": ["L5 is unclear."]},
     ],
     "srf-unassigned": [
         {"/threats/0/srf/persona": None},
@@ -394,7 +396,7 @@ BREAKS = {
     "copied-persona": [
         {"/threats/0/srf/persona": "model-provider"},
         {"/review_context/operating_model": "On-premises"},
-        {"/threats/0/srf/join/ai_exchange_slug": None, "/threats/0/citations": DROP},
+        {"/threats/0/srf/join/ai_exchange_slug": None},
     ],
     "track-c-prerequisites": [
         status("layer", "srf_layer_coverage_complete", "incomplete"),
@@ -494,6 +496,7 @@ SOUND = [
         "/threats/0/srf/join/copied_from_threats_json": False,
     },
     {"/threats/1/srf": None},
+    {"/layer_coverage/gaps": ["The vendor's side of L5 is not drawn."]},
     {"/vertical_context": {"source_ids": ["duties"]}, "/threats/0/vertical/acceptance_authority": None},
     {"/qa/report_present": False, "/qa/source_refs_bound": False},
     report("| T1 |", "| __T1__ |"),

@@ -147,6 +147,11 @@ def test_a_right_export_passes_however_it_was_saved(kind, save):
     assert checked(kind, save(written(kind))) == []
 
 
+def test_a_blank_value_agrees_with_an_empty_cell():
+    changes = {"/threats/0/vertical/obligations": [" "]}
+    assert checked("csv", cell("vertical_obligations", ""), changes) == []
+
+
 def test_a_csv_may_have_been_through_a_spreadsheet():
     saved = csv_with(lambda table: [["Threats"], [], *table, [""] * 52], delimiter=";").replace(
         ";true;", ";TRUE;"

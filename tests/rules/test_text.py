@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tmgrade.document.markdown import Markdown
-from tmgrade.document.words import Words
+from tmgrade.document.words import lacking
 from tmgrade.rules.prose import claims_deployed_absence
 
 TABLE = "| A | B |\n|:--|--:|\n| 1 | 2 |\n| 3 | 4 |\n"
@@ -34,7 +34,12 @@ TABLE = "| A | B |\n|:--|--:|\n| 1 | 2 |\n| 3 | 4 |\n"
     ],
 )
 def test_whole_words(text, phrase, found, others):
-    assert (phrase not in Words(text).lacking([phrase, *map("other{}".format, range(others))])) == found
+    assert (phrase not in lacking(text, [phrase, *map("other{}".format, range(others))])) == found
+
+
+def test_a_phrase_is_found_across_the_pieces_of_a_long_text():
+    for filler in range(99_985, 100_005):
+        assert lacking(f"{'x' * filler} DATA officer, POS-APP", ["data officer", "pos-app", "pos"]) == {"pos"}
 
 
 @pytest.mark.parametrize(

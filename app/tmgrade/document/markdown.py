@@ -7,6 +7,8 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+# Tables are looked for in so many lines: ten for each threat that a document may have.
+MOST_LINES = 200_000
 _DELIMITER = re.compile(r"[|:\- \t]+")
 _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
 _ESCAPED = re.compile(r"\\.")
@@ -41,7 +43,7 @@ class Markdown:
 
     def _read_tables(self) -> None:
         fence, header = "", ""
-        lines = enumerate(self.visible.split("\n"), 1)
+        lines = enumerate(self.visible.split("\n", MOST_LINES), 1)
         for number, raw in lines:
             line = raw.lstrip(_MARGIN).rstrip()
             if header and "-" in line and "|" in line and _DELIMITER.fullmatch(line):

@@ -3,7 +3,7 @@
 import re
 
 # Longer prose is judged by its start, which keeps every pattern here cheap.
-_MOST_READ = 1_000
+_MOST_READ = 500
 
 _NEGATIVE = re.compile(r" (?:no|never|without|lack|absen|missing|disabled|un)|n't")
 _SENTENCE = re.compile(r"[.;:!?](?:\s+|$)|\s[-\u2013\u2014]\s|\u2014|[()]")

@@ -8,6 +8,8 @@ from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.prose import claims_deployed_absence
 from tmgrade.rules.references import ABSENCES, CLAIMS, ELEMENTS, EVIDENCE, ROWS, THREAT, unknown
 
+# Reading prose is slow, so only so many observations are read.
+MOST_OBSERVATIONS = 2_000
 _CONTROL = "/existing_controls/*"
 _ABSENCE = "/control_absences/*"
 _THREAT_EVIDENCE = f"{THREAT}/evidence_refs/*"
@@ -61,7 +63,7 @@ def absence_overclaims(doc: Document) -> Iterator[Hit]:
     Why: A diagram shows only what was drawn. The control may well exist.
     Fix: Say that the diagram does not show the control, and no more.
     """
-    for absence in doc.nodes(_ABSENCE):
+    for absence in doc.nodes(_ABSENCE)[:MOST_OBSERVATIONS]:
         if clause := claims_deployed_absence(absence.text("observation")):
             yield Hit(absence.place("observation"), f"{quote(clause)} speaks of the system, not the diagram.")
 

@@ -182,7 +182,7 @@ def _agrees(column: str, cell: str, due: str) -> bool:
     if cell == due:
         return True
     if column in _FREE_FORM and not (cell.strip().isdigit() and due.isdigit()):
-        return bool(cell.strip()) == bool(due)
+        return bool(cell.strip()) == bool(due.strip())
     if due in ("true", "false"):
         cell = cell.lower()  # a spreadsheet saves TRUE
     return cell.split() in (due.split(), spreadsheet_text(due).split())

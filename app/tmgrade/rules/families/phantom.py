@@ -19,11 +19,12 @@ _LETTERS = frozenset(PHANTOM_B)
 
 @per_document
 def lacking_letters(doc: Document) -> dict[str, str]:
-    """For each member of the LLM subset, the letters that have no row."""
+    """For each member of the LLM subset that is in the inventory, the letters that have no row."""
     written = set(doc.letter_pairs("phantom_considerations"))
     return {
         key: "".join([letter for letter in PHANTOM_B if (key, letter) not in written])
         for key in dict.fromkeys(map(doc.keys.__getitem__, doc.strings(SUBSET)))
+        if key in doc.inventory.ids
     }
 
 

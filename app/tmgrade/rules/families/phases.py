@@ -18,9 +18,11 @@ _EXCLUSIONS = tuple(f"{coverage}/exclusions/*" for coverage in _COVERAGE)
 _REFERENTS = tuple(
     f"{coverage}/{state}_referents/*" for coverage in _COVERAGE for state in ("expected", "considered")
 )
-_ROW_REFERENTS = tuple(
-    f"{rows}/{field}" for rows in ROWS for field in ("element_id", "diagram_referent")
-) + tuple(f"{rows}/referents/*" for rows in ROWS[2:])
+_ROW_REFERENTS = (
+    *(f"{rows}/element_id" for rows in ROWS[:2]),
+    *(f"{rows}/diagram_referent" for rows in ROWS),
+    *(f"{rows}/referents/*" for rows in ROWS[2:]),
+)
 _OPERATIONAL_ROW = "/operational_considerations/*"
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from tmgrade.document import Document
 from tmgrade.document.markdown import Markdown
 from tmgrade.document.view import per_document
-from tmgrade.document.words import Words
+from tmgrade.document.words import lacking
 from tmgrade.names import listing, plural, quote
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import POSITIONS, THREATS
@@ -34,7 +34,7 @@ def _own_rows(doc: Document) -> dict[str, int]:
 @per_document
 def _unmentioned(doc: Document) -> set[str]:
     ids = {text for path in _PROJECTED.values() for text in doc.strings(path)}
-    return Words(_markdown(doc).visible).lacking(ids.difference(_own_rows(doc)))
+    return lacking(_markdown(doc).visible, ids.difference(_own_rows(doc)))
 
 
 @rule("missing-report", ERROR)
@@ -70,7 +70,7 @@ def threat_not_in_table(doc: Document) -> Iterator[Hit]:
     """
     placed, reported = _own_rows(doc), _unmentioned(doc)
     if others := [text for text in doc.strings(THREATS.paths[0]) if not (text in placed or text in reported)]:
-        absent = Words("\n".join(_markdown(doc).rows.values())).lacking(others)
+        absent = lacking("\n".join(_markdown(doc).rows.values()), others)
         if ids := listing(text for text in dict.fromkeys(others) if text in absent):
             yield Hit(MARKDOWN, f"No table row of the report has {ids}.")
 

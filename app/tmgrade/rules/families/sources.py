@@ -15,7 +15,6 @@ REFERENCE = f"{THREAT}/external_refs/*"
 _ENTRY = "/source_manifest/entries/*"
 _SOURCE_IDS = (
     f"{REFERENCE}/source_id",
-    "/vertical_context/source_ids/*",
     "/vertical_context/source_rows/*/source_id",
     f"{THREAT}/vertical/obligations/*/source_id",
     f"{THREAT}/vertical/control_candidates/*/source_id",

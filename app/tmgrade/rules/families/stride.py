@@ -203,15 +203,22 @@ def stride_counts(doc: Document) -> Iterator[Hit]:
     Why: Dashboards and the CSV show these counts in place of the rows.
     Fix: Count the declared pairs and the written rows in code, not in the model.
     """
-    counts = {
-        "rows_expected": (len(_declared_pairs(doc)), "declared pairs"),
-        "rows_written_total": (len(doc.stride_pairs), "rows"),
-    }
-    for field, (count, what) in counts.items():
+    for field, count, what, also_due in (
+        ("rows_expected", len(_declared_pairs(doc)), "declared pairs", _undeclared_remainder(doc)),
+        ("rows_written_total", len(doc.stride_pairs), "rows", 0),
+    ):
         stated = doc.value(f"/stride_coverage/{field}")
-        if stated != count and type(stated) in (int, float):
+        if stated not in (count, count + also_due) and type(stated) in (int, float):
             message = f"{field} is {snippet(str(stated))}, but the {what} number {count}."
             yield Hit(f"/stride_coverage/{field}", message)
+
+
+def _undeclared_remainder(doc: Document) -> int:
+    """The rows that are due for remaining elements which have not been declared yet."""
+    if not doc.columns[_REMAINING]:
+        return 0
+    keys = doc.key_set(_REMAINING) - doc.key_set(_DECLARED_IDS)
+    return sum(len(TYPED_STRIDE[types[0]]) for key in keys if (types := _types(doc).get(key)))
 
 
 @rule(

@@ -6,7 +6,7 @@ from typing import Any
 
 from tmgrade.document import Document
 from tmgrade.document.node import Node
-from tmgrade.document.words import Words
+from tmgrade.document.words import lacking
 from tmgrade.names import did_you_mean, listing, quote
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
@@ -88,8 +88,6 @@ def layer_coverage(doc: Document) -> Iterator[Hit]:
             yield Hit("/layer_coverage/expected_layers", f"{says}, but it expects no layers.")
         elif remaining := listing(doc.strings(_LAYER_LISTS[2])):
             yield Hit("/layer_coverage/remaining_layers", f"{says}, but {remaining} remains.")
-        elif doc.columns["/layer_coverage/gaps/*"]:
-            yield Hit("/layer_coverage/gaps", f"{says}, but it lists gaps.")
 
 
 @rule("srf-unassigned", ERROR, over=[SRF], when=_track_b_complete)
@@ -136,12 +134,11 @@ def copied_persona(doc: Document, context: Context) -> Iterator[Hit]:
     for join in doc.nodes(f"{SRF}/join"):
         if join.raw.get("copied_from_threats_json") is not True:
             continue
-        srf = join.parent
-        cited = join.text("ai_exchange_slug") or srf.parent.child("citations").text("ai_exchange_slug")
+        cited = join.text("ai_exchange_slug")
         if not cited:
             yield Hit(join.place("ai_exchange_slug"), "The persona is marked as copied, but from no slug.")
         elif slug := _in_catalog(doc, cited, catalog.slugs):
-            yield from _wrong_copy(doc, srf, slug, model, catalog.accountability.get(slug, {}))
+            yield from _wrong_copy(doc, join.parent, slug, model, catalog.accountability.get(slug, {}))
 
 
 def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[str, str]) -> Iterator[Hit]:
@@ -149,10 +146,7 @@ def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[
     if known is None:
         message = f"A persona is marked as copied, but the catalog has no operating model {quote(model)}."
         yield Hit(_MODEL, message, f"For {slug} it has {listing(personas) or 'none'}.", (_MODEL, slug))
-    # Under a complete Track B, `srf-unassigned` reports a persona that is not there.
-    elif srf.key("persona") != doc.keys[personas[known]] and (
-        srf.text("persona") or not _track_b_complete(doc)
-    ):
+    elif srf.text("persona") and srf.key("persona") != doc.keys[personas[known]]:
         message = f"For {slug} under {known}, the catalog's persona is {quote(personas[known])}."
         yield Hit(srf.place("persona"), message)
 
@@ -203,8 +197,8 @@ def unsourced_authority(doc: Document) -> Iterator[Hit]:
     Why: Who may accept a risk is for the source to say.
     Fix: Leave `acceptance_authority` null unless a source row names one.
     """
-    rows = Words(" | ".join(_texts_in(doc.value("/vertical_context/source_rows"))))
-    absent = rows.lacking({_title(text) for text in doc.strings(_AUTHORITY)})
+    rows = " | ".join(_texts_in(doc.value("/vertical_context/source_rows")))
+    absent = lacking(rows, {_title(text) for text in doc.strings(_AUTHORITY)})
     for pointer, text in doc.cells(_AUTHORITY):
         if _title(text) in absent:
             yield Hit(pointer, f"No source row names {quote(text)}.")
