@@ -2,9 +2,12 @@
 
     python eval/bench_grading.py [RUN_FOLDER] [--gold DIR]
 
-Real documents must cost at most 8 times as much. The largest is then grown to 10 and 100 times its elements,
-threats, rows and report, once as it is and once with every reference misspelled; each must cost at most 20
-times as much. Every time is the least of several, taken in turns. Exits 1 over a budget.
+A model's complete document is 80 kB or more, and must cost at most 8 times as much. Part of the cost is
+fixed, so smaller ones cost more: they are shown as they are, and held to the budget when grown to that size.
+
+The largest is then grown to 10 and 100 times its elements, threats, rows and report, once as it is and once
+with every reference misspelled. Each must cost at most 20 times as much. Every time is the least of several,
+taken in turns. Exits 1 over a budget.
 """
 
 import argparse
@@ -19,6 +22,7 @@ from tmgrade.vocabulary import ELEMENT_CLASSES
 
 EXAMPLES = Path(__file__).parent / "examples/run"
 REAL_BUDGET, GROWN_BUDGET = 8, 20
+REAL_SIZE = 80_000
 PHASES = ("traditional", "stride", "phantom", "abuse", "operational", "composition", "replica")
 GROWING = [
     *("/inventory", "/llm_subset", "/out_of_scope", "/threats", "/review_order"),
@@ -58,8 +62,8 @@ def grown(doc, times):
     whole = json.loads(text)
     reports = [doc["report"]["markdown"]]
     for n in range(1, times):
-        # An id is a whole value, or a whole word of the report; never a key.
-        renamed = re.sub(rf'(?<![\w-])({names})(?![\w-]|":)', rf"\1-{n}", text)
+        # An id is a whole value, or a whole word of the report; never a key or a choice.
+        renamed = re.sub(rf'(?<![\w-])(?<!"kind": ")(?<!"type": ")({names})(?![\w-]|":)', rf"\1-{n}", text)
         copy = json.loads(re.sub(r"\bT(\d+)\b", lambda found, n=n: f"T{int(found[1]) + n * 1000}", renamed))
         for threat in copy["threats"]:
             threat["scenario"] += f" (Site {n}.)"
@@ -93,6 +97,21 @@ def misspelled(doc):
     return doc
 
 
+def at_real_size(data):
+    times = -(-REAL_SIZE // len(data))
+    return json.dumps(grown(json.loads(data), times), ensure_ascii=False).encode() if times > 1 else data
+
+
+def overall(name, documents):
+    grading, parsing = map(sum, zip(*(least_times(*each, rounds=60) for each in documents), strict=True))
+    count, size = len(documents), sum(len(data) for data, _ in documents)
+    print(
+        f"{count} documents {name}: {size / count / 1e3:.0f} kB and {grading / count * 1e3:.1f} ms each, "
+        f"{grading / parsing:.1f} x json.loads"
+    )
+    return grading / parsing
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("run", type=Path, nargs="?", default=EXAMPLES)
@@ -101,11 +120,11 @@ def main():
     gold = tmgrade.load_gold_set(args.gold)
     files = sorted(args.run.glob("*/*.json"), key=lambda file: file.stat().st_size)
 
-    times = [least_times(file.read_bytes(), gold[file.parent.name], 60) for file in files]
-    grading, parsing = map(sum, zip(*times, strict=True))
-    each = grading / len(files)
-    print(f"{len(files)} documents: {each * 1e3:.1f} ms each, {grading / parsing:.1f} x json.loads")
-    within = grading / parsing <= REAL_BUDGET
+    documents = [(file.read_bytes(), gold[file.parent.name]) for file in files]
+    ratio = overall("as they are", documents)
+    if len(documents[0][0]) < REAL_SIZE:
+        ratio = overall("at real size", [(at_real_size(data), system) for data, system in documents])
+    within = ratio <= REAL_BUDGET
 
     largest, system = json.loads(files[-1].read_bytes()), gold[files[-1].parent.name]
     for factor, rounds in ((10, 8), (100, 3)):

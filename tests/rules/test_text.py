@@ -70,6 +70,8 @@ def test_table_rows_are_those_that_a_markdown_parser_finds(text):
     [
         "Production has no rate limit.",
         "There is no rate limit.",
+        "Production has no rate limit and none is shown.",
+        "The diagram shows no rate limit, and production has none.",
         "No rate limit exists.",
         "No rate limit.",
         "The gateway lacks a rate limit.",

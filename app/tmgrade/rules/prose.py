@@ -6,6 +6,7 @@ import re
 _MOST_READ = 500
 
 _NEGATIVE = re.compile(r" (?:no|never|without|lack|absen|missing|disabled|un)|n't")
+_NOT_DRAWN = re.compile(r" (?:not (?:show|draw|depict)|(?:shows|draws) no)")
 _SENTENCE = re.compile(r"[.;:!?](?:\s+|$)|\s[-\u2013\u2014]\s|\u2014|[()]")
 _CLAUSE = re.compile(r",?\s+(?:and|but|so|because|therefore|hence|thus|meaning|which means|although)\s+|,\s+")
 _HEDGE = re.compile(
@@ -47,7 +48,8 @@ _DISCLAIMER = re.compile(r"\b(?:not|no|without|never|neither)\b(?: \w+)? (?:a|an
 def claims_deployed_absence(observation: str) -> str:
     """The clause which says that the real system lacks a control, or nothing."""
     text = observation[:_MOST_READ].lower()
-    if not _NEGATIVE.search(" " + text.removeprefix("the diagram does not show")):
+    # Most observations deny nothing but that the control is drawn.
+    if not _NEGATIVE.search(_NOT_DRAWN.sub(" ", " " + text)):
         return ""
     for sentence in _SENTENCE.split(text):
         about_diagram = False

@@ -1,10 +1,12 @@
 """The sets of ids that a document refers to, and the checks that many rules share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 
 from tmgrade.document import Document
+from tmgrade.document.view import Entry
 from tmgrade.names import listing, nearest, quote, snippet
 from tmgrade.rules.model import Hit
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES
@@ -63,6 +65,7 @@ class Ids:
         }
         self.spelling.pop("", None)
         self._as_written = set(self.spelling.values())
+        self._misses: dict[str, tuple[str, Callable[[], str], Hashable]] = {}
 
     def __contains__(self, text: str) -> bool:
         return text in self._as_written or self.keys[text] in self.spelling
@@ -76,42 +79,42 @@ class Ids:
 
     def miss(self, pointer: str, text: str) -> Hit:
         """The hit for a reference that is not among these ids."""
+        if text not in self._misses:
+            self._misses[text] = self._describe(text)
+        return Hit(pointer, *self._misses[text])
+
+    def _describe(self, text: str) -> tuple[str, Callable[[], str], Hashable]:
         key = self.keys[text]
         # An id that the whole inventory lacks is one fault, whichever of its lists were searched.
         lacking = self._in_inventory and key not in self.inventory.ids
         cause = (ELEMENTS if lacking else self.pool, key)
-        return Hit(pointer, f"{quote(text)} is no {self.pool.noun}.", partial(self.hint, key), cause)
-
-    def hint(self, key: str) -> str:
-        if self._in_inventory and key:
-            if key in self._kinds:
-                return f"The inventory lists it under {self._kinds[key]}."
-            if key in self._names:
-                return f"That is a display name. Use the id {quote(self._names[key])}."
-        return "".join(
-            f"Did you mean {quote(self._candidates[near])}?" for near in nearest(key, self._candidate_keys)
-        )
+        return f"{quote(text)} is no {self.pool.noun}.", partial(self._hints.about, key), cause
 
     @cached_property
     def _in_inventory(self) -> bool:
         return self.pool.paths[0].startswith("/inventory/")
 
     @cached_property
-    def _kinds(self) -> dict[str, str]:
-        return {entry.id_key: kind for kind, each in self.inventory.entries.items() for entry in each}
+    def _hints(self) -> "_Hints":
+        entries = self.inventory.entries.values() if self._in_inventory else []
+        return _Hints(self.spelling, [entry for each in entries for entry in each])
 
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        entries = (entry for each in self.inventory.entries.values() for entry in each)
-        return {entry.name_key: entry.id for entry in entries if entry.id_key in self.spelling}
 
-    @cached_property
-    def _candidates(self) -> dict[str, str]:
-        return {snippet(key): text for key, text in list(self.spelling.items())[:_MOST_CANDIDATES]}
+class _Hints:
+    """What a wrong reference may have meant. `entries` are the inventory's, if the ids are from there."""
 
-    @cached_property
-    def _candidate_keys(self) -> list[str]:
-        return list(self._candidates)
+    def __init__(self, spelling: dict[str, str], entries: list[Entry]) -> None:
+        self._kinds = {entry.id_key: entry.field for entry in entries}
+        self._names = {entry.name_key: entry.id for entry in entries if entry.id_key in spelling}
+        self._ids = {snippet(key): text for key, text in islice(spelling.items(), _MOST_CANDIDATES)}
+        self._candidates = list(self._ids)
+
+    def about(self, key: str) -> str:
+        if key and key in self._kinds:
+            return f"The inventory lists it under {self._kinds[key]}."
+        if key and key in self._names:
+            return f"That is a display name. Use the id {quote(self._names[key])}."
+        return "".join(f"Did you mean {quote(self._ids[near])}?" for near in nearest(key, self._candidates))
 
 
 def unknown(doc: Document, pool: Pool, *paths: str) -> Iterator[Hit]:
