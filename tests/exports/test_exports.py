@@ -147,6 +147,10 @@ def test_a_right_export_passes_however_it_was_saved(kind, save):
     assert checked(kind, save(written(kind))) == []
 
 
+def test_a_count_may_be_written_with_a_point():
+    assert checked("csv", cell("review_position", "1.0")) == []
+
+
 def test_a_blank_value_agrees_with_an_empty_cell():
     changes = {"/threats/0/vertical/obligations": [" "]}
     assert checked("csv", cell("vertical_obligations", ""), changes) == []

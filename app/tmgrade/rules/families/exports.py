@@ -181,6 +181,8 @@ def export_csv_cell(doc: Document, table: Table) -> Iterator[Hit]:
 def _agrees(column: str, cell: str, due: str) -> bool:
     if cell == due:
         return True
+    if due.isdigit():
+        cell = cell.removesuffix(".0")  # as a data frame writes a count
     if column in _FREE_FORM and not (cell.strip().isdigit() and due.isdigit()):
         return bool(cell.strip()) == bool(due.strip())
     if due in ("true", "false"):
