@@ -23,6 +23,7 @@ from tmgrade.vocabulary import ELEMENT_CLASSES
 EXAMPLES = Path(__file__).parent / "examples/run"
 REAL_BUDGET, GROWN_BUDGET = 8, 20
 REAL_SIZE = 80_000
+NOT_A_CHOICE = '(?<!"kind": ")(?<!"type": ")(?<!"persona": ")'
 PHASES = ("traditional", "stride", "phantom", "abuse", "operational", "composition", "replica")
 GROWING = [
     *("/inventory", "/llm_subset", "/out_of_scope", "/threats", "/review_order"),
@@ -63,7 +64,7 @@ def grown(doc, times):
     reports = [doc["report"]["markdown"]]
     for n in range(1, times):
         # An id is a whole value, or a whole word of the report; never a key or a choice.
-        renamed = re.sub(rf'(?<![\w-])(?<!"kind": ")(?<!"type": ")({names})(?![\w-]|":)', rf"\1-{n}", text)
+        renamed = re.sub(rf'(?<![\w-]){NOT_A_CHOICE}({names})(?![\w-]|":)', rf"\1-{n}", text)
         copy = json.loads(re.sub(r"\bT(\d+)\b", lambda found, n=n: f"T{int(found[1]) + n * 1000}", renamed))
         for threat in copy["threats"]:
             threat["scenario"] += f" (Site {n}.)"
