@@ -1,8 +1,6 @@
 """Interpreter settings for the processes that tmgrade owns. Importing the library changes none."""
 
-import ctypes
 import gc
-import platform
 import sys
 
 _M_ARENA_MAX = -8
@@ -15,8 +13,11 @@ def tune_for_grading() -> None:
 
 
 def tune_for_serving() -> None:
+    import ctypes
+    import platform
+
     tune_for_grading()
-    sys.setswitchinterval(0.001)  # the longest that a busy thread keeps the event loop waiting
+    sys.setswitchinterval(0.0005)  # the longest that a busy thread keeps the event loop waiting
     if platform.libc_ver()[0] == "glibc":
         # Each thread would otherwise reserve a heap of 64 MiB, and keep what it had freed there.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -128,7 +128,6 @@ def placed_on(disk, db):
         yield disk / "tmgrade.db", lambda: None
         return
     with closing(Database(db)) as database, database.connect() as conn:
-        conn.execution_options(isolation_level="AUTOCOMMIT")
         owner = Path(conn.scalar(text("SHOW data_directory"))).stat()
         (disk / "space").mkdir()
         os.chown(disk / "space", owner.st_uid, owner.st_gid)
@@ -146,7 +145,7 @@ def test_a_full_disk_refuses_clearly_keeps_everything_and_recovers(small_disk, d
         Server(tmp_path, gold=GOLD_DIR, db=location) as server,
     ):
         move()
-        load = Load(server, padding=200_000)
+        load = Load(server, padding=400_000)
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(load.send, range(1, 50)))
         assert load.stored

@@ -40,11 +40,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        tune_for_serving()
         service = app.state.service = Service(settings or Settings())
         app.state.grading_threads = CapacityLimiter(2 * service.graders.count + 2)
         to_thread.current_default_thread_limiter().total_tokens = _THREADS
         t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
+        tune_for_serving()
         try:
             yield
         finally:

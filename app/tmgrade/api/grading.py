@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 
 from tmgrade.api.bodies import read_body
 from tmgrade.api.observe import STORED
+from tmgrade.api.replies import JSON
 from tmgrade.api.routing import RunName, caller_of, make_router, needs, service_of
 from tmgrade.reports.prediction import Report
 from tmgrade.scoring.slots import MOST_TRIALS
@@ -34,16 +35,17 @@ async def in_grading_thread(request: Request, job: Callable[..., T], *args: Any)
     return await to_thread.run_sync(job, *args, limiter=request.app.state.grading_threads)
 
 
-@router.post("/v1/grade", openapi_extra=needs("submit", "read", raw_body=_BODY))
+@router.post("/v1/grade", response_model=Report, openapi_extra=needs("submit", "read", raw_body=_BODY))
 async def grade(
     request: Request,
     system_id: SystemId = None,
     format: SlotFormat = None,
     record_failure: RecordFailure = False,
-) -> Report:
+) -> Response:
     """Grade a prediction and store nothing. A poor document is a successful grading."""
     sent = Submission(await read_body(request), system_id or None, format, record_failure=record_failure)
-    return await in_grading_thread(request, submissions.grade, service_of(request), sent)
+    result = await in_grading_thread(request, submissions.grade, service_of(request), sent)
+    return Response(result.report_json, media_type=JSON)
 
 
 @router.post(

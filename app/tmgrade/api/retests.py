@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from tmgrade.api.routing import make_router, needs
-from tmgrade.reports.base import Input
+from tmgrade.reports.inputs import Input
 from tmgrade.retest import RetestReport, score_retest
 from tmgrade.retest.inputs import RetestExport, RetestGroundTruth, read_export, read_ground_truth
 

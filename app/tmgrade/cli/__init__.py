@@ -1,5 +1,7 @@
 """The `tmgrade` command. A command imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ import typer
 from tmgrade.cli import compare, gate, gold, grade, retest, rules, runs, serve, sheets, submit, tokens
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
+from tmgrade.tuning import tune_for_grading
 from tmgrade.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -50,6 +53,10 @@ def _options(
 def main() -> None:
     # Nothing here multiplies matrices, and each BLAS thread reserves memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for Pydantic plugins reads every installed package's metadata.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    tune_for_grading()
+    atexit.register(gc.freeze)  # or leaving takes a last pass over every object
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:

@@ -15,13 +15,6 @@ class Model(BaseModel):
     model_config = ConfigDict(defer_build=True, json_schema_serialization_defaults_required=True)
 
 
-class Input(BaseModel):
-    """Something a user writes: an unknown key is a mistake, not an extension."""
-
-    # Not deferred: Pydantic warns when FastAPI describes a request body that is not built yet.
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
 class Figure(Model):
     value: Number | None = Field(description="Null when there was nothing to check.")
     reason: str | None = Field(default=None, description="Why the value is null.")

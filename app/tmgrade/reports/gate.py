@@ -4,8 +4,9 @@ from typing import Literal
 
 from pydantic import Field, StrictFloat
 
-from tmgrade.reports.base import REPORT_VERSION, Input, Model, Number
+from tmgrade.reports.base import REPORT_VERSION, Model, Number
 from tmgrade.reports.comparison import Comparison, Mismatch
+from tmgrade.reports.inputs import Input
 from tmgrade.reports.review import ClosureGap
 
 Requirement = Literal["complete", "closure", "contracts", "no_evidence_warnings"]

@@ -6,7 +6,8 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field, JsonValue, field_validator
 
-from tmgrade.reports.base import Input, Model, Number
+from tmgrade.reports.base import Model, Number
+from tmgrade.reports.inputs import Input
 from tmgrade.reports.prediction import Status
 from tmgrade.reports.run import SlotCounts
 from tmgrade.scoring.slots import MOST_TRIALS

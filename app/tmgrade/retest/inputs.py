@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from tmgrade.errors import TmgradeError
 from tmgrade.names import did_you_mean, quote, snippet
-from tmgrade.reports.base import Input
+from tmgrade.reports.inputs import Input
 from tmgrade.validation import Fault, refuse
 
 Status = Literal["still_open", "fixed", "inconclusive"]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool
 
-from tmgrade.reports.base import Input
+from tmgrade.reports.inputs import Input
 from tmgrade.review.model import Again
 from tmgrade.review.rows import MOST_ROWS, About, Place, Row, Sheet, Upload
 

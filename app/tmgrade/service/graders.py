@@ -5,15 +5,36 @@ import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
 
 from tmgrade.catalog import Catalog
-from tmgrade.errors import UnavailableError
+from tmgrade.errors import UnavailableError, UnreadableDocumentError
 from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet
-from tmgrade.grade import Graded, grade_slot
+from tmgrade.grade import grade_slot
 from tmgrade.limits import Limits
+from tmgrade.reports.prediction import Report
+from tmgrade.scoring.slots import Score
 from tmgrade.tuning import tune_for_grading
 from tmgrade.vocabulary import Format
+
+
+@dataclass(frozen=True)
+class Result:
+    """A grading as JSON, ready to send or store. The server's own process parses it only if it must."""
+
+    report_json: bytes
+    score_json: bytes  # empty without gold
+    refusal: UnreadableDocumentError | None
+
+    @cached_property
+    def report(self) -> Report:
+        return Report.model_validate_json(self.report_json)
+
+    @cached_property
+    def score(self) -> Score:
+        return Score.model_validate_json(self.score_json)
 
 
 class Graders:
@@ -25,14 +46,14 @@ class Graders:
         self._replacing = threading.Lock()
         self._pool = self._start() if count else None
 
-    def grade(self, data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None) -> Graded:
+    def grade(self, data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None) -> Result:
         if self._pool is None:
-            return grade_slot(data, gold, catalog, format, self._limits)
+            return _grade(data, gold, catalog, format, self._limits)
         # A grader that dies takes every waiting document with it, so each gets a second try.
         for _ in range(2):
             pool = self._pool
             try:
-                return pool.submit(grade_slot, data, gold, catalog, format, self._limits).result()
+                return pool.submit(_grade, data, gold, catalog, format, self._limits).result()
             except BrokenExecutor:
                 with self._replacing:
                     if self._pool is pool:
@@ -52,10 +73,20 @@ class Graders:
         return pool
 
 
+def _grade(
+    data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None, limits: Limits
+) -> Result:
+    graded = grade_slot(data, gold, catalog, format, limits)
+    score = graded.score.model_dump_json().encode() if graded.score else b""
+    return Result(graded.report.model_dump_json().encode(), score, graded.refusal)
+
+
 def _prepare_grader() -> None:
     """Outlive Ctrl-C, to finish what is in hand, but never the server, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tune_for_grading()
+    if hasattr(os, "nice"):
+        os.nice(5)  # when cores are short, polls and commits go first
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():

@@ -17,7 +17,7 @@ from tmgrade.store.predictions import Prediction
 def report(service: Service, prediction_id: str) -> Tagged[Report]:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        return Tagged(report_in(conn, prediction), prediction.tag)
+        return Tagged(report_in(conn, prediction), prediction.tag + prediction.generation)
 
 
 def report_in(conn: Connection, prediction: Prediction) -> Report:

@@ -7,10 +7,8 @@ from sqlalchemy import Connection
 from tmgrade.catalog import Catalog
 from tmgrade.errors import ConflictError, LimitError
 from tmgrade.gold import Gold
-from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import RegradeSpec
 from tmgrade.reports.run import RunReport
-from tmgrade.scoring.slots import Score
 from tmgrade.scoring.tally import Filled, tally_slots
 from tmgrade.service import gold
 from tmgrade.service.core import Service, get_run
@@ -72,7 +70,8 @@ class _Regrade:
             )
         return run
 
-    def grade(self, prediction: Prediction) -> tuple[Report, Score]:
+    def grade(self, prediction: Prediction) -> tuple[bytes, bytes]:
+        """The new report and score, as they are stored."""
         with self.service.db.read() as conn:
             data, earlier = predictions.document(conn, prediction), predictions.report(conn, prediction)
         slot = prediction.slot
@@ -82,11 +81,8 @@ class _Regrade:
                 f"{prediction.id} is over this server's limits; nothing changed. {graded.refusal.detail}",
                 code=graded.refusal.code,
             )
-        assert graded.score is not None
-        kept = {
-            key: getattr(earlier, key) for key in ("id", "run", "trial", "revision", "system_resolved_by")
-        }
-        return graded.report.model_copy(update=kept), graded.score
+        report = graded.report.model_copy(update={"system_resolved_by": earlier.system_resolved_by})
+        return report.model_dump_json().encode(), graded.score_json
 
     def swap(self, conn: Connection, run: Run) -> RunReport:
         generations.retire(conn, run, report_in(conn, run), self.generation)

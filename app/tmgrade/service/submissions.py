@@ -6,18 +6,19 @@ from sqlalchemy import Connection
 
 from tmgrade.catalog import Catalog
 from tmgrade.errors import ConflictError, TmgradeError, UnavailableError, UnknownSystemError
-from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet, find_gold
-from tmgrade.grade import Graded, with_reviews
+from tmgrade.grade import with_reviews
 from tmgrade.names import listing
 from tmgrade.reports.prediction import Report
 from tmgrade.review.model import Reviewed
-from tmgrade.scoring.slots import Score, Slot, make_plan, subject_of
-from tmgrade.scoring.tally import Filled
+from tmgrade.scoring.slots import Slot, make_plan, subject_of
+from tmgrade.scoring.tally import Filled, Tally
 from tmgrade.service import gold
 from tmgrade.service.core import Service, check_run_name, get_run, is_name
+from tmgrade.service.graders import Result
 from tmgrade.service.predictions import report_in
 from tmgrade.store import predictions, references, runs
+from tmgrade.store.predictions import Content, Prediction
 from tmgrade.store.runs import Run
 from tmgrade.version import SCORING_VERSION
 from tmgrade.vocabulary import Format
@@ -34,11 +35,11 @@ class Submission:
     record_failure: bool = False
 
 
-def grade(service: Service, sent: Submission) -> Report:
+def grade(service: Service, sent: Submission) -> Result:
     """Grade against today's gold and store nothing."""
     with service.db.connect() as conn:
         systems = gold.current(service, conn)
-    return _grade(service, sent, systems, service.catalog).report
+    return _grade(service, sent, systems, service.catalog)
 
 
 def submit(service: Service, name: str, sent: Submission, by: str) -> tuple[Report, bool]:
@@ -46,25 +47,34 @@ def submit(service: Service, name: str, sent: Submission, by: str) -> tuple[Repo
     check_run_name(name)
     # Grading holds no lock, so a regrade or a new declaration can change the run's gold meanwhile.
     for _ in range(3):
-        with service.db.read() as conn:
+        with service.db.connect() as conn:
             systems, catalog = _pins(service, conn, name, sent.system_id)
-        graded = _grade(service, sent, systems, catalog)
-        slot = _slot(graded, sent)
-        assert graded.score is not None
+        result = _grade(service, sent, systems, catalog)
+        slot = _slot(result.report, sent)
+        against = systems[slot.system_id]
+        content = Content.of(sent.data, result.score.document_sha256, result.report_json, result.score_json)
         with service.db.write() as conn:
             run = _locked_run(service, conn, name)
-            pinned = _expected_gold(conn, run, slot)
-            if (pinned.sha256, run.catalog_sha256) == (graded.report.provenance.gold_sha256, catalog.sha256):
-                return _store(conn, run, slot, pinned, graded.report, graded.score, sent.data, by)
+            gold_sha256, tally = _expecting(conn, run, slot)
+            if (gold_sha256, run.catalog_sha256) != (against.sha256, catalog.sha256):
+                continue
+            trial = predictions.of_trial(conn, run, slot, content.sha256)
+            if same := [
+                each for each in trial if (each.slot, each.document_sha256) == (slot, content.sha256)
+            ]:
+                return report_in(conn, same[0]), False
+            stored = _store(conn, run, slot, content, by, trial, tally)
+        unreviewed = Reviewed(subject_of(slot, stored.score, against, stored.id))
+        return with_reviews(stored.placed(result.report), unreviewed), True
     raise UnavailableError(f"The gold of the run {name} keeps changing. It is safe to retry.")
 
 
-def _grade(service: Service, sent: Submission, systems: GoldSet, catalog: Catalog) -> Graded:
+def _grade(service: Service, sent: Submission, systems: GoldSet, catalog: Catalog) -> Result:
     against = systems if sent.system_id is None else find_gold(systems, sent.system_id)
-    graded = service.graders.grade(sent.data, against, catalog, sent.format)
-    if graded.refusal and not sent.record_failure:
-        raise graded.refusal
-    return graded
+    result = service.graders.grade(sent.data, against, catalog, sent.format)
+    if result.refusal and not sent.record_failure:
+        raise result.refusal
+    return result
 
 
 def _pins(service: Service, conn: Connection, name: str, system_id: str | None) -> tuple[GoldSet, Catalog]:
@@ -79,8 +89,7 @@ def _pins(service: Service, conn: Connection, name: str, system_id: str | None) 
     return gold.current(service, conn) | runs.gold(conn, run), catalog
 
 
-def _slot(graded: Graded, sent: Submission) -> Slot:
-    report = graded.report
+def _slot(report: Report, sent: Submission) -> Slot:
     if report.system_id is None:
         raise UnknownSystemError(
             "Nothing says which gold system this is about. Add ?system_id= to the request."
@@ -100,45 +109,32 @@ def _locked_run(service: Service, conn: Connection, name: str) -> Run:
     return get_run(conn, name, lock=True)
 
 
-def _expected_gold(conn: Connection, run: Run, slot: Slot) -> Gold:
-    plan = run.plan(runs.gold(conn, run, only=slot.system_id))
-    if slot not in plan:
-        advice = "" if run.declared else f" Declare other slots with PUT /v1/runs/{run.name}."
-        raise TmgradeError(
-            f"The run {run.name} does not expect {slot.system_id} as {slot.format}, trial {slot.trial}. "
-            f"It expects {listing(sorted(runs.gold(conn, run)))} as {listing(plan.formats)}, "
-            f"up to trial {run.trials}.{advice}",
-            code="unexpected-slot",
-        )
-    return plan.gold[slot.system_id]
+def _expecting(conn: Connection, run: Run, slot: Slot) -> tuple[str, Tally]:
+    """The gold's hash and the tally of the slot's system, if the run expects the slot."""
+    system = runs.system(conn, run, slot.system_id)
+    if system and slot.format in run.formats.split(",") and slot.trial <= run.trials:
+        return system
+    plan = run.plan(runs.gold(conn, run))
+    advice = "" if run.declared else f" Declare other slots with PUT /v1/runs/{run.name}."
+    raise TmgradeError(
+        f"The run {run.name} does not expect {slot.system_id} as {slot.format}, trial {slot.trial}. "
+        f"It expects {listing(sorted(plan.gold))} as {listing(plan.formats)}, "
+        f"up to trial {run.trials}.{advice}",
+        code="unexpected-slot",
+    )
 
 
 def _store(
-    conn: Connection, run: Run, slot: Slot, pinned: Gold, report: Report, score: Score, data: bytes, by: str
-) -> tuple[Report, bool]:
-    known = predictions.of_trial(conn, run, slot, score.document_sha256)
-    for each in known:
-        if each.slot == slot and each.document_sha256 == score.document_sha256:
-            return report_in(conn, each), False
+    conn: Connection, run: Run, slot: Slot, content: Content, by: str, trial: list[Prediction], tally: Tally
+) -> Prediction:
     _check_open(run)
-
-    current = {each.slot.format: each for each in known if each.is_current}
-    replaced = current.get(slot.format)
-    revision = replaced.revision + 1 if replaced else 1
-    prediction_id = predictions.new_id(score.document_sha256)
-    report = report.model_copy(
-        update={"id": prediction_id, "run": run.name, "trial": slot.trial, "revision": revision}
-    )
-    report = with_reviews(report, Reviewed(subject_of(slot, score, pinned, prediction_id)))
-    predictions.add(conn, run, report, score, data, by, replaced)
-
-    trial: dict[str, Filled] = {format: Filled(each.score, each.revision) for format, each in current.items()}
-    tally = runs.tallies(conn, run, only=slot.system_id)[slot.system_id]
-    tally.add(trial, sign=-1)
-    tally.add(trial | {slot.format: Filled(score, revision)})
+    current: dict[str, Prediction] = {each.slot.format: each for each in trial if each.is_current}
+    stored = predictions.add(conn, run, slot, content, by, replaces=current.get(slot.format))
+    for sign, counted in ((-1, current), (1, current | {slot.format: stored})):
+        tally.add({format: Filled(each.score, each.revision) for format, each in counted.items()}, sign)
     runs.set_tally(conn, run, slot.system_id, tally)
-    runs.change(conn, run, missing=run.missing - (replaced is None))
-    return report, True
+    runs.change(conn, run, missing=run.missing - (stored.revision == 1))
+    return stored
 
 
 def _check_open(run: Run) -> None:

@@ -43,24 +43,22 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent snapshot."""
-        with self.connect() as conn:
-            if self.is_sqlite:
-                conn.exec_driver_sql("BEGIN")
-            else:
-                conn.execution_options(isolation_level="REPEATABLE READ")
+        with self.connect() as conn, conn.begin():
+            conn.exec_driver_sql("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
             yield conn
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, on disk when the block ends. Changes to a run lock its row first."""
         with self._writer, self.connect() as conn, conn.begin():
-            if self.is_sqlite:
-                conn.exec_driver_sql("BEGIN IMMEDIATE")
+            conn.exec_driver_sql(
+                "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
+            )
             yield conn
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """A connection for single statements. Any failure of the database becomes `UnavailableError`."""
+        """A connection outside any transaction. A failure of the database becomes `UnavailableError`."""
         try:
             with self._engine.connect() as conn:
                 yield conn
@@ -108,7 +106,7 @@ class Database:
         return create_engine(
             self.url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(self.url.query)),
             hide_parameters=True,
-            pool_pre_ping=True,
+            isolation_level="AUTOCOMMIT",  # as on SQLite, `read` and `write` say BEGIN themselves
             pool_size=10,
             max_overflow=5,
             pool_timeout=_PATIENCE_SECONDS,

@@ -46,4 +46,4 @@ def past_reports(conn: Connection, prediction: Prediction) -> Iterator[tuple[dat
         .where(gradings.c.prediction_seq == prediction.seq)
     )
     for replaced_at, report in conn.execute(query.order_by(_past.replaced_at.desc())):
-        yield replaced_at, Report.model_validate_json(report)
+        yield replaced_at, prediction.placed(Report.model_validate_json(report))

@@ -3,10 +3,12 @@
 import asyncio
 import sqlite3
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from sqlalchemy import text
 
+from tmgrade.errors import UnavailableError
 from tmgrade.store.database import Database
 
 Row = tuple[Any, ...] | None
@@ -18,6 +20,7 @@ _PREDICTION_TAG = (
 )
 _TOKEN = "SELECT name, scopes, reviewer_id FROM tokens WHERE secret_sha256 = :key AND revoked_at IS NULL"
 _ANY_TOKEN = "SELECT 1 FROM tokens WHERE id <> :key LIMIT 1"
+_compiled = cache(text)
 
 
 class Glances:
@@ -69,6 +72,13 @@ class Glances:
             del self._running[query]
 
     def _fetch(self, sql: str, key: str) -> Row:
+        # Every request starts with a glance. After a restart of the database the first try finds its
+        # connection dead, which renews the whole pool for less than a ping before every query would cost.
+        with suppress(UnavailableError):
+            return self._fetch_once(sql, key)
+        return self._fetch_once(sql, key)
+
+    def _fetch_once(self, sql: str, key: str) -> Row:
         with self._db.connect() as conn:
-            row = conn.execute(text(sql), {"key": key}).first()
+            row = conn.execute(_compiled(sql), {"key": key}).first()
         return tuple(row) if row else None

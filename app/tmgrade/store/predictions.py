@@ -1,11 +1,12 @@
 """Predictions: each revision's document, and its grading in the run's current generation."""
 
 import secrets
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, Select, and_, bindparam, insert, or_, select, update
 
@@ -38,6 +39,11 @@ class Prediction:
     def score(self) -> Score:
         return Score.model_validate_json(self.packed_score)
 
+    def placed(self, report: Report) -> Report:
+        """A report of this revision's document, with where the revision is stored."""
+        place = {"id": self.id, "run": self.run, "trial": self.slot.trial, "revision": self.revision}
+        return report.model_copy(update=place)
+
 
 PREDICTIONS = (
     select(predictions, runs.c.name, runs.c.generation, gradings.c.score)
@@ -69,7 +75,7 @@ def from_row(row: Row[*tuple[Any, ...]]) -> Prediction:
         submitted_by=row.submitted_by,
         created_at=row.created_at,
         generation=row.generation,
-        tag=row.tag + row.generation,
+        tag=row.tag,
         packed_score=row.score,
     )
 
@@ -107,40 +113,48 @@ def filled_slots(conn: Connection, run: Run) -> list[Slot]:
     return [Slot(*row) for row in conn.execute(query)]
 
 
-def new_id(document_sha256: str) -> str:
-    # The hash's start lets a review sheet be checked against a file, with no server.
-    return f"p_{secrets.token_hex(6)}{document_sha256[:12]}"
+class Content(NamedTuple):
+    """What is stored of a revision, made ready before its transaction starts."""
+
+    sha256: str
+    document: bytes
+    report: bytes
+    score: bytes
+
+    @classmethod
+    def of(cls, data: bytes, sha256: str, report: bytes, score: bytes) -> "Content":
+        # A sixth of the bytes saves a commit more than packing them costs.
+        return cls(sha256, zlib.compress(data, level=1), report, score)
 
 
 def add(
-    conn: Connection,
-    run: Run,
-    report: Report,
-    score: Score,
-    data: bytes,
-    by: str,
-    replaces: Prediction | None,
-) -> None:
-    """Store a revision under the id, slot and revision number that its report has."""
+    conn: Connection, run: Run, slot: Slot, content: Content, by: str, replaces: Prediction | None
+) -> Prediction:
+    """Store the slot's next revision."""
     if replaces:
         conn.execute(_UPDATE, {"prediction": replaces.seq, "is_current": False})
-    values = {
-        **{column: getattr(report, column) for column in ("id", "system_id", "format", "trial", "revision")},
-        "run_seq": run.seq,
+    values: dict[str, Any] = {
+        # The hash's start lets a review sheet be checked against a file, with no server.
+        "id": f"p_{secrets.token_hex(6)}{content.sha256[:12]}",
+        "revision": replaces.revision + 1 if replaces else 1,
         "is_current": True,
-        "document_sha256": score.document_sha256,
+        "document_sha256": content.sha256,
         "submitted_by": by,
         "tag": new_tag(),
         "created_at": now(),
     }
-    seq = conn.execute(_INSERT, values).scalar_one()
-    conn.execute(_INSERT_DOCUMENT, {"prediction_seq": seq, "body": data})
-    add_grading(conn, seq, run.generation, report, score)
+    seq = conn.execute(_INSERT, {**values, **slot._asdict(), "run_seq": run.seq}).scalar_one()
+    conn.execute(_INSERT_DOCUMENT, {"prediction_seq": seq, "body": content.document})
+    add_grading(conn, seq, run.generation, content.report, content.score)
+    return Prediction(
+        seq=seq, run=run.name, slot=slot, generation=run.generation, packed_score=content.score, **values
+    )
 
 
-def add_grading(conn: Connection, seq: int, generation: str, report: Report, score: Score) -> None:
-    packed = {"report": report.model_dump_json().encode(), "score": score.model_dump_json().encode()}
-    conn.execute(_INSERT_GRADING, {"prediction_seq": seq, "generation": generation, **packed})
+def add_grading(conn: Connection, seq: int, generation: str, report: bytes, score: bytes) -> None:
+    conn.execute(
+        _INSERT_GRADING, {"prediction_seq": seq, "generation": generation, "report": report, "score": score}
+    )
 
 
 def touch(conn: Connection, prediction: Prediction) -> None:
@@ -151,10 +165,10 @@ def touch(conn: Connection, prediction: Prediction) -> None:
 def report(conn: Connection, prediction: Prediction) -> Report:
     """The report as it was graded, without reviews."""
     where = (gradings.c.prediction_seq == prediction.seq, gradings.c.generation == prediction.generation)
-    return Report.model_validate_json(conn.execute(select(gradings.c.report).where(*where)).scalar_one())
+    packed = conn.execute(select(gradings.c.report).where(*where)).scalar_one()
+    return prediction.placed(Report.model_validate_json(packed))
 
 
 def document(conn: Connection, prediction: Prediction) -> bytes:
     query = select(documents.c.body).where(documents.c.prediction_seq == prediction.seq)
-    body: bytes = conn.execute(query).scalar_one()
-    return body
+    return zlib.decompress(conn.execute(query).scalar_one())

@@ -28,7 +28,7 @@ _OF_SYSTEM = run_systems.c.system_id == bindparam("system")
 _GOLD = select(run_systems.c.system_id, reference_data.c.body).join(reference_data).where(_IN_RUN)
 _ONE_GOLD = _GOLD.where(_OF_SYSTEM)
 _TALLIES = select(run_systems.c.system_id, run_systems.c.tally).where(_IN_RUN)
-_ONE_TALLY = _TALLIES.where(_OF_SYSTEM)
+_SYSTEM = select(run_systems.c.gold_sha256, run_systems.c.tally).where(_IN_RUN, _OF_SYSTEM)
 _SET_TALLY = update(run_systems).where(_IN_RUN, _OF_SYSTEM)
 
 
@@ -130,9 +130,14 @@ def gold(conn: Connection, run: Run, only: str | None = None) -> dict[str, Gold]
     return {system_id: unpack_gold(body) for system_id, body in rows}
 
 
-def tallies(conn: Connection, run: Run, only: str | None = None) -> dict[str, Tally]:
-    rows = conn.execute(_TALLIES if only is None else _ONE_TALLY, {"run": run.seq, "system": only})
-    return {system_id: Tally.unpack(packed) for system_id, packed in rows}
+def tallies(conn: Connection, run: Run) -> dict[str, Tally]:
+    return {system_id: Tally.unpack(packed) for system_id, packed in conn.execute(_TALLIES, {"run": run.seq})}
+
+
+def system(conn: Connection, run: Run, system_id: str) -> tuple[str, Tally] | None:
+    """The hash of a system's pinned gold, and its tally."""
+    row = conn.execute(_SYSTEM, {"run": run.seq, "system": system_id}).first()
+    return (row.gold_sha256, Tally.unpack(row.tally)) if row else None
 
 
 def set_tally(conn: Connection, run: Run, system_id: str, tally: Tally) -> None:

@@ -136,6 +136,7 @@ predictions = Table(
     sqlite_autoincrement=True,
 )
 
+# The bytes as sent, compressed with zlib.
 documents = Table(
     "documents",
     metadata,

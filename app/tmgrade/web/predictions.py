@@ -43,7 +43,7 @@ def grade_form(request: Request) -> Response:
 async def grade_page(request: Request) -> Response:
     service, form = service_of(request), await read_form(request, holds_document=True)
     sent = Submission(_pasted(form), form.get("system_id"), record_failure=True)
-    report = await in_grading_thread(request, submissions.grade, service, sent)
+    report = (await in_grading_thread(request, submissions.grade, service, sent)).report
     against = await run_in_threadpool(gold.get, service, report.system_id) if report.system_id else None
     return await run_in_threadpool(_show, request, report, sent.data, against)
 

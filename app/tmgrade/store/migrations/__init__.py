@@ -14,7 +14,7 @@ from tmgrade.store.database import Database
 _LOCK = int.from_bytes(b"tmgrade")
 
 
-def migrate(db: Database) -> bool:
+def migrate(db: Database, target: str = "head") -> bool:
     """Apply what is due, in one transaction that replicas take in turn. Whether anything was due."""
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
@@ -34,5 +34,5 @@ def migrate(db: Database) -> bool:
         if not current and db.is_sqlite and inspect(conn).get_table_names():
             raise TmgradeError(f"{db} holds another program's tables. Nothing was changed.")
         config.attributes["connection"] = conn
-        command.upgrade(config, "head")
+        command.upgrade(config, target)
     return True
