@@ -7,6 +7,7 @@ Needs Linux and wrk. It starts its own server on loopback, on a scratch database
 
 import argparse
 import json
+import random
 import re
 import statistics
 import subprocess
@@ -51,12 +52,13 @@ def document(gold, size):
     """A valid prediction of about `size` bytes, grown by adding threats with long scenarios."""
     doc = sound_prediction(gold)
     threats, order = doc["threats"], doc["review_order"]
-    prose = " The attacker then repeats the request until the check gives way." * 4
+    # Words in a seeded order compress no better than a model's prose.
+    words, choose = re.findall("[a-z]+", EXAMPLE.read_text(encoding="utf-8")), random.Random(0).choices
     for _ in range(max(0, size - len(json.dumps(doc))) // 1380):
-        n = len(threats) + 1
+        n, prose = len(threats) + 1, " ".join(choose(words, k=38))
         importance = threats[0]["importance"] | {"review_position": n}
         threats.append(
-            threats[0] | {"id": f"T{n}", "scenario": f"Case {n}.{prose}", "importance": importance}
+            threats[0] | {"id": f"T{n}", "scenario": f"Case {n}: {prose}", "importance": importance}
         )
         order.append(order[0] | {"position": n, "threat_id": f"T{n}"})
     doc["report"]["markdown"] = report_markdown(doc)

@@ -20,6 +20,8 @@ from tmgrade.web.site import add_pages
 
 # More would only queue for the interpreter lock, ahead of the event loop.
 _THREADS = 10
+# These mostly wait, for a grader or for a commit. It is also the most posts that one commit can hold.
+_GRADING_THREADS = 16
 # Routes are tried in order, so the polled ones come first.
 _ROUTERS = (
     reports.router,
@@ -41,7 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         service = app.state.service = Service(settings or Settings())
-        app.state.grading_threads = CapacityLimiter(2 * service.graders.count + 2)
+        app.state.grading_threads = CapacityLimiter(_GRADING_THREADS)
         to_thread.current_default_thread_limiter().total_tokens = _THREADS
         t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
         tune_for_serving()

@@ -12,6 +12,7 @@ from tmgrade.errors import NotFoundError, TmgradeError
 from tmgrade.gold import load_gold_set
 from tmgrade.names import quote
 from tmgrade.reports.resources import Page
+from tmgrade.service.batching import Batcher
 from tmgrade.service.graders import Graders
 from tmgrade.settings import Settings, is_loopback
 from tmgrade.store import predictions, runs
@@ -37,6 +38,7 @@ class Service:
         self.catalog = load_catalog(settings.catalog)
         self.db = Database(settings.db)
         self.glances = Glances(self.db)
+        self.batcher = Batcher()
         self.graders = Graders(settings.graders, self.limits)
 
     def close(self) -> None:

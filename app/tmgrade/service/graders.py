@@ -15,7 +15,6 @@ from tmgrade.gold.loading import GoldSet
 from tmgrade.grade import grade_slot
 from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.slots import Score
 from tmgrade.tuning import tune_for_grading
 from tmgrade.vocabulary import Format
 
@@ -31,10 +30,6 @@ class Result:
     @cached_property
     def report(self) -> Report:
         return Report.model_validate_json(self.report_json)
-
-    @cached_property
-    def score(self) -> Score:
-        return Score.model_validate_json(self.score_json)
 
 
 class Graders:

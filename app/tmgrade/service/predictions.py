@@ -17,11 +17,8 @@ from tmgrade.store.predictions import Prediction
 def report(service: Service, prediction_id: str) -> Tagged[Report]:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        return Tagged(report_in(conn, prediction), prediction.tag + prediction.generation)
-
-
-def report_in(conn: Connection, prediction: Prediction) -> Report:
-    return with_reviews(predictions.report(conn, prediction), reviewed_in(conn, prediction))
+        reviewed = with_reviews(predictions.report(conn, prediction), reviewed_in(conn, prediction))
+    return Tagged(reviewed, prediction.tag + prediction.generation)
 
 
 def reviewed_in(conn: Connection, prediction: Prediction) -> Reviewed:

@@ -1,13 +1,13 @@
 """Predictions: each revision's document, and its grading in the run's current generation."""
 
 import secrets
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import zstandard
 from sqlalchemy import Connection, Row, Select, and_, bindparam, insert, or_, select, update
 
 from tmgrade.reports.prediction import Report
@@ -124,7 +124,7 @@ class Content(NamedTuple):
     @classmethod
     def of(cls, data: bytes, sha256: str, report: bytes, score: bytes) -> "Content":
         # A sixth of the bytes saves a commit more than packing them costs.
-        return cls(sha256, zlib.compress(data, level=1), report, score)
+        return cls(sha256, zstandard.compress(data, level=1), report, score)
 
 
 def add(
@@ -171,4 +171,4 @@ def report(conn: Connection, prediction: Prediction) -> Report:
 
 def document(conn: Connection, prediction: Prediction) -> bytes:
     query = select(documents.c.body).where(documents.c.prediction_seq == prediction.seq)
-    return zlib.decompress(conn.execute(query).scalar_one())
+    return zstandard.decompress(conn.execute(query).scalar_one())

@@ -27,6 +27,12 @@ _IN_RUN = run_systems.c.run_seq == bindparam("run")
 _OF_SYSTEM = run_systems.c.system_id == bindparam("system")
 _GOLD = select(run_systems.c.system_id, reference_data.c.body).join(reference_data).where(_IN_RUN)
 _ONE_GOLD = _GOLD.where(_OF_SYSTEM)
+_PINS = (
+    select(reference_data.c.body, runs.c.catalog_sha256)
+    .join_from(runs, run_systems)
+    .join(reference_data, reference_data.c.sha256 == run_systems.c.gold_sha256)
+    .where(runs.c.name == bindparam("name"), _OF_SYSTEM)
+)
 _TALLIES = select(run_systems.c.system_id, run_systems.c.tally).where(_IN_RUN)
 _SYSTEM = select(run_systems.c.gold_sha256, run_systems.c.tally).where(_IN_RUN, _OF_SYSTEM)
 _SET_TALLY = update(run_systems).where(_IN_RUN, _OF_SYSTEM)
@@ -130,6 +136,12 @@ def gold(conn: Connection, run: Run, only: str | None = None) -> dict[str, Gold]
     return {system_id: unpack_gold(body) for system_id, body in rows}
 
 
+def pins(conn: Connection, name: str, system_id: str) -> tuple[Gold, str] | None:
+    """A system's gold and the catalog's hash, if there is such a run and it has the system."""
+    row = conn.execute(_PINS, {"name": name, "system": system_id}).first()
+    return (unpack_gold(row.body), row.catalog_sha256) if row else None
+
+
 def tallies(conn: Connection, run: Run) -> dict[str, Tally]:
     return {system_id: Tally.unpack(packed) for system_id, packed in conn.execute(_TALLIES, {"run": run.seq})}
 
@@ -140,8 +152,9 @@ def system(conn: Connection, run: Run, system_id: str) -> tuple[str, Tally] | No
     return (row.gold_sha256, Tally.unpack(row.tally)) if row else None
 
 
-def set_tally(conn: Connection, run: Run, system_id: str, tally: Tally) -> None:
-    conn.execute(_SET_TALLY, {"run": run.seq, "system": system_id, "tally": tally.pack()})
+def set_tallies(conn: Connection, run: Run, tallies: Mapping[str, Tally]) -> None:
+    rows = [{"run": run.seq, "system": name, "tally": tally.pack()} for name, tally in tallies.items()]
+    conn.execute(_SET_TALLY, rows)
 
 
 def newest(

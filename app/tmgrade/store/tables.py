@@ -136,7 +136,7 @@ predictions = Table(
     sqlite_autoincrement=True,
 )
 
-# The bytes as sent, compressed with zlib.
+# The bytes as sent, compressed with Zstandard.
 documents = Table(
     "documents",
     metadata,

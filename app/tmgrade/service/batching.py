@@ -1,0 +1,47 @@
+"""Letting threads that would queue for the same lock share one turn."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self.turn = threading.Lock()
+        self.waiting: list[tuple[Any, Future[Any]]] = []
+
+
+class Batcher:
+    """Nobody waits for a batch to fill: it is whatever arrived while the one before was being worked on."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._queues: WeakValueDictionary[Hashable, _Queue] = WeakValueDictionary()
+
+    def run(self, key: Hashable, item: Item, work: Callable[[list[Item]], Sequence[Outcome]]) -> Outcome:
+        """The outcome of `item`, from one call of `work` on the waiting items of `key`, in their order.
+
+        If that call raises, it raises for each of them.
+        """
+        mine: Future[Outcome] = Future()
+        with self._lock:
+            queue = self._queues.setdefault(key, _Queue())
+            queue.waiting.append((item, mine))
+        with queue.turn:
+            if not mine.done():
+                with self._lock:
+                    batch, queue.waiting = queue.waiting, []
+                try:
+                    outcomes = work([each for each, _ in batch])
+                except BaseException as error:
+                    for _, future in batch:
+                        future.set_exception(error)
+                else:
+                    for (_, future), outcome in zip(batch, outcomes, strict=True):
+                        future.set_result(outcome)
+        return mine.result()
