@@ -1,0 +1,99 @@
+"""Records what a release stores and promises, for later releases to be tested against.
+
+PYTHONPATH=eval .venv/bin/python tests/releases.py tests/data/releases/<the newest migration's number>
+"""
+
+import gzip
+import json
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typer
+
+import tmgrade
+from servers import Server
+from support import GOLD, GOLD_DIR, OVERALL, prediction
+from tmgrade.api.app import create_app
+from tmgrade.cli import app
+from tmgrade.rules import describe_rules
+from tmgrade.service.access import create_token
+from tmgrade.settings import Settings
+from tmgrade.store.opening import open_database
+
+
+def public_names():
+    """Every route, parameter, reply key, command, flag, setting, rule and Python name, one a line."""
+    api = create_app().openapi()
+    for path, methods in api["paths"].items():
+        for method, operation in methods.items():
+            yield f"route {method} {path}"
+            yield from (f"route {method} {path} {each['name']}" for each in operation.get("parameters", []))
+    for name, schema in api["components"]["schemas"].items():
+        yield from (
+            f"key {schema['title'].partition('[')[0] or name}.{key}" for key in schema.get("properties", {})
+        )
+    yield from _commands("command tmgrade", typer.main.get_command(app))
+    yield from (f"setting {name}" for name in Settings.model_fields)
+    yield from (f"rule {rule.id}" for rule in describe_rules())
+    yield from (f"python {name}" for name in tmgrade.__all__)
+    yield from (f"python Client.{name}" for name in dir(tmgrade.Client) if not name.startswith("_"))
+
+
+def _commands(words, command):
+    yield words
+    yield from (f"{words} {flag}" for each in command.params for flag in each.opts if flag.startswith("--"))
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _commands(f"{words} {name}", inner)
+
+
+def fill(http):
+    """A little of everything that can be stored. Returns the URLs that show it."""
+    spec = {"systems": ["ledger", "brochure"], "formats": ["svg"], "metadata": {"prompt": "v1"}}
+    http.put("/v1/runs/kept", json=spec).raise_for_status()
+    urls = []
+    for system, body in (("ledger", "{"), ("ledger", None), ("brochure", None)):
+        doc = prediction(system, "svg")
+        url = f"/v1/runs/kept/predictions?system_id={system}&format=svg&record_failure=true"
+        location = http.post(url, content=body or json.dumps(doc)).raise_for_status().headers["Location"]
+        urls += [location, *(f"{location}/{part}" for part in ("document", "reviews", "history"))]
+        for n, reviewer in enumerate([] if body else ["R1", "R2"]):
+            ids = [{"threat_id": threat["id"]} for threat in doc["threats"]]
+            ratings = [
+                each | {"realistic": 2 + n + m, "false_positive": m == 0} for m, each in enumerate(ids)
+            ]
+            review = OVERALL | {"threats": ratings, "labels": [each | {"cia_add": ["A"]} for each in ids]}
+            http.put(f"{location}/reviews/{reviewer}", json=review).raise_for_status()
+    http.put("/v1/gold/ledger", json=GOLD["ledger"].inventory | {"notes": "Uploaded."}).raise_for_status()
+    http.delete("/v1/gold/helpdesk").raise_for_status()
+    http.post("/v1/runs/kept/regrade", json={"gold": "current"}).raise_for_status()
+    http.post("/v1/runs/kept/seal").raise_for_status()
+    of_run = [f"/v1/runs/kept{part}" for part in ("", "/report", "/history", "/predictions")]
+    return [*urls, *of_run, "/v1/runs?metadata.prompt=v1", "/v1/gold", "/v1/gold/ledger"]
+
+
+def shown(reply):
+    reply.raise_for_status()
+    return reply.json() if reply.headers["Content-Type"] == "application/json" else reply.text
+
+
+def record(folder):
+    with TemporaryDirectory() as scratch, Server(Path(scratch), gold=GOLD_DIR) as server:
+        replies = {url: shown(server.http.get(url)) for url in fill(server.http)}
+        with closing(open_database(server.db, create=False)) as db:
+            token = create_token(db, "tests", ["admin"])
+        with closing(sqlite3.connect(server.db)) as conn:
+            dump = "\n".join(conn.iterdump())
+    folder.mkdir(parents=True)
+    for name, text in (
+        ("database.sql", dump),
+        ("replies.json", json.dumps({"token": token, "replies": replies})),
+    ):
+        (folder / f"{name}.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    (folder / "public-names.txt").write_text("".join(f"{name}\n" for name in sorted(set(public_names()))))
+
+
+if __name__ == "__main__":
+    record(Path(sys.argv[1]))

@@ -1,0 +1,82 @@
+"""The two promises: what a release stored still opens, and what it named still works."""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import Boolean, DateTime, MetaData, func, select
+
+from releases import public_names, shown
+from servers import Server
+from support import GOLD_DIR, ROOT, prediction
+from tmgrade.store.database import Database
+from tmgrade.store.migrations import migrate
+
+RELEASES = sorted((ROOT / "tests/data/releases").iterdir())
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def unpacked(file):
+    return gzip.decompress(file.read_bytes()).decode()
+
+
+def restore(release, db):
+    """The release's database as it left it. PostgreSQL gets the same rows, in that release's tables."""
+    on_postgres = "://" in db
+    with closing(sqlite3.connect(":memory:" if on_postgres else db)) as dump:
+        dump.executescript(unpacked(release / "database.sql.gz"))
+        if on_postgres:
+            with closing(Database(db)) as database:
+                migrate(database, release.name)
+                with database.write() as conn:
+                    copy_rows(dump, conn)
+
+
+def copy_rows(dump, conn):
+    convert = {Boolean: bool, DateTime: lambda text: text and f"{text}+00"}
+    tables = MetaData()
+    tables.reflect(conn, only=lambda name, _: name != "alembic_version")
+    for table in tables.sorted_tables:
+        casts = [convert.get(type(column.type.as_generic()), lambda value: value) for column in table.c]
+        for row in dump.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+            values = [cast(value) for cast, value in zip(casts, row, strict=True)]
+            conn.exec_driver_sql(
+                f"INSERT INTO {table.name} VALUES ({', '.join(['%s'] * len(row))})", tuple(values)
+            )
+        if "seq" in table.c:
+            conn.execute(select(func.setval(f"{table.name}_seq_seq", func.max(table.c.seq))))
+
+
+def as_far_as(old, new):
+    """`new`, without the keys that later releases added."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: old[key] if key == "grader_version" else as_far_as(old[key], new[key]) for key in old}
+    if isinstance(old, list) and isinstance(new, list):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+@each_release
+def test_what_a_release_stored_opens_whole_and_can_be_built_on(release, db, tmp_path):
+    restore(release, db)
+    recorded = json.loads(unpacked(release / "replies.json.gz"))
+    with Server(tmp_path, gold=GOLD_DIR, db=db, graders=0) as server:
+        http = server.http
+        assert http.get("/v1/runs").status_code == 401
+        http.headers["Authorization"] = f"Bearer {recorded['token']}"
+        for url, old in recorded["replies"].items():
+            assert as_far_as(old, shown(http.get(url))) == old, url
+        assert http.post("/v1/runs/kept/regrade").json()["closure"] is True
+        assert http.post("/v1/runs/new/predictions", json=prediction("ledger")).status_code == 201
+
+
+@each_release
+def test_no_public_name_is_gone(release):
+    assert not set((release / "public-names.txt").read_text().splitlines()) - set(public_names())
+
+
+def test_the_newest_format_has_a_dump():
+    migrations = sorted((ROOT / "app/tmgrade/store/migrations/versions").glob("[0-9]*.py"))
+    assert migrations[-1].name.startswith(RELEASES[-1].name)
