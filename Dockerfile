@@ -9,9 +9,10 @@ RUN python -m venv /opt/tmgrade \
  && /opt/tmgrade/bin/pip install --no-cache-dir --constraint constraints.txt ".[diagrams,postgres]"
 
 FROM python:3.11-slim-bookworm
-# Fonts for drawing uploaded gold. Add fonts-noto-cjk for Chinese, Japanese or Korean labels.
+# Graphviz's system libraries and a font. Add fonts-noto-cjk for Chinese, Japanese or Korean labels.
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends fontconfig-config fonts-dejavu-core \
+ && apt-get install --yes --no-install-recommends \
+      fontconfig-config fonts-liberation libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --home-dir /data --no-create-home tmgrade \
  && install --directory --owner tmgrade /data

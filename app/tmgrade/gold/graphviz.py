@@ -29,7 +29,7 @@ _LOCK = threading.Lock()
 def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
     if find_spec("pygraphviz") is None:
         raise UnavailableError(
-            f"Drawing {kind.upper()} needs the diagrams extra: pip install 'tmgrade[diagrams]'.",
+            f"Drawing {kind.upper()} needs the extra tmgrade[diagrams], which is not installed.",
             code="diagrams-not-installed",
         )
     # Graphviz shrinks a drawing to `size`. That bounds a PNG's memory, but makes its text unreadable.
@@ -45,6 +45,8 @@ def run_dot(source: str, kind: Literal["svg", "png"]) -> bytes:
     if done.returncode or not done.stdout:
         errors = [line for line in done.stderr.decode(errors="replace").splitlines() if "Error" in line]
         cause = snippet(errors[-1], 200) if errors else f"it ended with status {done.returncode}"
+        if cause.startswith("ImportError"):
+            raise UnavailableError(f"Graphviz lacks a system library: {cause}", code="diagrams-not-installed")
         raise UndrawableError(f"Graphviz could not draw the system: {cause}", code="diagram-failed")
     if kind == "png" and max(struct.unpack_from(">II", done.stdout, 16)) >= MOST_PIXELS - 1:
         raise UndrawableError(f"The PNG would be over {MOST_PIXELS:,} pixels across. Split the system.")
