@@ -1,6 +1,7 @@
 import os
 import secrets
 import subprocess
+import sys
 from collections import Counter
 from contextlib import closing
 
@@ -30,6 +31,17 @@ for name in [name for name in os.environ if name.startswith("TMGRADE_")]:
     del os.environ[name]
 
 
+@pytest.fixture(scope="session")
+def graphviz():
+    """For tests that draw. A minimal Linux lacks system libraries that Graphviz loads."""
+    if subprocess.run([sys.executable, "-c", "import pygraphviz"], capture_output=True).returncode:
+        _lacking("Graphviz does not load. The Dockerfile lists the system libraries that it needs.")
+
+
+def _lacking(reason):
+    (pytest.fail if os.environ.get("TEST_REQUIRE_ALL") else pytest.skip)(reason)
+
+
 def pytest_terminal_summary(terminalreporter):
     reasons = Counter(each.longrepr[2] for each in terminalreporter.stats.get("skipped", []))
     for reason, count in reasons.items():
@@ -40,7 +52,7 @@ def pytest_terminal_summary(terminalreporter):
 def postgres():
     """The URL of a new, empty PostgreSQL database."""
     if not POSTGRES:
-        (pytest.fail if os.environ.get("TEST_REQUIRE_ALL") else pytest.skip)(NO_POSTGRES)
+        _lacking(NO_POSTGRES)
     import psycopg
     from sqlalchemy import make_url
 

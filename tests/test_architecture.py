@@ -1,6 +1,7 @@
 """Imports point inward, and the public names stay."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -88,3 +89,8 @@ def test_the_command_starts_without_the_heavy_libraries():
 def test_every_public_name_imports():
     assert {"grade", "load_gold", "Client", "compare", "gate", "grade_run"} <= set(tmgrade.__all__)
     assert all(callable(getattr(tmgrade, name)) for name in tmgrade.__all__)
+
+
+def test_no_pattern_has_a_possessive_group_which_early_python_3_11_matches_wrongly():
+    for file in PACKAGE.rglob("*.py"):
+        assert not re.search(r"\)[*+?]\+", file.read_text(encoding="utf-8")), file

@@ -148,6 +148,7 @@ def test_refusals_carry_what_a_program_needs(http):
     assert http.patch("/v1/runs/a").headers["Allow"] == "DELETE, GET, PUT"
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_gold_is_served_without_its_answers_in_the_task(http):
     listed = http.get("/v1/gold").json()["items"]
     assert [(each["system_id"], each["sha256"]) for each in listed] == [

@@ -35,6 +35,7 @@ def notes_on(gold_dir, inventory):
     return [note.partition("inventory.json:")[2] for note in verdict.notes if "inventory.json" in note]
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_check_render_and_check_again(command, gold_dir):
     before = command("gold", "check", gold_dir)
     assert (before.returncode, before.stdout.count("no diagrams yet")) == (0, 3)
@@ -45,6 +46,7 @@ def test_check_render_and_check_again(command, gold_dir):
     assert (after.returncode, after.stdout) == (0, "Checked 1 system: 0 errors, 0 notes.\n")
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_one_bad_system_stops_neither_command(command, gold_dir):
     replace(gold_dir / "helpdesk/contract.json", b'"macros"', b'"ghost"')
     (gold_dir / "brochure").rename(gold_dir / "leaflet")
@@ -64,6 +66,7 @@ def test_nothing_to_check_is_not_a_pass(command, tmp_path, name, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_changed_name_makes_every_diagram_stale_until_redrawn(system):
     replace(system / "inventory.json", b"Refund service", b"Payouts")
     assert [error.split(": ")[:2] for error in check(system).errors] == [
@@ -105,6 +108,7 @@ def test_saving_a_diagram_on_windows_does_not_make_it_stale(system, encoding):
     assert check(system) == authoring.Verdict([], [])
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_persons_own_diagram_is_not_judged_and_never_lost(gold_dir):
     folder = gold_dir / "helpdesk"
     source, diagram = authoring.Source(folder / "inventory.json"), folder / "diagram.mmd"

@@ -21,7 +21,7 @@ def test_an_example_has_no_findings_and_meets_its_contract(file):
 
 def test_the_example_run_grades_as_its_readme_says(command):
     (line,) = [
-        line for line in (EXAMPLES.parent / "README.md").read_text().splitlines() if "tmgrade grade" in line
+        line for line in (EXAMPLES.parent / "README.md").read_text().splitlines() if "examples/run " in line
     ]
     done = command(*line.split()[1:], cwd=ROOT)
     assert (done.returncode, done.stderr) == (0, "")
@@ -34,6 +34,7 @@ def test_the_loop_needs_only_a_url(tmp_path):
     assert done.stdout == "6 of 42 slots graded, 6 valid, 36 missing.\n", done.stderr
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_the_loop_gives_a_model_each_diagram_and_records_its_failures(server, run):
     opening = {"image": b"\x89PNG", "mermaid": b"flowchart", "svg": b"<svg"}
     by_name = {gold.system_name: system_id for system_id, gold in GOLD.items()}

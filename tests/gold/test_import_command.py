@@ -22,6 +22,7 @@ def test_the_draft_goes_to_stdout_and_the_notes_to_stderr(command, folder):
     assert done.stderr in DOCS
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_written_draft_renders_and_passes_the_check(command, folder):
     for words in (["import", "shop.mmd", "--out", "gold/till"], ["render", "gold"], ["check", "gold"]):
         done = command("gold", *words, cwd=folder)

@@ -77,6 +77,7 @@ def test_text_stays_text_in_mermaid(text, safe):
     assert mermaid_text(text) == safe
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_text_stays_text_in_svg(inventory):
     inventory["components"] += [{"id": f"odd-{n}", "name": name} for n, name in enumerate(AWKWARD)]
     inventory["data_flows"] = [
@@ -89,6 +90,7 @@ def test_text_stays_text_in_svg(inventory):
     assert "two lines" in drawn
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_each_arrowhead_is_at_its_target_and_each_label_on_its_arrow(inventory):
     inventory["data_flows"] += [
         {"id": "loop", "from": "desk", "to": "desk", "label": "retry"},
@@ -112,6 +114,7 @@ def test_each_arrowhead_is_at_its_target_and_each_label_on_its_arrow(inventory):
             assert drawn[f"a{n}-{arrow.source}-to-e{n}"].find("{*}polygon") is None
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_mark_shows_as_text_and_line_and_needs_no_inline_style(inventory):
     missed = Mark("missed", "#b00020", "dotted")
     places = [("components", "drafter"), ("data_flows", "g1"), ("trust_boundaries", "public")]
@@ -163,6 +166,7 @@ def test_the_fingerprint_follows_what_is_drawn_and_not_ids_or_context(inventory)
     assert len({after(*change) for change in seen} - {Picture(inventory).fingerprint}) == len(seen)
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_the_stamp_leaves_a_png_sound(inventory):
     png = draw(inventory, "png")
     names, at = [], 8
@@ -175,6 +179,7 @@ def test_the_stamp_leaves_a_png_sound(inventory):
     assert stamp_of(png) == (Picture(inventory).fingerprint, True)
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_threads_may_draw_at_once(inventory):
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda _: draw(inventory, "svg"), range(4)))) == 1
@@ -208,6 +213,7 @@ def test_what_is_too_large_to_read_is_refused(inventory, kind, more, cause):
     assert refusal.value.code == "diagram-too-large"
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_png_is_refused_rather_than_shrunk(inventory, monkeypatch):
     monkeypatch.setattr(graphviz, "MOST_PIXELS", 500)
     with pytest.raises(TmgradeError, match="over 500 pixels"):
@@ -220,6 +226,7 @@ def test_a_slow_layout_is_stopped(inventory, monkeypatch):
         draw(inventory, "svg")
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_a_failure_of_graphviz_is_a_refusal():
     with pytest.raises(TmgradeError, match="Graphviz could not draw") as refusal:
         graphviz.run_dot("digraph {", "svg")

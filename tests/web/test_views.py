@@ -28,6 +28,7 @@ def texts(diagram, state):
     return {" ".join(shape.text for shape in each.shapes if shape.text) for each in parts} - {""}
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_the_diagram_marks_each_kind_of_slip_in_words():
     raw = prediction()
     inventory = raw["inventory"]
@@ -52,6 +53,7 @@ def test_the_diagram_marks_each_kind_of_slip_in_words():
     assert len(GOLD["helpdesk"].inventory["data_stores"]) == 2
 
 
+@pytest.mark.usefixtures("graphviz")
 def test_any_element_can_be_lit_without_drawing_again():
     gold = GOLD["helpdesk"]
     for element in gold.by_key.values():

@@ -12,8 +12,9 @@ from tmgrade.names import quote
 
 Heads = Literal["forward", "backward", "both", "none", "cross", "invisible"]
 
+# Groups repeat inside `(?>...)`: before Python 3.11.5 a possessive quantifier on a group matches wrongly.
 _COMMENT = r"%%\{(?s:.*?)\}%%|%%[^\n]*"
-_GAP = rf"(?:[\s;]|{_COMMENT})*+"
+_GAP = rf"(?>(?:[\s;]|{_COMMENT})*)"
 _END = r"[^\S\n]*+(?=[\n;]|%%|\Z)"
 _PREAMBLE = re.compile(rf"\s*+(?:---[^\S\n]*\n(?P<front>(?s:.*?))^[^\S\n]*---[^\S\n]*$)?{_GAP}", re.MULTILINE)
 # With no direction, nothing may follow the word: prose can start with it, and so does a Graphviz file.
@@ -25,16 +26,16 @@ _TITLE = re.compile(r"^title:[ \t]*(['\"]?)(.*?)\1[ \t]*$", re.MULTILINE)
 _BETWEEN = re.compile(_GAP)
 _STATEMENT_END = re.compile(_END)
 _STYLING = re.compile(
-    r"(?:style|classDef|linkStyle|click)[^\S\n]++(?![-=~&])(?:\"[^\"]*\"|[^\n;])*+"
+    r"(?:style|classDef|linkStyle|click)[^\S\n]++(?![-=~&])(?>(?:\"[^\"]*\"|[^\n;])*)"
     r"|direction[^\S\n]+(?:T[BD]|BT|LR|RL)\b|acc(?:Title|Descr)\s*:[^\n]*|accDescr\s*\{[^}]*\}"
 )
-_CLASS = re.compile(r"class[^\S\n]++([^\s;,]++(?:,[^\S\n]*[^\s;,]++)*+)[^\S\n]++([\w,-]++)")
-_SUBGRAPH = re.compile(r'subgraph(?=[\s;"]|\Z)((?:"[^"]*"|%(?!%)|#\w+;|[^\n;\[%])*+)')
+_CLASS = re.compile(r"class[^\S\n]++([^\s;,]++(?>(?:,[^\S\n]*[^\s;,]++)*))[^\S\n]++([\w,-]++)")
+_SUBGRAPH = re.compile(r'subgraph(?=[\s;"]|\Z)((?>(?:"[^"]*"|%(?!%)|#\w+;|[^\n;\[%])*))')
 _SUBGRAPH_END = re.compile(r"end(?=\s|;|%%|\Z)")
 
 _NAME = r"(?:[\w!#$'*+./?\\]|[^\x00-\x7f\s])"
-_ID = re.compile(rf"\s*+((?:{_NAME}|(?<=\w)[&:,](?=\w)|-(?![-.>]))++)")
-_CLASS_SUFFIX = re.compile(r":::((?:\w|-(?![-.>]))++)")
+_ID = re.compile(rf"\s*+((?>(?:{_NAME}|(?<=\w)[&:,](?=\w)|-(?![-.>]))+))")
+_CLASS_SUFFIX = re.compile(r":::((?>(?:\w|-(?![-.>]))+))")
 _AND = re.compile(r"[^\S\n]*&")
 # Longest first. The value is the shape's name in the `@{ shape: … }` syntax, then what may close it.
 _SHAPES = {
@@ -54,7 +55,7 @@ _SHAPES = {
 }
 _LABELS = {
     opener: re.compile(
-        r'[^\S\n]*+{}((?:"[^"]*"|(?!{close})[^"{stray}])*+)(?:{close})'.format(
+        r'[^\S\n]*+{}((?>(?:"[^"]*"|(?!{close})[^"{stray}])*))(?:{close})'.format(
             re.escape(opener),
             close="|".join(map(re.escape, closers)),
             # A bracket of its own kind means that this one was never closed.
@@ -64,12 +65,12 @@ _LABELS = {
     for opener, (_, *closers) in _SHAPES.items()
 }
 _OPENER = re.compile(r"[^\S\n]*+[(\[{>]")
-_PROPERTIES = re.compile(r'@\{((?:"[^"]*"|[^"}])*+)\}')
+_PROPERTIES = re.compile(r'@\{((?>(?:"[^"]*"|[^"}])*))\}')
 _PROPERTY = re.compile(r"""(\w++)"?\s*:\s*("[^"]*"|'[^']*'|[^,\n]*)""")
 
 _TEXT = r'(?P<text>(?:"[^"]*"|[^"\n])+?)'
 # A link may start on the next line, but there `x-->y` starts with the node x.
-_LINK_START = rf"(?:[^\S\n]*+|(?:\s|{_COMMENT})*+(?![xo]))(?:(?P<id>[\w-]++)@(?!\{{))?(?P<tail>[<xo]?)"
+_LINK_START = rf"(?:[^\S\n]*+|(?>(?:\s|{_COMMENT})*)(?![xo]))(?:(?P<id>[\w-]++)@(?!\{{))?(?P<tail>[<xo]?)"
 _LINKS = [
     re.compile(_LINK_START + body)
     for body in (
@@ -79,7 +80,7 @@ _LINKS = [
         rf"-\.{_TEXT}(?P<line>-?\.+-)(?P<head>[>xo]?)",
     )
 ]
-_PIPED = re.compile(r'[^\S\n]*+\|((?:"[^"]*"|[^"|])*+)\|')
+_PIPED = re.compile(r'[^\S\n]*+\|((?>(?:"[^"]*"|[^"|])*))\|')
 
 
 @dataclass
