@@ -17,7 +17,7 @@ MEDIA_TYPES: dict[ExportKind, str] = {
     "mmd": "text/plain",
 }
 
-_STRING_OR_INFINITY = re.compile(r'("(?:[^"\\]++|\\.)*+")|Infinity')
+_STRING_OR_INFINITY = re.compile(r'("(?>(?:[^"\\]++|\\.)*)")|Infinity')
 
 
 def export(doc: Document, kind: ExportKind) -> str:
