@@ -2,6 +2,7 @@
 
 import subprocess
 
+import jsonschema
 import pytest
 
 from servers import COMMAND, Server, environment
@@ -38,3 +39,11 @@ def test_no_request_gets_a_500_or_a_reply_outside_the_document(tmp_path):
                 timeout=600,
             )
             assert result.returncode == 0, result.stdout[-6000:]
+
+
+def test_reports_have_examples_that_fit_their_schemas(http):
+    components = http.get("/openapi.json").json()["components"]
+    for name in ("Report", "RunReport", "Comparison", "GateResult"):
+        (example,) = components["schemas"][name]["examples"]
+        jsonschema.validate(example, {"$ref": f"#/components/schemas/{name}", "components": components})
+    assert components["schemas"]["Report"]["examples"][0]["inventory"]["components"]["misclassified"]

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
+from tmgrade.api.examples import PREDICTION, reply_examples
 from tmgrade.api.problems import PROBLEM_JSON, Problem
 
 _REFUSED = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -19,6 +20,10 @@ def describe(app: FastAPI) -> dict[str, Any]:
     components["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
     for unused in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(unused, None)
+    for name, example in reply_examples().items():
+        components["schemas"][name]["examples"] = [example]
+    for path in ("/v1/grade", "/v1/runs/{run}/predictions"):
+        document["paths"][path]["post"]["requestBody"]["content"]["application/json"]["example"] = PREDICTION
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             for status, meaning in _refusals(path, method, operation).items():
