@@ -52,6 +52,9 @@ def test_replicas_migrate_once_and_agree_after_races(postgres, tmp_path):
 
 def test_a_database_that_goes_away_gives_503_until_it_is_back(postgres, tmp_path):
     name = make_url(postgres).database
+    cut_connections = text(
+        f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
+    )
     with (
         Server(tmp_path, gold=GOLD_DIR, db=postgres, graders=0) as server,
         closing(Database(os.environ["TEST_POSTGRES_URL"])) as admin,
@@ -61,9 +64,7 @@ def test_a_database_that_goes_away_gives_503_until_it_is_back(postgres, tmp_path
         with admin.write() as conn:
             conn.execute(text(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false"))
         with admin.write() as conn:
-            conn.execute(
-                text(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'")
-            )
+            conn.execute(cut_connections)
 
         for reply in (
             http.get("/readyz"),
@@ -79,3 +80,7 @@ def test_a_database_that_goes_away_gives_503_until_it_is_back(postgres, tmp_path
         assert http.get("/readyz").status_code == 200
         assert http.get("/v1/runs/r/report").json()["slots"]["graded"] == 1
         assert http.post("/v1/runs/s/predictions", content=body).status_code == 201
+
+        with admin.write() as conn:
+            conn.execute(cut_connections)
+        assert http.get("/v1/runs/s/report").status_code == 200, "a restart between requests goes unnoticed"

@@ -51,12 +51,7 @@ class Glances:
             self._sqlite.close()
 
     async def _row(self, sql: str, key: str) -> Row:
-        if self._db.is_sqlite:
-            # A WAL reader waits for no writer, and takes less time than a hop to a thread.
-            with suppress(sqlite3.Error):
-                self._sqlite = self._sqlite or self._db.open_sqlite(timeout=0)
-                return next(iter(self._sqlite.execute(sql, {"key": key}).fetchall()), None)
-        # Everyone who asks the same while a query runs shares the one after it.
+        # Everyone who asks the same before the next query starts shares that query.
         query = sql, key
         if query not in self._next:
             self._next[query] = asyncio.create_task(self._in_turn(query))
@@ -67,9 +62,17 @@ class Glances:
             await asyncio.wait([self._running[query]])
         self._running[query] = self._next.pop(query)
         try:
+            if self._db.is_sqlite:
+                with suppress(sqlite3.Error):
+                    return self._fetch_on_the_loop(*query)
             return await asyncio.to_thread(self._fetch, *query)
         finally:
             del self._running[query]
+
+    def _fetch_on_the_loop(self, sql: str, key: str) -> Row:
+        # A WAL reader waits for no writer, and takes less time than a hop to a thread.
+        self._sqlite = self._sqlite or self._db.open_sqlite(timeout=0)
+        return next(iter(self._sqlite.execute(sql, {"key": key}).fetchall()), None)
 
     def _fetch(self, sql: str, key: str) -> Row:
         # Every request starts with a glance. After a restart of the database the first try finds its
