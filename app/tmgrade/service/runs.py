@@ -3,7 +3,6 @@
 from sqlalchemy import Connection
 
 from tmgrade.errors import ConflictError
-from tmgrade.gold import Gold
 from tmgrade.names import listing
 from tmgrade.reports.resources import RunInfo, RunSpec
 from tmgrade.scoring.slots import Plan, make_plan
@@ -32,11 +31,6 @@ def declare(service: Service, name: str, spec: RunSpec) -> tuple[RunInfo, bool]:
 def info(service: Service, name: str) -> RunInfo:
     with service.db.read() as conn:
         return _info(conn, name)
-
-
-def pinned_gold(service: Service, name: str) -> dict[str, Gold]:
-    with service.db.read() as conn:
-        return runs.gold(conn, get_run(conn, name))
 
 
 def seal(service: Service, name: str) -> RunInfo:
