@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from rubric import INTERPRETATIONS, RUBRIC
-from tmgrade.document.markdown import MOST_LINES
-from tmgrade.document.schema import MOST_FAULTS
+from tmgrade.dialects.pack.markdown import MOST_LINES
+from tmgrade.dialects.pack.schema import MOST_FAULTS
 from tmgrade.rules import describe_rules
 from tmgrade.rules.families.controls import MOST_OBSERVATIONS
 from tmgrade.rules.findings import MOST_HITS

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import tmgrade
 from degradations import CHANGES
 from degradations.registry import Change
-from tmgrade.reports.escaping import markdown_table
+from tmgrade.text.escaping import markdown_table
 
 DOC = Path(__file__).parents[1] / "docs/trust.md"
 FORMATS = ("mermaid", "svg")  # two are enough to measure agreement

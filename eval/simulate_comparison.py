@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tmgrade.reports.escaping import markdown_table
 from tmgrade.reports.run import SystemMetric
-from tmgrade.scoring.aggregation import run_metric
+from tmgrade.runs.aggregation import run_metric
 from tmgrade.scoring.comparison import paired_change
+from tmgrade.text.escaping import markdown_table
 
 DROP = 0.05
 FORMATS = 3

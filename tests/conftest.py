@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from servers import COMMAND, Server, environment
 from support import GOLD_DIR
+from tmgrade.runtime.settings import Settings
 from tmgrade.service import Service
-from tmgrade.settings import Settings
 from tmgrade.store.opening import open_database
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")

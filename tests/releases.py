@@ -16,11 +16,11 @@ import typer
 import tmgrade
 from servers import Server
 from support import GOLD, GOLD_DIR, OVERALL, prediction
-from tmgrade.api.app import create_app
 from tmgrade.cli import app
 from tmgrade.rules import describe_rules
+from tmgrade.runtime.settings import Settings
+from tmgrade.server.app import create_app
 from tmgrade.service.access import create_token
-from tmgrade.settings import Settings
 from tmgrade.store.opening import open_database
 
 

@@ -6,9 +6,9 @@ from support import GOLD, prediction
 from tmgrade import Limits, load_catalog
 from tmgrade.gold import parse_gold
 from tmgrade.grade import grade_slot
-from tmgrade.scoring.runs import RunState, run_report
-from tmgrade.scoring.slots import make_plan
-from tmgrade.scoring.tally import Filled, tally_slots, trial_of
+from tmgrade.runs.plan import make_plan
+from tmgrade.runs.report import RunState, run_report
+from tmgrade.runs.tally import Filled, tally_slots, trial_of
 from tmgrade.vocabulary import CLASSES
 
 CATALOG = load_catalog()

@@ -11,7 +11,18 @@ import tmgrade
 from support import ROOT
 
 PACKAGE = ROOT / "app/tmgrade"
-PURE = ["document", "rules", "scoring", "review", "retest", "reports", "exports", "grade.py"]
+PURE = [
+    "document",
+    "jsonio",
+    "rules",
+    "scoring",
+    "runs",
+    "review",
+    "retest",
+    "reports",
+    "exports",
+    "grade.py",
+]
 OUTER = {f"tmgrade.{name}" for name in ("api", "cli", "client", "service", "settings", "store", "web")}
 WORLD = {
     "fastapi",

@@ -14,7 +14,7 @@ import tmgrade
 from servers import COMMAND, Server, environment
 from support import GOLD, ROOT, prediction, write_run
 from tmgrade import bundled
-from tmgrade.settings import Settings
+from tmgrade.runtime.settings import Settings
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("eval/**/*.md")]
 needs_curl = pytest.mark.skipif(

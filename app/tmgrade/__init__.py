@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tmgrade.catalog import Catalog, load_catalog
 from tmgrade.errors import TmgradeError
 from tmgrade.gold import Gold, load_gold, load_gold_set
+from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.grade import grade
 from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Report
@@ -13,10 +13,10 @@ from tmgrade.version import VERSION
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
-    from tmgrade.folder import grade_run
+    from tmgrade.decisions.gating import gate
     from tmgrade.reports.run import RunReport
+    from tmgrade.runs.folder import grade_run
     from tmgrade.scoring.comparison import compare
-    from tmgrade.scoring.gating import gate
 
 __version__ = VERSION
 __all__ = [
@@ -41,8 +41,8 @@ _LAZY = {
     "Client": "tmgrade.client",
     "RunReport": "tmgrade.reports.run",
     "compare": "tmgrade.scoring.comparison",
-    "gate": "tmgrade.scoring.gating",
-    "grade_run": "tmgrade.folder",
+    "gate": "tmgrade.decisions.gating",
+    "grade_run": "tmgrade.runs.folder",
 }
 
 

@@ -10,7 +10,6 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from tmgrade.document.encoding import as_bytes
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.gold import Gold
 from tmgrade.reports.answers import PredictionReviews, ReviewReceipt
@@ -19,6 +18,7 @@ from tmgrade.reports.gate import Gate, GateResult
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import GoldSummary, Page, PredictionSummary, RunInfo, RunSummary
 from tmgrade.reports.run import RunReport
+from tmgrade.text.encoding import as_bytes
 
 M = TypeVar("M", bound=BaseModel)
 Prediction = bytes | str | dict[str, Any]

@@ -7,24 +7,24 @@ from functools import cache
 from typing import Any
 
 from tmgrade import rules
-from tmgrade.catalog import Catalog, load_catalog
 from tmgrade.document import Document, read_document
-from tmgrade.document.encoding import as_bytes
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.gold import Gold
+from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, ResolvedBy, identify
 from tmgrade.limits import DEFAULT_LIMITS, Limits
-from tmgrade.names import quote
+from tmgrade.matching.alignment import Alignment
+from tmgrade.metrics.classes import score_classes
+from tmgrade.metrics.contracts import check_contract
 from tmgrade.reports.prediction import Provenance, Report
 from tmgrade.reports.review import Sme
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed, Subject, threat_labels
-from tmgrade.scoring.contracts import check_contract
-from tmgrade.scoring.inventory import score_classes
-from tmgrade.scoring.matching import Alignment
+from tmgrade.runs.plan import Score, score_of
 from tmgrade.scoring.metrics import measure, measure_without_gold
-from tmgrade.scoring.slots import Score, score_of
+from tmgrade.text.encoding import as_bytes
+from tmgrade.text.phrasing import quote
 from tmgrade.version import SCORING_VERSION, VERSION
 from tmgrade.vocabulary import FORMATS, Format
 

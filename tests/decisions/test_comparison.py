@@ -8,7 +8,7 @@ from degradations.edits import misread
 from run_builder import run_of, sound, sound_but, variant
 from simulate_comparison import SHAPES, simulate
 from support import GOLD
-from tmgrade.reports.decisions import comparison_outline
+from tmgrade.render.decisions import comparison_outline
 from tmgrade.scoring.comparison import paired_change
 
 

@@ -6,8 +6,8 @@ import pytest
 import tmgrade
 from run_builder import run_of, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.reports.decisions import gate_junit, gate_outline
-from tmgrade.scoring.gate_reader import read_gate
+from tmgrade.decisions.gate_reader import read_gate
+from tmgrade.render.decisions import gate_junit, gate_outline
 
 SOUND = run_of(name="base")
 # One slot of nine is unreadable, so valid_rate is 8/9.

@@ -7,7 +7,7 @@ from degradations import CHANGES
 from sensitivity import DOC, documented, measure, measure_all
 from support import ROOT
 from synthetic import sound_prediction
-from tmgrade.scoring.gate_reader import read_gate
+from tmgrade.decisions.gate_reader import read_gate
 from two_nights import write_nights
 
 GOLD = tmgrade.load_gold_set()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tmgrade import Limits
 from tmgrade.document import read_document
 from tmgrade.errors import LimitError, TooLargeError, UnreadableDocumentError
-from tmgrade.names import normalise
+from tmgrade.text.phrasing import normalise
 
 DOC = {
     "system_name": "Café 数据库",

@@ -8,12 +8,12 @@ import pytest
 
 from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import FULL
+from tmgrade.diagrams.readers.flowchart import Flowchart
+from tmgrade.diagrams.readers.labels import label_text
 from tmgrade.document import Document, read_document
 from tmgrade.errors import TmgradeError
 from tmgrade.exports import MEDIA_TYPES, export
 from tmgrade.exports.table import COLUMNS
-from tmgrade.gold.importing.flowchart import Flowchart
-from tmgrade.gold.importing.labels import label_text
 from tmgrade.rules import check_export, describe_rules
 
 AWKWARD = 'Desk "A"] --> x[(B)] | <b>#1</b>\nend; 受付 T99'

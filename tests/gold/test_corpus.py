@@ -10,8 +10,8 @@ import tmgrade
 from support import ROOT
 from synthetic import sound_prediction
 from tmgrade import bundled
+from tmgrade.diagrams.picture import Picture
 from tmgrade.gold import authoring
-from tmgrade.gold.picture import Picture
 
 CORPUS = tmgrade.load_gold_set()
 each_system = pytest.mark.parametrize("gold", CORPUS.values(), ids=CORPUS)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from drafts import Imported
 from tmgrade import TmgradeError
+from tmgrade.diagrams.picture import Picture
 from tmgrade.gold.importing import import_gold
-from tmgrade.gold.picture import Picture
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 import tmgrade
 from tmgrade import bundled
+from tmgrade.diagrams.picture import KEY_TITLE, Picture
 from tmgrade.gold import parse_gold
 from tmgrade.gold.importing import import_gold
-from tmgrade.gold.picture import KEY_TITLE, Picture
 from tmgrade.gold.render import draw
-from tmgrade.names import normalise
-from tmgrade.reports.escaping import one_line
+from tmgrade.text.escaping import one_line
+from tmgrade.text.phrasing import normalise
 from tmgrade.vocabulary import NODE_CLASSES
 
 

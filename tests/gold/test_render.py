@@ -8,12 +8,13 @@ from xml.etree import ElementTree
 import pytest
 
 from tmgrade import bundled, load_gold
+from tmgrade.diagrams import graphviz
+from tmgrade.diagrams.picture import Picture
+from tmgrade.diagrams.stamp import stamp_of
 from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.gold import graphviz, parse_gold
-from tmgrade.gold.picture import Picture
+from tmgrade.gold import parse_gold
 from tmgrade.gold.render import KINDS, Mark, draw, render
-from tmgrade.gold.stamp import stamp_of
-from tmgrade.reports.escaping import mermaid_text
+from tmgrade.text.escaping import mermaid_text
 
 AWKWARD = [
     '"] ; x -> y',

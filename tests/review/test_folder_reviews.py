@@ -7,8 +7,8 @@ import pytest
 from review_support import filled_csv, filled_workbook, sheet
 from support import GOLD, GOLD_DIR, prediction, write_run
 from tmgrade import Client, TmgradeError, grade_run
-from tmgrade.folder_reviews import attach_reviews, handouts_of
 from tmgrade.review.blank import blank_csv
+from tmgrade.runs.folder_reviews import attach_reviews, handouts_of
 
 RATING = "ann,helpdesk,svg,T1,{},no,"
 

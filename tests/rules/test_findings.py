@@ -9,7 +9,7 @@ import tmgrade
 from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import ADMITTED, FULL, UNFINISHED, graded
 from support import GOLD
-from tmgrade.document.schema import MOST_FAULTS
+from tmgrade.dialects.pack.schema import MOST_FAULTS
 from tmgrade.rules.registry import RULES
 
 

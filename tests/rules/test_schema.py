@@ -10,8 +10,8 @@ from compare_schemas import compare, mutants, shortened
 from mutation import DROP, edited
 from rule_cases import FULL
 from tmgrade import bundled
+from tmgrade.dialects.pack.schema import schema_faults
 from tmgrade.document import Document
-from tmgrade.document.schema import schema_faults
 
 SCHEMA = bundled.schema("prediction")
 SHORT = shortened(FULL)

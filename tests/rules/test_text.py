@@ -3,9 +3,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from tmgrade.document.markdown import Markdown
-from tmgrade.document.words import lacking
+from tmgrade.dialects.pack.markdown import Markdown
 from tmgrade.rules.prose import claims_deployed_absence
+from tmgrade.text.words import lacking
 
 TABLE = "| A | B |\n|:--|--:|\n| 1 | 2 |\n| 3 | 4 |\n"
 

@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score, jaccard_score
 import tmgrade
 from run_builder import node, report_of, score, threat, tiny_gold
 from support import GOLD, prediction
-from tmgrade.names import normalise
-from tmgrade.scoring.slots import make_plan
-from tmgrade.scoring.tally import Filled, Tally
+from tmgrade.runs.plan import make_plan
+from tmgrade.runs.tally import Filled, Tally
+from tmgrade.text.phrasing import normalise
 from tmgrade.vocabulary import ELEMENT_CLASSES, FORMATS, NODE_CLASSES
 
 SEEDS = pytest.mark.parametrize("seed", range(25))

@@ -4,7 +4,7 @@ import pytest
 
 from run_builder import flow, node, run_of, sound, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.scoring.slots import JACCARDS
+from tmgrade.runs.plan import JACCARDS
 from tmgrade.vocabulary import CLASSES
 
 

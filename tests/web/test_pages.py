@@ -14,9 +14,9 @@ from sqlalchemy import Engine, event
 
 from servers import free_port, wait_until
 from support import GOLD_DIR, prediction
-from tmgrade.api.app import create_app
-from tmgrade.gold import graphviz
-from tmgrade.settings import Settings
+from tmgrade.diagrams import graphviz
+from tmgrade.runtime.settings import Settings
+from tmgrade.server.app import create_app
 from tmgrade.store.opening import open_database
 from tmgrade.web import diagrams
 

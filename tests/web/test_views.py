@@ -9,7 +9,7 @@ import tmgrade
 from support import GOLD, prediction
 from synthetic import sound_prediction
 from tmgrade.document import Document
-from tmgrade.scoring.matching import Alignment
+from tmgrade.matching.alignment import Alignment
 from tmgrade.web import charts, grids
 from tmgrade.web.diagrams import highlighting
 from tmgrade.web.excerpts import excerpt

@@ -10,10 +10,10 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 
 from tmgrade.document import read_json
-from tmgrade.document.encoding import inflate, too_large
 from tmgrade.errors import LimitError, TmgradeError, UnreadableDocumentError
 from tmgrade.limits import Limits
-from tmgrade.names import quote
+from tmgrade.text.encoding import inflate, too_large
+from tmgrade.text.phrasing import quote
 
 # Pydantic builds an error for every bad value at once, on the event loop.
 _MOST_MODEL_VALUES = 200_000

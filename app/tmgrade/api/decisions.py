@@ -7,9 +7,9 @@ from pydantic import BeforeValidator
 
 from tmgrade.api.replies import JSON, NOT_MODIFIED, conditional
 from tmgrade.api.routing import RunName, make_router, needs, service_of
+from tmgrade.decisions.gate_reader import parse_gate
 from tmgrade.reports.comparison import Comparison
 from tmgrade.reports.gate import Gate, GateResult
-from tmgrade.scoring.gate_reader import parse_gate
 from tmgrade.service import decisions
 
 router = make_router("decisions")

@@ -3,16 +3,16 @@
 from typing import Any
 
 from tmgrade import bundled
-from tmgrade.catalog import load_catalog
-from tmgrade.document.encoding import as_bytes
-from tmgrade.folder import GradedRun, RunFolder
+from tmgrade.decisions.gating import gate
 from tmgrade.gold import load_gold
+from tmgrade.gold.catalog import load_catalog
 from tmgrade.grade import grade_slot
 from tmgrade.limits import Limits
 from tmgrade.reports.base import Model
+from tmgrade.runs.folder import GradedRun, RunFolder
+from tmgrade.runs.plan import Plan, Slot
 from tmgrade.scoring.comparison import compare
-from tmgrade.scoring.gating import gate
-from tmgrade.scoring.slots import Plan, Slot
+from tmgrade.text.encoding import as_bytes
 
 _SLOT = Slot("support-copilot", "svg")
 # The start of a prediction, with one node under the wrong class. A whole one is 50 kB or more.

@@ -11,7 +11,7 @@ from tmgrade.api.observe import STORED
 from tmgrade.api.replies import JSON
 from tmgrade.api.routing import RunName, caller_of, make_router, needs, service_of
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.slots import MOST_TRIALS
+from tmgrade.runs.plan import MOST_TRIALS
 from tmgrade.service import submissions
 from tmgrade.service.submissions import Submission
 from tmgrade.vocabulary import Format

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from fastapi import Request
 
 from tmgrade.errors import ForbiddenError, UnavailableError
+from tmgrade.runtime.settings import is_loopback
 from tmgrade.service import Service, access
-from tmgrade.settings import is_loopback
 
 SESSION_COOKIE = "tmgrade_token"
 

@@ -19,7 +19,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tmgrade.api.problems import problem
-from tmgrade.logs import logger
+from tmgrade.runtime.logs import logger
 
 SHARED_METRICS_DIR = "PROMETHEUS_MULTIPROC_DIR"
 _REQUEST_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)

@@ -12,8 +12,8 @@ from starlette.routing import Match
 from starlette.types import Scope
 
 from tmgrade.errors import TmgradeError
-from tmgrade.names import snippet
 from tmgrade.reports.base import Model
+from tmgrade.text.phrasing import snippet
 
 PROBLEM_JSON = "application/problem+json"
 _MOST_ERRORS = 20

@@ -11,7 +11,7 @@ from tmgrade.api.routing import PredictionId, RunName, caller_of, make_router, n
 from tmgrade.reports.answers import PredictionReviews, ReviewReceipt
 from tmgrade.review.answers import ReviewInput
 from tmgrade.review.rows import Sheet
-from tmgrade.scoring.slots import MOST_TRIALS
+from tmgrade.runs.plan import MOST_TRIALS
 from tmgrade.service import reviews, sheets
 from tmgrade.vocabulary import Format
 

@@ -15,8 +15,8 @@ from tmgrade.api.observe import metrics_text
 from tmgrade.api.replies import returns
 from tmgrade.api.routing import PUBLIC, make_router, needs, service_of
 from tmgrade.errors import NotFoundError, UnavailableError
-from tmgrade.names import listing, quote
 from tmgrade.reports.base import Model
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.version import VERSION
 
 router = make_router("system")

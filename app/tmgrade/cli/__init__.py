@@ -12,7 +12,7 @@ import typer
 from tmgrade.cli import compare, gate, gold, grade, retest, rules, runs, serve, sheets, submit, tokens
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
-from tmgrade.tuning import tune_for_grading
+from tmgrade.runtime.tuning import tune_for_grading
 from tmgrade.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -25,7 +25,7 @@ def compare(
     output: OutputOption = Output.TEXT,
 ) -> None:
     """Compare a run with a baseline, system by system. To fail a build on the result, use gate."""
-    from tmgrade.reports.decisions import comparison_outline
+    from tmgrade.render.decisions import comparison_outline
     from tmgrade.scoring import comparison
 
     folders = Folders(gold, catalog, systems, formats, trials)

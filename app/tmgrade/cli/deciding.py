@@ -10,8 +10,8 @@ from typer import Argument, Option
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.output import show_outline
 from tmgrade.errors import TmgradeError
+from tmgrade.render.outline import Outline
 from tmgrade.reports.base import Model
-from tmgrade.reports.outline import Outline
 from tmgrade.reports.run import RunReport
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tmgrade.catalog import load_catalog
 from tmgrade.cli.options import split
 from tmgrade.cli.output import warn
-from tmgrade.folder import GradedRun, grade_run
+from tmgrade.gold.catalog import load_catalog
 from tmgrade.gold.loading import GoldSet, load_gold_set
-from tmgrade.scoring.evidence import unread_expectations
+from tmgrade.runs.evidence import unread_expectations
+from tmgrade.runs.folder import GradedRun, grade_run
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def checked_gold(path: Path | None) -> GoldSet:
 
 def with_sheets(run: GradedRun, reviews: list[Path] | None) -> GradedRun:
     if reviews:
-        from tmgrade.folder_reviews import attach_reviews
+        from tmgrade.runs.folder_reviews import attach_reviews
 
         run = attach_reviews(run, reviews)
     for line in run.folder.ignored:

@@ -20,7 +20,7 @@ from tmgrade.cli.options import (
     split,
 )
 from tmgrade.errors import TmgradeError
-from tmgrade.names import quote
+from tmgrade.text.phrasing import quote
 
 _LIMIT = "METRIC=NUMBER"
 
@@ -54,10 +54,10 @@ def gate(
     reviews: Reviews = None,
 ) -> None:
     """Hold a run to floors, ceilings, drops and requirements. Exits 1 if any check fails."""
-    from tmgrade.reports.decisions import gate_junit, gate_outline
+    from tmgrade.decisions import gating
+    from tmgrade.decisions.gate_reader import parse_gate, read_gate
+    from tmgrade.render.decisions import gate_junit, gate_outline
     from tmgrade.reports.gate import Gate
-    from tmgrade.scoring import gating
-    from tmgrade.scoring.gate_reader import parse_gate, read_gate
 
     filed = read_gate(file) if file else Gate()
     wanted = parse_gate(

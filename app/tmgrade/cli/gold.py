@@ -9,7 +9,7 @@ from tmgrade import bundled
 from tmgrade.cli import gold_import, gold_server
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.names import plural
+from tmgrade.text.phrasing import plural
 
 app = Typer(no_args_is_help=True, help="Check, draw, import and upload gold systems.")
 

@@ -6,19 +6,19 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from tmgrade.catalog import Catalog, load_catalog
 from tmgrade.cli.folders import Folders, checked_gold, with_sheets
 from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Trials
 from tmgrade.cli.output import show_findings, show_outline
 from tmgrade.errors import TmgradeError
-from tmgrade.folder import GradedRun, RunFolder, read_prediction, slot_of
+from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, find_gold
 from tmgrade.grade import Graded, grade_slot
 from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.reports.outline import prediction_outline, run_outline
+from tmgrade.render.outline import prediction_outline, run_outline
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.tables import prediction_csv, run_csv
-from tmgrade.scoring.slots import Plan, Slot
+from tmgrade.runs.folder import GradedRun, RunFolder, read_prediction, slot_of
+from tmgrade.runs.plan import Plan, Slot
 
 _FINDINGS_PER_FILE_OF_A_RUN = 5
 

@@ -4,7 +4,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from tmgrade.reports.outline import Outline, Section
+from tmgrade.render.outline import Outline, Section
 from tmgrade.reports.prediction import Report
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typer import Argument, Option, confirm
 
 from tmgrade.cli.options import Token, Url, connect
 from tmgrade.errors import TmgradeError
-from tmgrade.reports.escaping import number
+from tmgrade.text.escaping import number
 
 Run = Annotated[str, Argument(help="The run's name on the server.")]
 

@@ -11,7 +11,7 @@ from tmgrade.cli.options import CatalogDir, Db, GoldDir
 from tmgrade.errors import TmgradeError
 
 if TYPE_CHECKING:
-    from tmgrade.settings import Settings
+    from tmgrade.runtime.settings import Settings
 
 
 def serve(
@@ -25,7 +25,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service."""
-    from tmgrade.api import server
+    from tmgrade.server import process as server
 
     server.serve(settings_with(host=host, port=port, db=db, gold=gold, catalog=catalog, workers=workers))
 
@@ -43,7 +43,7 @@ def backup(target: Annotated[Path, Argument(help="The new file to write.")], db:
 
 def settings_with(**options: Any) -> "Settings":
     """The settings in the environment, under the options that were given."""
-    from tmgrade.settings import Settings
+    from tmgrade.runtime.settings import Settings
 
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})

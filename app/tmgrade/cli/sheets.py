@@ -9,7 +9,7 @@ from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import Formats, GoldDir, Systems, Trials, split
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError
-from tmgrade.names import listing, normalise
+from tmgrade.text.phrasing import listing, normalise
 
 
 def sheets(
@@ -23,10 +23,10 @@ def sheets(
     trials: Trials = None,
 ) -> None:
     """Write blank review sheets for a run folder, with one prediction of each system."""
-    from tmgrade.folder_reviews import handouts_of
     from tmgrade.review.blank import blank_csv
     from tmgrade.review.rows import SHEETS
     from tmgrade.review.workbook import blank_workbook
+    from tmgrade.runs.folder_reviews import handouts_of
 
     reviewers = split(reviewer) or []
     if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):

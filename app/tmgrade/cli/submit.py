@@ -9,10 +9,10 @@ from typer import Argument, Exit, Option
 from tmgrade.cli.options import Formats, Systems, Token, Trials, Url, connect, pairs, split
 from tmgrade.cli.output import show_findings, show_outline, warn
 from tmgrade.errors import TmgradeError
-from tmgrade.folder import read_prediction, scan_folder
-from tmgrade.reports.outline import run_outline
+from tmgrade.render.outline import run_outline
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.slots import Slot
+from tmgrade.runs.folder import read_prediction, scan_folder
+from tmgrade.runs.plan import Slot
 
 if TYPE_CHECKING:
     from tmgrade.client import Client

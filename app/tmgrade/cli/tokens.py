@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from tmgrade.cli.options import Db, split
 from tmgrade.cli.output import show_section, warn
 from tmgrade.cli.serve import settings_with
-from tmgrade.reports.outline import Section
+from tmgrade.render.outline import Section
 
 if TYPE_CHECKING:
     from tmgrade.store.database import Database

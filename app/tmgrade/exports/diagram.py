@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tmgrade.diagrams.picture import Picture, Zone
+from tmgrade.dialects.pack.view import Entry
 from tmgrade.document import Document
-from tmgrade.document.view import Entry
-from tmgrade.gold.picture import Picture, Zone
-from tmgrade.reports.escaping import mermaid_text
+from tmgrade.text.escaping import mermaid_text
 from tmgrade.vocabulary import BOUNDARIES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 _SHAPES = {"components": '["{}"]', "external_actors": '(["{}"])', "data_stores": '[("{}")]'}

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from itertools import product
 
+from tmgrade.dialects.pack.view import Entry
 from tmgrade.document import Document
-from tmgrade.document.view import Entry
 from tmgrade.errors import TmgradeError
-from tmgrade.names import normalise
+from tmgrade.text.phrasing import normalise
 
 THREAT_ID = re.compile(r"(?<![^\W_])T[0-9]+(?![^\W_])")
 _LINE_BREAK = re.compile(r"<br\s*/?>|\\n|\n", re.IGNORECASE)
@@ -36,8 +36,8 @@ class Drawing:
 
     def __init__(self, text: str, doc: Document) -> None:
         # Its patterns are slow to compile, and grading has no use for them.
-        from tmgrade.gold.importing.flowchart import Flowchart, is_flowchart
-        from tmgrade.gold.importing.labels import label_text
+        from tmgrade.diagrams.readers.flowchart import Flowchart, is_flowchart
+        from tmgrade.diagrams.readers.labels import label_text
 
         if not is_flowchart(text):
             raise TmgradeError("It does not start with `flowchart` or `graph`.")

@@ -7,12 +7,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tmgrade.document import Document, read_document
-from tmgrade.document.encoding import decode, to_utf8
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.exports.drawing import Drawing
 from tmgrade.exports.writing import ExportKind
 from tmgrade.limits import Limits
-from tmgrade.names import normalise
+from tmgrade.text.encoding import decode, to_utf8
+from tmgrade.text.phrasing import normalise
 
 _FENCED = re.compile(r"\s*```[\w-]*[ \t]*\n(.*)\n```\s*", re.DOTALL)
 _HEADER = re.compile(r"threat[ _-]id", re.IGNORECASE)

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import Any
 
 from tmgrade.document import Document
-from tmgrade.document.node import Node
 from tmgrade.errors import LimitError
-from tmgrade.reports.escaping import csv_table
+from tmgrade.jsonio.view import Node
+from tmgrade.text.escaping import csv_table
 
 # The document's own cells stand on every row, so a small document could ask for a vast file.
 _MOST_REPEATED = 64 * 1024 * 1024

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from tmgrade.diagrams.picture import Picture, UndrawableError
+from tmgrade.diagrams.stamp import stamp_of
 from tmgrade.errors import InvalidGoldError, TmgradeError
 from tmgrade.gold.loading import INVENTORY_FILE, gold_folders, load_gold, require_own_folder
 from tmgrade.gold.model import Gold
-from tmgrade.gold.picture import Picture, UndrawableError
 from tmgrade.gold.render import KINDS, diagram_file, draw
-from tmgrade.gold.stamp import stamp_of
-from tmgrade.names import listing, quote
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import BOUNDARIES, FLOWS
 
 _REDRAW = "Run `tmgrade gold render`."

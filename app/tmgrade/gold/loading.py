@@ -10,8 +10,8 @@ from tmgrade.document import Document
 from tmgrade.errors import InvalidGoldError, UnknownSystemError
 from tmgrade.gold.model import Gold
 from tmgrade.gold.validation import contract_faults, inventory_faults
-from tmgrade.names import listing, nearest, normalise, quote
-from tmgrade.validation import read_file, refuse
+from tmgrade.jsonio.validation import read_file, refuse
+from tmgrade.text.phrasing import listing, nearest, normalise, quote
 
 INVENTORY_FILE = "inventory.json"
 CONTRACT_FILE = "contract.json"

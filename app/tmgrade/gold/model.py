@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from tmgrade import bundled
-from tmgrade.names import normalise
+from tmgrade.text.phrasing import normalise
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 # What an operator would tell a pipeline. None of it gives away the inventory.

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from tmgrade import bundled
-from tmgrade.gold.dot import dot_source
-from tmgrade.gold.graphviz import run_dot
-from tmgrade.gold.mermaid import flowchart
+from tmgrade.diagrams.dot import dot_source
+from tmgrade.diagrams.graphviz import run_dot
+from tmgrade.diagrams.mermaid import flowchart
+from tmgrade.diagrams.picture import Mark, Marks, Picture, UndrawableError
+from tmgrade.diagrams.stamp import Stamp, stamp_of, stamped
 from tmgrade.gold.model import Gold
-from tmgrade.gold.picture import Mark, Marks, Picture, UndrawableError
-from tmgrade.gold.stamp import Stamp, stamp_of, stamped
 
 __all__ = ["KINDS", "Kind", "Mark", "diagram_file", "draw", "is_stale", "render"]
 

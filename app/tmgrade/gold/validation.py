@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tmgrade.gold.model import is_unknown
-from tmgrade.names import did_you_mean, normalise, quote
-from tmgrade.validation import Fault, schema_faults
+from tmgrade.jsonio.validation import Fault, schema_faults
+from tmgrade.text.phrasing import did_you_mean, normalise, quote
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 Json = dict[str, Any]

@@ -10,7 +10,7 @@ from tmgrade.reports.base import Model, Number
 from tmgrade.reports.inputs import Input
 from tmgrade.reports.prediction import Status
 from tmgrade.reports.run import SlotCounts
-from tmgrade.scoring.slots import MOST_TRIALS
+from tmgrade.runs.plan import MOST_TRIALS
 from tmgrade.vocabulary import Format
 
 T = TypeVar("T")

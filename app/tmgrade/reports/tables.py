@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-from tmgrade.reports.escaping import csv_table
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.aggregation import inapplicable
+from tmgrade.runs.aggregation import inapplicable
+from tmgrade.runs.plan import Plan, Score, Slot
 from tmgrade.scoring.metrics import METRICS
-from tmgrade.scoring.slots import Plan, Score, Slot
+from tmgrade.text.escaping import csv_table
 
 _MACRO_F1, *_OTHERS = METRICS
 _HEADER = ("system_id", "format", _MACRO_F1, "schema_ok", "threat_count", *_OTHERS, "trial", "status")

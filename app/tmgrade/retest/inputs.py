@@ -8,9 +8,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails
 
 from tmgrade.errors import TmgradeError
-from tmgrade.names import did_you_mean, quote, snippet
+from tmgrade.jsonio.validation import Fault, refuse
 from tmgrade.reports.inputs import Input
-from tmgrade.validation import Fault, refuse
+from tmgrade.text.phrasing import did_you_mean, quote, snippet
 
 Status = Literal["still_open", "fixed", "inconclusive"]
 TODO = "TODO"

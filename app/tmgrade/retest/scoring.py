@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from tmgrade.names import plural
 from tmgrade.reports.base import REPORT_VERSION, Model, Number
 from tmgrade.retest.inputs import (
     RetestExpectation,
@@ -18,6 +17,7 @@ from tmgrade.retest.inputs import (
     read_ground_truth,
     title_key,
 )
+from tmgrade.text.phrasing import plural
 
 Bucket = Literal["correct", "wrong", "inconclusive", "no_verdict"]
 

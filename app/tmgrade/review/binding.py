@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from tmgrade.names import listing, normalise, plural, quote
 from tmgrade.review.directory import Directory, NoPredictionError
 from tmgrade.review.model import (
     Answer,
@@ -16,6 +15,7 @@ from tmgrade.review.model import (
     reviewer_key,
 )
 from tmgrade.review.rows import About, InvalidReviewError, Place, Row, Upload
+from tmgrade.text.phrasing import listing, normalise, plural, quote
 from tmgrade.vocabulary import CIA, STRIDE
 
 LONGEST_NOTE = 10_000

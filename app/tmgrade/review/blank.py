@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tmgrade.document import Document
 from tmgrade.errors import NotFoundError, TmgradeError
-from tmgrade.names import listing, snippet
-from tmgrade.reports.escaping import csv_table
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.closure import answers_lacking
 from tmgrade.review.header import MODEL_LETTERS
 from tmgrade.review.model import Reviewed, Subject, reviewer_fault
 from tmgrade.review.rows import Sheet
+from tmgrade.text.escaping import csv_table
+from tmgrade.text.phrasing import listing, snippet
 
 _SLOT = ("reviewer_id", "system_id", "format")
 _THREAT = ("threat_id", "element", "scenario", *MODEL_LETTERS)

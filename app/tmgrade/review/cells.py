@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tmgrade.names import normalise, quote
 from tmgrade.review.model import Again
 from tmgrade.review.rows import Sheet
+from tmgrade.text.phrasing import normalise, quote
 from tmgrade.vocabulary import CIA, STRIDE
 
 # `4`, `4.0`, `4,0` or `4 - Agree`. The words hold no digit, so `4 or 5` is no rating.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tmgrade.names import listing, plural
 from tmgrade.reports.review import ClosureGap, GapCode
 from tmgrade.review.model import Review, Reviewed, Subject
+from tmgrade.text.phrasing import listing, plural
 from tmgrade.vocabulary import Format
 
 REVIEWERS_NEEDED = 2

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tmgrade.names import snippet
 from tmgrade.review.cells import letters
 from tmgrade.review.rows import MOST_ROWS, About, Place, Row, UnreadableSheetError, Upload, too_many_rows
+from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import CIA, STRIDE
 
 _SHAPE = 'a list of {"id", "stride", "cia"}'

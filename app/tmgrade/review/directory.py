@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 
-from tmgrade.names import did_you_mean, listing, normalise, quote
 from tmgrade.review.model import Subject
 from tmgrade.review.rows import About
+from tmgrade.text.phrasing import did_you_mean, listing, normalise, quote
 from tmgrade.vocabulary import FORMATS
 
 # A prediction's id ends in the start of its document's SHA-256. One in a folder has nothing else to it.

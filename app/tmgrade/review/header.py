@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
-from tmgrade.names import listing, normalise
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.rows import About, Sheet
+from tmgrade.text.phrasing import listing, normalise
 
 MOST_COLUMNS = 100
 MODEL_LETTERS = ("model_stride", "model_cia")

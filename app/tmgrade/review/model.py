@@ -8,8 +8,8 @@ from typing import Annotated, Literal, NamedTuple, get_args
 from pydantic import Field
 
 from tmgrade.document import Document
-from tmgrade.names import normalise, quote, snippet
 from tmgrade.reports.base import Model
+from tmgrade.text.phrasing import normalise, quote, snippet
 from tmgrade.vocabulary import CIA, STRIDE
 
 Rating = Annotated[int, Field(ge=1, le=5)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
 from tmgrade.errors import TmgradeError
-from tmgrade.names import plural, snippet
+from tmgrade.text.phrasing import plural, snippet
 
 Sheet = Literal["overall", "threats", "labels"]
 SHEETS: tuple[Sheet, ...] = get_args(Sheet)

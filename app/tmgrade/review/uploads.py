@@ -3,7 +3,6 @@
 import re
 
 from tmgrade.document import read_json
-from tmgrade.document.encoding import too_large
 from tmgrade.errors import UnreadableDocumentError
 from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.review.corrections import read_corrections
@@ -12,6 +11,7 @@ from tmgrade.review.header import NO_HEADER
 from tmgrade.review.rows import SHEETS, Place, UnreadableSheetError, Upload
 from tmgrade.review.sheet_reader import read_sheet
 from tmgrade.review.xlsx_reader import xlsx_tabs
+from tmgrade.text.encoding import too_large
 
 GUIDE_TAB = "guide"
 

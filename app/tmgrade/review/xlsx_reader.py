@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 
-from tmgrade.names import snippet
 from tmgrade.review.csv_reader import MOST_LINES
 from tmgrade.review.header import MOST_COLUMNS
 from tmgrade.review.rows import MOST_ROWS, UnreadableSheetError, too_many_rows
+from tmgrade.text.phrasing import snippet
 
 Tab = list[tuple[int, list[str]]]
 

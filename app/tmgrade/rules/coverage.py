@@ -1,7 +1,6 @@
 """What each phase says of itself, beside what its rows really cover."""
 
 from tmgrade.document import Document
-from tmgrade.names import snippet
 from tmgrade.reports.prediction import PhaseCoverage
 from tmgrade.rules.families.composition import ROW_PATHS
 from tmgrade.rules.families.phantom import lacking_letters
@@ -9,6 +8,7 @@ from tmgrade.rules.families.phases import excluded, status
 from tmgrade.rules.families.stride import excused, waived
 from tmgrade.rules.families.tracks import EXPECTED_LAYERS, SRF
 from tmgrade.rules.references import PATHS
+from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import ELEMENT_TYPE, PHANTOM_B, TYPED_STRIDE
 
 _MOST_NAMED = 100

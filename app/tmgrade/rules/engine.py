@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
+from tmgrade.dialects.pack.schema import schema_faults
 from tmgrade.document import Document
-from tmgrade.document.paths import existing, path_of, within
-from tmgrade.document.schema import schema_faults
+from tmgrade.jsonio.paths import existing, path_of, within
 from tmgrade.reports.base import Severity
 from tmgrade.reports.prediction import Checks, Finding, PhaseCoverage
 from tmgrade.rules.coverage import coverage

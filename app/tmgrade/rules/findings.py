@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable
 
 from tmgrade.document import Document
-from tmgrade.document.paths import existing
-from tmgrade.names import plural
+from tmgrade.jsonio.paths import existing
 from tmgrade.reports.base import Severity
 from tmgrade.reports.prediction import Finding
 from tmgrade.rules.model import ERROR, Hit, Rule
+from tmgrade.text.phrasing import plural
 
 # A rule is stopped here, so that a flood of faults costs bounded time and memory.
 MOST_HITS = 25_000

@@ -5,12 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from tmgrade.catalog import Catalog
 from tmgrade.document import Document
 from tmgrade.gold import Element, Gold
+from tmgrade.gold.catalog import Catalog
+from tmgrade.matching.alignment import Alignment
 from tmgrade.reports.base import Severity
 from tmgrade.reports.rules import RuleInfo
-from tmgrade.scoring.matching import Alignment
 
 ERROR: Final = "error"
 WARNING: Final = "warning"

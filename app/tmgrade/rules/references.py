@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 
+from tmgrade.dialects.pack.view import Entry
 from tmgrade.document import Document
-from tmgrade.document.view import Entry
-from tmgrade.names import listing, nearest, quote, snippet
 from tmgrade.rules.model import Hit
+from tmgrade.text.phrasing import listing, nearest, quote, snippet
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES
 
 THREAT = "/threats/*"

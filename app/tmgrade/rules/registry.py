@@ -1,7 +1,6 @@
 """Every rule, in the order in which findings are listed: causes before their consequences."""
 
 from tmgrade.errors import NotFoundError
-from tmgrade.names import did_you_mean, quote
 from tmgrade.reports.rules import RuleInfo
 from tmgrade.rules.families import (
     composition,
@@ -23,6 +22,7 @@ from tmgrade.rules.families import (
     workflow,
 )
 from tmgrade.rules.model import Rule
+from tmgrade.text.phrasing import did_you_mean, quote
 
 FAMILIES = (
     document,

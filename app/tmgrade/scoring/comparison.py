@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from tmgrade.decisions.differences import differences
 from tmgrade.reports.comparison import Comparison, MetricChange, Verdict, WorseRule, WorseSystem
 from tmgrade.reports.review import ClosureGap
 from tmgrade.reports.run import RunReport, SystemReport
-from tmgrade.scoring.differences import differences
 from tmgrade.scoring.intervals import mean, t_interval
-from tmgrade.scoring.permutation import TIE, sign_flip_p
+from tmgrade.stats.permutation import TIE, sign_flip_p
 
 _ALPHA = 0.05
 

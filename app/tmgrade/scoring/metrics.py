@@ -5,9 +5,9 @@ from math import fsum
 
 from tmgrade.document import Document
 from tmgrade.gold import Element
-from tmgrade.names import snippet
+from tmgrade.matching.alignment import Alignment
 from tmgrade.reports.prediction import ClassScore, ContractResult, Expectation, MacroF1, Metric
-from tmgrade.scoring.matching import Alignment
+from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import ELEMENT_TYPE, FLOWS, PHANTOM_B, TYPED_STRIDE
 
 METRICS = (

@@ -9,13 +9,13 @@ from typing import Literal, get_args
 from sqlalchemy import Connection
 
 from tmgrade.errors import ForbiddenError, NotFoundError, TmgradeError, UnauthorizedError
-from tmgrade.names import quote
 from tmgrade.review.model import reviewer_fault, reviewer_key
+from tmgrade.runtime.settings import is_loopback
 from tmgrade.service.core import Service
-from tmgrade.settings import is_loopback
 from tmgrade.store import tokens
 from tmgrade.store.database import Database
 from tmgrade.store.tables import now
+from tmgrade.text.phrasing import quote
 
 Scope = Literal["read", "submit", "review", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)

@@ -7,17 +7,17 @@ from typing import Generic, Protocol, TypeVar
 
 from sqlalchemy import Connection
 
-from tmgrade.catalog import load_catalog
 from tmgrade.errors import NotFoundError, TmgradeError
 from tmgrade.gold import load_gold_set
-from tmgrade.names import quote
+from tmgrade.gold.catalog import load_catalog
 from tmgrade.reports.resources import Page
+from tmgrade.runtime.settings import Settings, is_loopback
 from tmgrade.service.batching import Batcher
 from tmgrade.service.graders import Graders
-from tmgrade.settings import Settings, is_loopback
 from tmgrade.store import predictions, runs
 from tmgrade.store.database import Database
 from tmgrade.store.glances import Glances
+from tmgrade.text.phrasing import quote
 
 T = TypeVar("T")
 U = TypeVar("U")

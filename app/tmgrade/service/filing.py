@@ -6,14 +6,14 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from tmgrade.errors import ConflictError, TmgradeError
-from tmgrade.names import listing
-from tmgrade.scoring.slots import Slot, make_plan
-from tmgrade.scoring.tally import Filled, Tally
+from tmgrade.runs.plan import Slot, make_plan
+from tmgrade.runs.tally import Filled, Tally
 from tmgrade.service import gold
 from tmgrade.service.core import Service, get_run
 from tmgrade.store import predictions, runs
 from tmgrade.store.predictions import Content, Prediction
 from tmgrade.store.runs import Run
+from tmgrade.text.phrasing import listing
 from tmgrade.version import SCORING_VERSION
 
 

@@ -10,10 +10,10 @@ from tmgrade.errors import InvalidGoldError, NotFoundError, UnknownSystemError
 from tmgrade.gold import Gold, parse_gold
 from tmgrade.gold.loading import INVENTORY_FILE, find_gold
 from tmgrade.gold.render import diagram_file, is_stale, render
-from tmgrade.names import quote
 from tmgrade.reports.resources import GoldSummary
 from tmgrade.service.core import Service
 from tmgrade.store import references
+from tmgrade.text.phrasing import quote
 
 
 def current(service: Service, conn: Connection) -> dict[str, Gold]:

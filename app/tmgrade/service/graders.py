@@ -8,14 +8,14 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
-from tmgrade.catalog import Catalog
 from tmgrade.errors import UnavailableError, UnreadableDocumentError
 from tmgrade.gold import Gold
+from tmgrade.gold.catalog import Catalog
 from tmgrade.gold.loading import GoldSet
 from tmgrade.grade import grade_slot
 from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Report
-from tmgrade.tuning import tune_for_grading
+from tmgrade.runtime.tuning import tune_for_grading
 from tmgrade.vocabulary import Format
 
 

@@ -7,8 +7,8 @@ from tmgrade.grade import with_reviews
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import Page, PredictionSummary, Replaced
 from tmgrade.review.model import Reviewed
+from tmgrade.runs.plan import subject_of
 from tmgrade.scoring.metrics import METRICS
-from tmgrade.scoring.slots import subject_of
 from tmgrade.service.core import Service, Tagged, get_prediction, get_run, paged
 from tmgrade.store import generations, predictions, reviews, runs
 from tmgrade.store.predictions import Prediction

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from tmgrade.catalog import Catalog
 from tmgrade.errors import ConflictError, LimitError
 from tmgrade.gold import Gold
+from tmgrade.gold.catalog import Catalog
 from tmgrade.reports.resources import RegradeSpec
 from tmgrade.reports.run import RunReport
-from tmgrade.scoring.tally import Filled, tally_slots
+from tmgrade.runs.tally import Filled, tally_slots
 from tmgrade.service import gold
 from tmgrade.service.core import Service, get_run
 from tmgrade.service.run_reports import report_in

@@ -18,7 +18,7 @@ from tmgrade.review.binding import Bound, bind, check_reviewer_count
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.model import Answer, Review, Subject
 from tmgrade.review.rows import Upload
-from tmgrade.scoring.slots import subject_of
+from tmgrade.runs.plan import subject_of
 from tmgrade.service.access import Caller
 from tmgrade.service.core import Service, get_prediction, get_run
 from tmgrade.service.predictions import reviewed_in

@@ -9,8 +9,8 @@ from tmgrade.reports.resources import Page, Replaced, RunSummary
 from tmgrade.reports.run import RunReport
 from tmgrade.reports.tables import run_csv
 from tmgrade.review.model import Reviewed
-from tmgrade.scoring.runs import RunState, run_report
-from tmgrade.scoring.slots import subject_of
+from tmgrade.runs.plan import subject_of
+from tmgrade.runs.report import RunState, run_report
 from tmgrade.service.core import Service, Tagged, get_run, paged
 from tmgrade.store import generations, predictions, reviews, runs
 from tmgrade.store.runs import Run

@@ -3,13 +3,13 @@
 from sqlalchemy import Connection
 
 from tmgrade.errors import ConflictError
-from tmgrade.names import listing
 from tmgrade.reports.resources import RunInfo, RunSpec
-from tmgrade.scoring.slots import Plan, make_plan
+from tmgrade.runs.plan import Plan, make_plan
 from tmgrade.service import gold
 from tmgrade.service.core import Service, check_run_name, get_run
 from tmgrade.store import predictions, references, runs
 from tmgrade.store.runs import Run
+from tmgrade.text.phrasing import listing
 
 
 def declare(service: Service, name: str, spec: RunSpec) -> tuple[RunInfo, bool]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from tmgrade.catalog import Catalog
 from tmgrade.errors import TmgradeError, UnavailableError, UnknownSystemError
+from tmgrade.gold.catalog import Catalog
 from tmgrade.gold.loading import GoldSet, find_gold
 from tmgrade.grade import with_reviews
 from tmgrade.reports.prediction import Report
 from tmgrade.review.model import Reviewed
-from tmgrade.scoring.slots import Slot, subject_of
+from tmgrade.runs.plan import Slot, subject_of
 from tmgrade.service import filing, gold, predictions
 from tmgrade.service.core import Service, check_run_name, is_name
 from tmgrade.service.graders import Result

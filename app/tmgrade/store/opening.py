@@ -1,5 +1,5 @@
 from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.logs import logger
+from tmgrade.runtime.logs import logger
 from tmgrade.store.database import Database
 from tmgrade.store.migrations import migrate
 

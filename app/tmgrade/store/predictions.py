@@ -11,7 +11,7 @@ import zstandard
 from sqlalchemy import Connection, Row, Select, and_, bindparam, insert, or_, select, update
 
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.slots import Score, Slot
+from tmgrade.runs.plan import Score, Slot
 from tmgrade.store.runs import Run, new_tag
 from tmgrade.store.tables import documents, gradings, now, predictions, runs
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, bindparam, select
 
-from tmgrade.catalog import Catalog, unpack_catalog
+from tmgrade.gold.catalog import Catalog, unpack_catalog
 from tmgrade.gold.model import Gold, unpack_gold
 from tmgrade.store.tables import gold_overrides, now, references, upsert
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
-from tmgrade.catalog import Catalog
+from tmgrade.gold.catalog import Catalog
 from tmgrade.gold.loading import GoldSet
 from tmgrade.gold.model import Gold, unpack_gold
-from tmgrade.scoring.slots import Plan, choose_formats
-from tmgrade.scoring.tally import Tally
+from tmgrade.runs.plan import Plan, choose_formats
+from tmgrade.runs.tally import Tally
 from tmgrade.store import references
 from tmgrade.store.tables import now, run_labels, run_systems, runs, upsert
 from tmgrade.store.tables import references as reference_data

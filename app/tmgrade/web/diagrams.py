@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from tmgrade.diagrams.picture import Mark, Marks, Picture
 from tmgrade.errors import TmgradeError
 from tmgrade.gold import Element, Gold
-from tmgrade.gold.picture import Mark, Marks, Picture
 from tmgrade.gold.render import draw
-from tmgrade.names import normalise
+from tmgrade.text.phrasing import normalise
 from tmgrade.vocabulary import BOUNDARIES, FLOWS, NODE_CLASSES
 
 # An inventory list and an id in it.

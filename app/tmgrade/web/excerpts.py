@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tmgrade.document import Document
-from tmgrade.names import snippet
 from tmgrade.reports.prediction import Finding
+from tmgrade.text.phrasing import snippet
 
 _MOST_FINDINGS = 100
 _AROUND = 2

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from tmgrade.document import Document
 from tmgrade.gold import Element
-from tmgrade.scoring.matching import Alignment
+from tmgrade.matching.alignment import Alignment
 from tmgrade.vocabulary import ELEMENT_TYPE, PHANTOM_B, STRIDE, TYPED_STRIDE
 
 State = Literal["covered", "dismissed", "inherited", "missing", "not-due"]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from tmgrade.document.view import Entry
+from tmgrade.diagrams.picture import Mark
+from tmgrade.dialects.pack.view import Entry
 from tmgrade.gold import Element
-from tmgrade.gold.picture import Mark
-from tmgrade.names import snippet
-from tmgrade.scoring.matching import Alignment
+from tmgrade.matching.alignment import Alignment
+from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES
 from tmgrade.web.diagrams import Diagram, diagram
 

@@ -15,10 +15,10 @@ from starlette.datastructures import ImmutableMultiDict
 
 from tmgrade.api.bodies import read_body
 from tmgrade.api.routing import GuardedRoute
-from tmgrade.document.encoding import too_large
 from tmgrade.errors import TmgradeError, UnauthorizedError
-from tmgrade.names import snippet
 from tmgrade.service.access import LOCAL
+from tmgrade.text.encoding import too_large
+from tmgrade.text.phrasing import snippet
 from tmgrade.web import charts, wording
 from tmgrade.web.wording import url
 

@@ -10,8 +10,8 @@ from tmgrade.api.routing import PredictionId, needs, service_of
 from tmgrade.document import Document, read_document
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.gold import Gold
+from tmgrade.matching.alignment import Alignment
 from tmgrade.reports.prediction import Report
-from tmgrade.scoring.matching import Alignment
 from tmgrade.service import gold, predictions, submissions
 from tmgrade.service.submissions import Submission
 from tmgrade.version import SCORING_VERSION

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from tmgrade.document import Document
 from tmgrade.errors import NotFoundError
 from tmgrade.gold import Gold
-from tmgrade.names import plural, snippet
+from tmgrade.matching.alignment import Alignment
 from tmgrade.review.model import ThreatLabels
-from tmgrade.scoring.matching import Alignment
 from tmgrade.service.reviewing import Task
+from tmgrade.text.phrasing import plural, snippet
 from tmgrade.web.diagrams import Diagram, highlighting
 from tmgrade.web.wording import url
 

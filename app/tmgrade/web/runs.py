@@ -7,10 +7,10 @@ from fastapi import Request, Response
 from tmgrade.api.replies import conditional, etag
 from tmgrade.api.routing import RunName, caller_of, needs, service_of
 from tmgrade.errors import TmgradeError
-from tmgrade.names import quote
-from tmgrade.scoring.aggregation import SLOT_METRICS
+from tmgrade.runs.aggregation import SLOT_METRICS
 from tmgrade.service import Tagged, decisions, gold, predictions, run_reports, runs
 from tmgrade.service.core import is_name
+from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import Format
 from tmgrade.web.pages import html, page, page_router, see_other
 

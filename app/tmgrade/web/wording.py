@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from tmgrade.errors import NotFoundError
-from tmgrade.names import listing, plural, snippet
 from tmgrade.rules import describe_rule
+from tmgrade.text.phrasing import listing, plural, snippet
 
 HEADLINE = ("inventory_macro_f1", "typed_stride_fraction", "phantom_b_fraction", "valid_rate")
 

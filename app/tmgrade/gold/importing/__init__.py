@@ -3,7 +3,7 @@
 Each format has a reader that fills a `Sketch`; `build_draft` turns any sketch into an inventory.
 """
 
-from tmgrade.gold.importing.draft import Draft
+from tmgrade.diagrams.readers.draft import Draft
 from tmgrade.gold.importing.files import import_gold
 
 __all__ = ["Draft", "import_gold"]

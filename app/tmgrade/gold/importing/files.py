@@ -6,17 +6,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from tmgrade.diagrams.readers.draft import Draft, build_draft
+from tmgrade.diagrams.readers.mermaid import read_mermaid
+from tmgrade.diagrams.readers.sketch import Sketch, UnimportableError, pick
+from tmgrade.diagrams.readers.threat_dragon import read_threat_dragon
+from tmgrade.diagrams.readers.tm_bom import read_tm_bom
 from tmgrade.document import Document, read_json
-from tmgrade.document.encoding import decode, to_utf8, too_large
 from tmgrade.errors import TmgradeError
-from tmgrade.gold.importing.draft import Draft, build_draft
-from tmgrade.gold.importing.mermaid import read_mermaid
-from tmgrade.gold.importing.sketch import Sketch, UnimportableError, pick
-from tmgrade.gold.importing.threat_dragon import read_threat_dragon
-from tmgrade.gold.importing.tm_bom import read_tm_bom
 from tmgrade.gold.loading import parse_gold
 from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.reports.escaping import one_line
+from tmgrade.text.encoding import decode, to_utf8, too_large
+from tmgrade.text.escaping import one_line
 
 _READABLE = "Import reads a Mermaid flowchart, an OWASP Threat Dragon v2 model or a TM-BOM file."
 _BINARY = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"PK\x03\x04", b"\x1f\x8b")

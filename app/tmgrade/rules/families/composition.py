@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tmgrade.document import Document
-from tmgrade.names import listing
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import ELEMENTS, PATHS, partition_faults, spelled, unknown
+from tmgrade.text.phrasing import listing
 
 _COVERAGE = "/composition_coverage"
 _PATH = f"{_COVERAGE}/expected_paths/*"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tmgrade.document import Document
-from tmgrade.names import listing, quote
 from tmgrade.rules.model import ERROR, Hit, rule
 from tmgrade.rules.references import CLAIMS, ELEMENTS, MEMBERS, unknown
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import BOUNDARIES
 
 _SUPPLIED = tuple(

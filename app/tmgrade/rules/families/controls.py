@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tmgrade.document import Document
-from tmgrade.names import quote
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.prose import claims_deployed_absence
 from tmgrade.rules.references import ABSENCES, CLAIMS, ELEMENTS, EVIDENCE, ROWS, THREAT, unknown
+from tmgrade.text.phrasing import quote
 
 # Reading prose is slow, so only so many observations are read.
 MOST_OBSERVATIONS = 2_000

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack.schema import schema_faults
 from tmgrade.document import Document
-from tmgrade.document.schema import schema_faults
-from tmgrade.names import listing, quote
 from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import FORMATS
 
 VERSION = "/chain_meta/prompt_pack_version"

@@ -10,9 +10,9 @@ from tmgrade.exports.diagram import drawable_flows, referents
 from tmgrade.exports.drawing import THREAT_ID, Drawing, alias_pairs
 from tmgrade.exports.reading import Table, with_plain_newlines
 from tmgrade.exports.table import COLUMNS, DOCUMENT_COLUMNS, threat_rows
-from tmgrade.names import listing, plural, quote, snippet
-from tmgrade.reports.escaping import spreadsheet_text
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.text.escaping import spreadsheet_text
+from tmgrade.text.phrasing import listing, plural, quote, snippet
 from tmgrade.vocabulary import FLOWS
 
 # The prompt pack does not say how these are spelled, so only whether they are filled is compared.

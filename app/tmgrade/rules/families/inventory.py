@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack.view import Entry
 from tmgrade.document import Document
-from tmgrade.document.view import Entry
-from tmgrade.names import quote
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import (
     ELEMENTS,
@@ -16,6 +15,7 @@ from tmgrade.rules.references import (
     repeated,
     unknown,
 )
+from tmgrade.text.phrasing import quote
 
 _LLM_COMPONENTS = "/inventory/llm_components/*"
 _ENDS = ("/inventory/data_flows/*/from", "/inventory/data_flows/*/to")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack.view import per_document
 from tmgrade.document import Document
-from tmgrade.document.view import per_document
-from tmgrade.names import listing, quote
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.model import ERROR, Hit, rule
 from tmgrade.rules.references import NODES, spelled, unknown
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import PHANTOM_B
 
 SUBSET = "/llm_subset/*"

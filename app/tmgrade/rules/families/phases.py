@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack.view import per_document
 from tmgrade.document import Document
-from tmgrade.document.node import Node
-from tmgrade.document.view import per_document
-from tmgrade.names import listing, plural, quote
+from tmgrade.jsonio.view import Node
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import ELEMENTS, ROWS, spelled, unknown
+from tmgrade.text.phrasing import listing, plural, quote
 
 PHASES = ("traditional", "abuse", "operational")
 SOURCE_CLASSES = ("adversarial", "accidental", "structural", "environmental")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tmgrade.document import Document
 from tmgrade.gold.model import is_unknown
-from tmgrade.names import listing
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import ELEMENTS, THREAT
+from tmgrade.text.phrasing import listing
 from tmgrade.vocabulary import FLOWS, NODE_CLASSES
 
 _PHASE_FLAGS = {

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tmgrade.document import Document
 from tmgrade.gold.model import is_unknown
-from tmgrade.names import quote
 from tmgrade.rules.model import ERROR, Hit, rule
 from tmgrade.rules.references import ELEMENTS, THREATS, unknown
+from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import NODE_CLASSES
 
 REPLICA = "/replica_coverage/*"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from tmgrade.dialects.pack.markdown import Markdown
+from tmgrade.dialects.pack.view import per_document
 from tmgrade.document import Document
-from tmgrade.document.markdown import Markdown
-from tmgrade.document.view import per_document
-from tmgrade.document.words import lacking
-from tmgrade.names import listing, plural, quote
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import POSITIONS, THREATS
+from tmgrade.text.phrasing import listing, plural, quote
+from tmgrade.text.words import lacking
 
 MARKDOWN = "/report/markdown"
 _PROJECTED = {

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from tmgrade.dialects.pack.schema import Fault, schema_faults
 from tmgrade.document import Document
-from tmgrade.document.paths import path_of
-from tmgrade.document.schema import Fault, schema_faults
-from tmgrade.names import listing, nearest, plural, quote, snippet
+from tmgrade.jsonio.paths import path_of
 from tmgrade.rules.families.document import VERSION
 from tmgrade.rules.model import ERROR, Hit, rule
+from tmgrade.text.phrasing import listing, nearest, plural, quote, snippet
 
 _TYPES = {
     "object": "an object",

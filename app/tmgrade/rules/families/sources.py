@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tmgrade.document import Document
-from tmgrade.document.node import Node
 from tmgrade.gold.model import is_unknown
-from tmgrade.names import listing, quote
+from tmgrade.jsonio.view import Node
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import ELEMENTS, SOURCES, THREAT, unknown
+from tmgrade.text.phrasing import listing, quote
 
 REFERENCE = f"{THREAT}/external_refs/*"
 _ENTRY = "/source_manifest/entries/*"

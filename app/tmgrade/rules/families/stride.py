@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack.view import per_document
 from tmgrade.document import Document
-from tmgrade.document.node import Node
-from tmgrade.document.view import per_document
-from tmgrade.names import listing, quote, snippet
+from tmgrade.jsonio.view import Node
 from tmgrade.rules.families.phases import excluded, status
 from tmgrade.rules.families.replicas import PAIR_IDS
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.references import ELEMENTS, NODES_AND_FLOWS, spelled, unknown
+from tmgrade.text.phrasing import listing, quote, snippet
 from tmgrade.vocabulary import ELEMENT_TYPE, TYPED_STRIDE
 
 _DECLARATION = "/stride_coverage/expected_considerations/*"

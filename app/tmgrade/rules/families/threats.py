@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from tmgrade.document import Document
-from tmgrade.document.node import Node
-from tmgrade.names import quote, snippet
+from tmgrade.jsonio.view import Node
 from tmgrade.rules.model import ERROR, WARNING, Hit, rule
 from tmgrade.rules.prose import mentions_rating, rating_in
 from tmgrade.rules.references import (
@@ -17,6 +16,7 @@ from tmgrade.rules.references import (
     spelled,
     unknown,
 )
+from tmgrade.text.phrasing import quote, snippet
 
 _ACTION = f"{THREAT}/action"
 _IMPORTANCE = f"{THREAT}/importance"

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from tmgrade.document import Document
-from tmgrade.document.node import Node
-from tmgrade.document.words import lacking
-from tmgrade.names import did_you_mean, listing, quote
+from tmgrade.jsonio.view import Node
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
 from tmgrade.rules.references import THREAT, partition_faults
+from tmgrade.text.phrasing import did_you_mean, listing, quote
+from tmgrade.text.words import lacking
 
 SRF = f"{THREAT}/srf"
 EXPECTED_LAYERS = "/layer_coverage/expected_layers/*"

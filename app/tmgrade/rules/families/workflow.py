@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tmgrade.document import Document
 from tmgrade.gold.model import is_unknown
-from tmgrade.names import quote
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.families.sources import affected_cves
 from tmgrade.rules.families.tracks import track_c
 from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
+from tmgrade.text.phrasing import quote
 
 _PROFILE = "/review_context/profile"
 # Each phase's name in the gold's workflow_expectations, and in a document.

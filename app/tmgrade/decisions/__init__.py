@@ -1,0 +1,1 @@
+"""Comparing runs, and holding one to a gate."""

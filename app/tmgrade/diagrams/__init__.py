@@ -1,0 +1,1 @@
+"""Drawing an inventory, and reading one from a diagram."""

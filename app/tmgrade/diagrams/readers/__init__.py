@@ -1,0 +1,1 @@
+"""Other tools' diagrams, read as inventories."""

@@ -1,0 +1,66 @@
+"""Checking the files that people author (gold, contracts) against our schemas."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jsonschema_rs
+
+from tmgrade import bundled
+from tmgrade.document import read_json
+from tmgrade.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.text.phrasing import snippet
+
+_MOST_FAULTS = 50
+
+
+class Fault(NamedTuple):
+    pointer: str
+    message: str
+
+
+def read_file(path: Path, refusal: type[TmgradeError] = TmgradeError) -> Any:
+    """The JSON in a file, or a `refusal` that names the file."""
+    try:
+        return read_json(path.read_bytes())
+    except OSError as error:
+        raise refusal(f"{path}: {error.strerror}.") from None
+    except UnreadableDocumentError as error:
+        raise refusal(f"{path}: {error.detail}", **error.extra) from None
+
+
+def refuse(refusal: type[TmgradeError], file: object, faults: list[Fault]) -> None:
+    """Raise if there are faults, with one `file:pointer message` line for each."""
+    if shown := faults[:_MOST_FAULTS]:
+        lines = (f"{file}:{fault.pointer or '/'} {fault.message}" for fault in shown)
+        raise refusal("\n".join(lines), errors=[{"file": str(file), **fault._asdict()} for fault in shown])
+
+
+def schema_faults(name: str, value: Any) -> list[Fault]:
+    if _fast_validator(name).is_valid(value):
+        return []
+    # jsonschema explains better but is slow to import, so sound files never load it.
+    from itertools import islice
+
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+
+    errors = Draft202012Validator(bundled.schema(name), registry=Registry()).iter_errors(value)
+    faults = [
+        Fault("".join(f"/{step}" for step in error.absolute_path), _in_words(error))
+        for error in (best_match([each]) for each in islice(errors, _MOST_FAULTS))
+    ]
+    return faults or [Fault("", f"The file does not fit the {name} schema.")]
+
+
+@cache
+def _fast_validator(name: str) -> jsonschema_rs.Validator:
+    return jsonschema_rs.validator_for(bundled.schema(name), offline=True)
+
+
+def _in_words(error: Any) -> str:
+    if error.validator in ("anyOf", "pattern") and "description" in error.schema:
+        return str(error.schema["description"])
+    whole = repr(error.instance)
+    return snippet(error.message.replace(whole, snippet(whole, 60)), 240) + "."

@@ -1,0 +1,1 @@
+"""Which part of the gold each part of a prediction stands for."""

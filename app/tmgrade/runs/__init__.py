@@ -1,0 +1,1 @@
+"""Plans, tallies and reports of runs, and run folders."""

@@ -1,0 +1,1 @@
+"""The API and the pages as one application, and the process that serves it."""

@@ -1,0 +1,70 @@
+"""The ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI
+
+from tmgrade.api import decisions, exports, gold, grading, reports, retests, reviews, rules, runs, system
+from tmgrade.api.observe import Observed
+from tmgrade.api.openapi import describe
+from tmgrade.api.problems import handle_refusals
+from tmgrade.runtime.settings import Settings
+from tmgrade.runtime.tuning import tune_for_serving
+from tmgrade.scoring.intervals import t_interval
+from tmgrade.service import Service
+from tmgrade.version import VERSION
+from tmgrade.web.site import add_pages
+
+# More would only queue for the interpreter lock, ahead of the event loop.
+_THREADS = 10
+# These mostly wait, for a grader or for a commit. It is also the most posts that one commit can hold.
+_GRADING_THREADS = 16
+# Routes are tried in order, so the polled ones come first.
+_ROUTERS = (
+    reports.router,
+    system.router,
+    grading.router,
+    runs.router,
+    reviews.router,
+    decisions.router,
+    exports.router,
+    rules.router,
+    retests.router,
+    gold.router,
+)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The service on a database that is already migrated. By default the environment has the settings."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        service = app.state.service = Service(settings or Settings())
+        app.state.grading_threads = CapacityLimiter(_GRADING_THREADS)
+        to_thread.current_default_thread_limiter().total_tokens = _THREADS
+        t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
+        tune_for_serving()
+        try:
+            yield
+        finally:
+            service.close()
+
+    app = FastAPI(
+        title="tmgrade",
+        version=VERSION,
+        description="Grades threat models written by AI pipelines.",
+        lifespan=lifespan,
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    for router in _ROUTERS:
+        app.include_router(router)
+    handle_refusals(app)
+    add_pages(app)
+    app.add_middleware(Observed)
+    app.openapi = cache(lambda: describe(app))  # type: ignore[method-assign]
+    return app

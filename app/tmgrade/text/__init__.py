@@ -1,0 +1,1 @@
+"""Text in and out: decoding, keys for matching, phrasing and escaping."""
