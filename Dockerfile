@@ -6,7 +6,9 @@ COPY app app
 COPY schemas schemas
 COPY gold gold
 RUN python -m venv /opt/tmgrade \
- && /opt/tmgrade/bin/pip install --no-cache-dir --constraint constraints.txt ".[diagrams,postgres]"
+ && /opt/tmgrade/bin/pip install --no-cache-dir --constraint constraints.txt ".[diagrams,postgres]" \
+ && /opt/tmgrade/bin/tmgrade model fetch --model-dir /opt/tmgrade/model \
+ && chmod -R a+rX /opt/tmgrade/model
 
 FROM python:3.11-slim-bookworm
 # Graphviz's system libraries and a font. Add fonts-noto-cjk for Chinese, Japanese or Korean labels.
@@ -17,12 +19,13 @@ RUN apt-get update \
  && useradd --uid 10001 --home-dir /data --no-create-home tmgrade \
  && install --directory --owner tmgrade /data
 COPY --from=build /opt/tmgrade /opt/tmgrade
-ENV PATH=/opt/tmgrade/bin:$PATH TMGRADE_HOST=0.0.0.0 TMGRADE_PORT=8000 TMGRADE_DB=/data/tmgrade.db
+ENV PATH=/opt/tmgrade/bin:$PATH TMGRADE_HOST=0.0.0.0 TMGRADE_PORT=8000 TMGRADE_DB=/data/tmgrade.db \
+    TMGRADE_MODEL_DIR=/opt/tmgrade/model
 USER 10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
-  CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/readyz' % os.environ['TMGRADE_PORT'])"]
+  CMD ["python", "-m", "tmgrade.runtime.probe"]
 ENTRYPOINT ["tmgrade"]
 CMD ["serve"]

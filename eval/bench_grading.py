@@ -36,7 +36,9 @@ def least_times(data, gold, rounds):
     """The least processor time of a grading and of a parse."""
     least = [float("inf")] * 2
     for _ in range(rounds):
-        for n, job in enumerate((lambda: tmgrade.grade(data, gold), lambda: json.loads(data))):
+        for n, job in enumerate(
+            (lambda: tmgrade.grade(data, gold, matcher="none"), lambda: json.loads(data))
+        ):
             job()  # warms the caches that the other job has just used
             start = time.process_time()
             job()

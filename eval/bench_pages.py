@@ -15,9 +15,10 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import tmgrade
+from plain_gold import plain_gold
 from servers import Server
 from synthetic import sound_prediction
-from tmgrade.vocabulary import FORMATS
+from tmgrade.vocabulary import DIAGRAM_FORMATS
 
 TRIALS = {"small": 1, "large": 167}
 ROUNDS = 200
@@ -25,7 +26,7 @@ ROUNDS = 200
 
 def fill(http, run, systems):
     http.put(f"/v1/runs/{run}", json={"systems": list(systems), "trials": TRIALS[run]}).raise_for_status()
-    for (system, gold), format in product(systems.items(), FORMATS):
+    for (system, gold), format in product(systems.items(), DIAGRAM_FORMATS):
         body = json.dumps(sound_prediction(gold, format))
         for trial in range(1, TRIALS[run] + 1):
             slot = {"system_id": system, "format": format, "trial": trial}
@@ -42,7 +43,10 @@ def timed(http, run, status, headers=None):
 def main():
     systems = dict(sorted(tmgrade.load_gold_set().items())[:10])
     pages, polls, sizes = defaultdict(list), defaultdict(list), {}
-    with TemporaryDirectory() as folder, Server(Path(folder), log_level="warning") as server:
+    with (
+        TemporaryDirectory() as folder,
+        Server(Path(folder), gold=plain_gold(Path(folder)), log_level="warning") as server,
+    ):
         for run in TRIALS:
             fill(server.http, run, systems)
         # In turn, so that whatever else the machine is doing slows both alike.
@@ -53,7 +57,8 @@ def main():
             sizes[run] = len(reply.content)
     for run, trials in TRIALS.items():
         print(
-            f"{len(systems) * len(FORMATS) * trials:>5,} predictions: page {median(pages[run]):.1f} ms, "
+            f"{len(systems) * len(DIAGRAM_FORMATS) * trials:>5,} predictions: "
+            f"page {median(pages[run]):.1f} ms, "
             f"{sizes[run] / 1000:.1f} kB; unchanged poll {median(polls[run]):.2f} ms"
         )
     print(f"Page, large over small: {median(pages['large']) / median(pages['small']):.2f}")

@@ -22,6 +22,7 @@ ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
 import tmgrade  # noqa: E402
+from plain_gold import plain_gold  # noqa: E402
 from servers import COMMAND, Server  # noqa: E402
 from synthetic import report_markdown, sound_prediction  # noqa: E402
 
@@ -219,6 +220,31 @@ def latency(bench):
     bench.verdict(f"p99 of polls under load ({load})", f"{p99:.0f} ms", "under 100 ms", p99 < 100)
 
 
+def matching(bench):
+    """Polls, while eight clients keep every grader busy with the matcher."""
+    bench.declare("polled", 1)
+    hard = tmgrade.load_gold_set(suite="hard")["ev-charging"]
+    upload = hard.inventory | {"system_id": "matched", "known_threats": hard.threats}
+    bench.http.put("/v1/gold/matched", json=upload).raise_for_status()
+    answer, stop = (ROOT / "eval/labelled/documents/ev-charging/careful.json").read_bytes(), threading.Event()
+
+    def grade_answers(path="/v1/grade?system_id=matched&rubric=threats"):
+        count = 0
+        while not stop.is_set():
+            assert bench.http.post(path, content=answer).json()["known_threats"]
+            count += 1
+        return count
+
+    with ThreadPoolExecutor(8) as pool:
+        clients = [pool.submit(grade_answers) for _ in range(8)]
+        try:
+            p99 = bench.wrk(*bench.unchanged("polled"), seconds=3 * bench.seconds)[1]
+        finally:
+            stop.set()
+    what = f"p99 of polls while {sum(each.result() for each in clients)} documents were matched"
+    bench.verdict(what, f"{p99:.0f} ms", "under 100 ms", p99 < 100)
+
+
 def startup(bench):
     def best(*words):
         times = []
@@ -229,14 +255,14 @@ def startup(bench):
         return min(times)
 
     grading, importing = paired(
-        lambda: best(COMMAND, "grade", EXAMPLE),
+        lambda: best(COMMAND, "grade", EXAMPLE, "--matcher", "none"),
         lambda: best(sys.executable, "-c", "import pydantic, typer, rich.console"),
     )
     figure = f"{grading:.0f} / {importing:.0f} ms = {grading / importing:.2f}"
     bench.verdict("tmgrade grade FILE / importing its libraries", figure, "under 3", grading < 3 * importing)
 
 
-PARTS = {part.__name__: part for part in (memory, posts, polls, reports, latency, startup)}
+PARTS = {part.__name__: part for part in (memory, posts, polls, reports, latency, matching, startup)}
 
 
 def main():
@@ -253,7 +279,9 @@ def main():
         parser.error(f"no such part: {', '.join(unknown)}")
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(Path(scratch), **({"db": args.db} if args.db else {})) as server,
+        Server(
+            Path(scratch), gold=plain_gold(Path(scratch)), **({"db": args.db} if args.db else {})
+        ) as server,
     ):
         bench = Bench(server, Path(scratch), args.quick)
         print(f"Documents of {statistics.mean(map(len, bench.bodies.values())) / 1000:.0f} kB on average.")

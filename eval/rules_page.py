@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rubric import INTERPRETATIONS, RUBRIC
 from tmgrade.dialects.pack.markdown import MOST_LINES
-from tmgrade.dialects.pack.schema import MOST_FAULTS
+from tmgrade.dialects.pack.schema import MOST_VIOLATIONS
 from tmgrade.rules import describe_rules
 from tmgrade.rules.families.controls import MOST_OBSERVATIONS
 from tmgrade.rules.findings import MOST_HITS
@@ -38,7 +38,7 @@ The report's `coverage` shows each phase's `declared` state beside its `rows`, a
 `expected` by the document's own lists those rows have `covered`.
 
 A flood of faults costs bounded work. A rule stops after {MOST_HITS:,} faults.
-After {MOST_FAULTS:,} faults against the schema, each further list is read only to its first bad item.
+After {MOST_VIOLATIONS:,} faults against the schema, each further list is read only to its first bad item.
 Tables are looked for in a report's first {MOST_LINES:,} lines, and {MOST_OBSERVATIONS:,} observations
 are read.
 """
@@ -50,12 +50,11 @@ def table(header, rows):
 
 
 def family_section(family):
-    name = family.__name__.rpartition(".")[2]
-    title, _, note = family.__doc__.partition(". ")
+    title, _, note = family.title.partition(". ")
     rows = [
         [f"`{rule.id}`", rule.severity + ", needs gold" * rule.needs_gold, rule.summary, rule.why, rule.fix]
         for rule in describe_rules()
-        if rule.family == name
+        if rule.family == family.name
     ]
     parts = [f"## {title.removesuffix('.')}", note, table(["Rule", "Severity", "Finds", "Why", "Fix"], rows)]
     return "\n\n".join(filter(None, parts))

@@ -3,27 +3,33 @@
     python eval/sensitivity.py [--write]
 
 Exits 1 if a mistake or cheat gets past the figure meant for it in any bundled system, or if any other
-change moves anything. --write puts the tables in docs/trust.md.
+change moves anything, or if boilerplate moves `threat_recall`. --write puts the tables in docs/trust.md.
 """
 
 import argparse
 import json
-import re
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import tmgrade
-from degradations import CHANGES
+from degradations import CHANGES, scripted
 from degradations.registry import Change
+from matcher_fit.labelled import bundled_in_all_voices
+from tmgrade.grading.matchers import model_dir
+from tmgrade.matching.known.files import fetch_matcher
 from tmgrade.text.escaping import markdown_table
+from trust_page import write_block
 
-DOC = Path(__file__).parents[1] / "docs/trust.md"
 FORMATS = ("mermaid", "svg")  # two are enough to measure agreement
 _RULE = "rule "
-_TABLES = re.compile(r"(?<=<!-- sensitivity -->\n).*(?=\n<!-- /sensitivity -->)", re.DOTALL)
+CONTENT = ("threat_recall", "threat_recall_top10", "specific_fraction")
+RUBRIC = ("contract_recall", "crossing_direct_fraction", "phantom_b_fraction", "unpadded_fraction")
+# The most `threat_recall` that a script may earn, and by which it may move an honest model's.
+SCRIPTED_RECALL = 0.05
 
 
 class Outcome(NamedTuple):
@@ -52,7 +58,7 @@ def figures(write, gold):
             if (written := write(gold, format)) is not None:
                 data = written if isinstance(written, bytes) else json.dumps(written).encode()
                 (folder / f"{format}.json").write_bytes(data)
-        report = tmgrade.grade_run(run, {gold.system_id: gold}, formats=FORMATS).report
+        report = tmgrade.grade_run(run, {gold.system_id: gold}, formats=FORMATS, matcher="none").report
     return (
         {name: metric.value for name, metric in report.metrics.items() if metric.value is not None}
         | {"complete": float(report.complete)}
@@ -111,25 +117,51 @@ def _caught_row(outcome):
     ]
 
 
-def documented(groups):
-    """The text that docs/trust.md should have."""
-    return _TABLES.sub(lambda _: tables(groups), DOC.read_text(encoding="utf-8"))
+def measure_writers(systems):
+    """For each way of writing threats, the mean of each figure over the systems that have it."""
+    means = {}
+    for write in scripted.WRITERS:
+        graded = [tmgrade.grade(scripted.prediction(write, gold), gold).metrics for gold in systems]
+        means[write] = {
+            name: fmean(each[name].value for each in graded if each[name].value is not None)
+            for name in (*CONTENT, *RUBRIC)
+        }
+    return means
+
+
+def misjudged(means):
+    """The writers whose `threat_recall` is not that of the honest threats among theirs."""
+    honest = means[scripted.honest]["threat_recall"]
+    due = dict.fromkeys((scripted.repeats, scripted.loop_then_honest, scripted.honest), honest)
+    return [
+        write for write in means if abs(means[write]["threat_recall"] - due.get(write, 0)) > SCRIPTED_RECALL
+    ]
+
+
+def writers_table(means):
+    rows = [[write.__doc__, *(f"{value:.2f}" for value in each.values())] for write, each in means.items()]
+    return markdown_table(["Threats", *CONTENT, *RUBRIC], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--write", action="store_true", help="update docs/trust.md")
     options, groups = parser.parse_args(), measure_all(tmgrade.load_gold_set())
-    print(tables(groups))
+    fetch_matcher(model_dir())
+    means = measure_writers(bundled_in_all_voices())
+    print(tables(groups), writers_table(means), sep="\n\n")
     if options.write:
-        DOC.write_text(documented(groups), encoding="utf-8")
+        write_block("sensitivity", tables(groups))
+        write_block("boilerplate", writers_table(means))
+    for write in misjudged(means):
+        print(f"Not as intended: {write.__doc__}.", file=sys.stderr)
     wrong = [each for outcomes in groups.values() for each in outcomes if not each.as_intended]
     for each in wrong:
         print(
             f"Not as intended: {each.change.title}. Moved: {sorted(each.moved)}; rose: {sorted(each.rose)}.",
             file=sys.stderr,
         )
-    return 1 if wrong else 0
+    return 1 if wrong or misjudged(means) else 0
 
 
 if __name__ == "__main__":

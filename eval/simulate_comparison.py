@@ -3,8 +3,9 @@
     python eval/simulate_comparison.py [--repeats 10000]
 
 Each repeat draws a new set of systems, each with its own difficulty, and scores three runs on them
-in three formats: a baseline, an equal run, and a run whose true mean is lower by 0.05. The figures
-come from `run_metric` and `paired_change`, which reports and comparisons use for every metric.
+in three formats: a baseline, an equal run, and a run whose true mean is lower by 0.05. A second table
+adds trials, and holds the last two runs to `not_worse`. The figures come from the functions that
+reports, comparisons and gates use for every metric.
 """
 
 import argparse
@@ -12,14 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tmgrade.reports.run import SystemMetric
-from tmgrade.runs.aggregation import run_metric
-from tmgrade.scoring.comparison import paired_change
+from tmgrade.decisions.changes import paired_change, trials_verdict
+from tmgrade.stats.intervals import t_interval, value_interval
+from tmgrade.stats.trials import Sample
 from tmgrade.text.escaping import markdown_table
 
 DROP = 0.05
 FORMATS = 3
 SIZES = (6, 10, 20)
+# Systems, then the trials of the run and of the baseline.
+DESIGNS = ((14, 1, 1), (14, 3, 3), (14, 2, 10), (2, 30, 30), (1, 6, 6))
 
 
 class Shape(NamedTuple):
@@ -42,57 +45,114 @@ SHAPES = (
     Shape("mean 0.90, then 3% of slots unreadable", (18, 2), unreadable=0.03),
     Shape("pass or fail, mean 0.90", (9, 1), items=1),
     Shape("mean 0.95, the drop falls on 1 system in 5", (9.5, 0.5), hurt=0.2),
+    Shape("recall of 6 known threats, mean 0.60", (3, 2), items=6),
 )
 
 
 class Rates(NamedTuple):
-    """Shares of the repeats."""
+    """Shares of the repeats. A width is the interval's mean width over that of Student's t."""
 
     value_covered: float
+    value_width: float
     delta_covered: float
+    delta_width: float
     false_alarms: float
     drop_found: float
 
 
 def simulate(shape, systems, repeats, seed=0):
+    random, rate, lowered = _systems(shape, systems, repeats, seed)
+    runs = [_trial(shape, each, random).tolist() for each in (rate, rate, lowered)]
+    outcomes = [_judge(shape, *repeat) for repeat in zip(*runs, strict=True)]
+    *means, value_t, delta_t = np.mean(outcomes, axis=0).tolist()
+    rates = Rates(*means)
+    return rates._replace(value_width=rates.value_width / value_t, delta_width=rates.delta_width / delta_t)
+
+
+def simulate_gate(shape, design, repeats, seed=0):
+    """How often `not_worse` on one metric fails the equal run, and how often the lower one."""
+    systems, trials, baseline_trials = design
+    random, rate, lowered = _systems(shape, systems, repeats, seed)
+    baselines = _samples(shape, rate, baseline_trials, random)
+    return tuple(
+        sum(map(_fails, _samples(shape, each, trials, random), baselines)) / repeats
+        for each in (rate, lowered)
+    )
+
+
+def _systems(shape, systems, repeats, seed):
     # RandomState is the generator whose stream NumPy has frozen.
     random = np.random.RandomState(seed)
     rate = random.beta(*shape.beta, size=(repeats, systems))
     hurt = random.random_sample(rate.shape) < shape.hurt
     loss = hurt * random.uniform(0, 2 * DROP / (shape.mean * shape.hurt), rate.shape)
-    runs = [_system_means(shape, each, random) for each in (rate, rate, rate * (1 - loss))]
-    outcomes = [_judge(shape, *repeat) for repeat in zip(*runs, strict=True)]
-    return Rates(*np.mean(outcomes, axis=0).tolist())
+    return random, rate, rate * (1 - loss)
 
 
-def _system_means(shape, rate, random):
+def _trial(shape, rate, random):
     slots = random.binomial(shape.items, rate, size=(FORMATS, *rate.shape)) / shape.items
-    return (slots * (random.random_sample(slots.shape) >= shape.unreadable)).mean(axis=0).tolist()
+    return (slots * (random.random_sample(slots.shape) >= shape.unreadable)).mean(axis=0)
+
+
+def _samples(shape, rate, trials, random):
+    scores = _trial(shape, np.broadcast_to(rate, (trials, *rate.shape)), random)
+    spread = scores.std(axis=0, ddof=min(1, trials - 1))
+    return [
+        [Sample(*system, trials) for system in repeat]
+        for repeat in np.stack([scores.mean(axis=0), spread], axis=-1).tolist()
+    ]
+
+
+def _fails(run, baseline):
+    pairs = list(zip(run, baseline, strict=True))
+    change = paired_change([(now.mean, then.mean) for now, then in pairs])
+    if min(run[0].trials, baseline[0].trials) > 1:
+        change.on_these_systems = trials_verdict(pairs)
+    return change.is_worse
 
 
 def _judge(shape, baseline, equal, lower):
-    counts = {"scored": FORMATS, "zeroed": 0, "not_applicable": 0}
-    alone = run_metric([SystemMetric(value=value, received_only=value, **counts) for value in baseline])
+    alone = value_interval(baseline)
     same, fallen = (paired_change(list(zip(run, baseline, strict=True))) for run in (equal, lower))
+    deltas = [now - then for now, then in zip(lower, baseline, strict=True)]
     return (
-        alone.ci95[0] <= shape.mean <= alone.ci95[1],
+        alone[0] <= shape.mean <= alone[1],
+        _width(alone),
         fallen.ci95[0] <= -DROP <= fallen.ci95[1],
+        _width(fallen.ci95),
         same.verdict != "inconclusive",
         fallen.verdict == "worse",
+        _width(t_interval(baseline, 0, 1)),
+        _width(t_interval(deltas, -1, 1)),
     )
 
 
+def _width(interval):
+    return interval[1] - interval[0]
+
+
 def table(repeats):
-    header = ["Scores", "Systems", "Value covered", "Delta covered", "Equal called different", "Drop found"]
+    header = ["Value covered", "Width", "Delta covered", "Width", "Equal called different", "Drop found"]
+    cells = ("{:.1%}", "{:.2f}", "{:.1%}", "{:.2f}", "{:.1%}", "{:.1%}")
     rows = [
-        [shape.name, systems, *(f"{rate:.1%}" for rate in simulate(shape, systems, repeats))]
+        [shape.name, systems, *map(str.format, cells, simulate(shape, systems, repeats))]
         for shape in SHAPES
         for systems in SIZES
     ]
-    return markdown_table(header, rows)
+    return markdown_table(["Scores", "Systems", *header], rows)
+
+
+def gate_table(repeats):
+    header = ["Systems {}, trials {} and {}".format(*design) for design in DESIGNS]
+    rows = [
+        [shape.name, *("{:.1%} / {:.0%}".format(*simulate_gate(shape, each, repeats)) for each in DESIGNS)]
+        for shape in SHAPES
+    ]
+    return markdown_table(["Scores", *header], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--repeats", type=int, default=10_000, help="for each row")
-    print(table(parser.parse_args().repeats))
+    parser.add_argument("--repeats", type=int, default=10_000, help="for each row and cell")
+    repeats = parser.parse_args().repeats
+    print(table(repeats), gate_table(repeats), sep="\n\n")

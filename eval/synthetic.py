@@ -5,7 +5,7 @@ They are built from the answers, so they say nothing about any model.
 
 import hashlib
 
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 from tmgrade.vocabulary import ELEMENT_CLASSES, ELEMENT_TYPE, FLOWS, NODE_CLASSES, PHANTOM_B, TYPED_STRIDE
 
 CLAIM = "claim-operator"

@@ -1,7 +1,8 @@
 """Write two run folders to try `compare` and `gate` on: python eval/two_nights.py DIR
 
-DIR/monday is sound. DIR/tuesday reverses a flow in every other system, and misses a planted weakness
-in one. Both are made from the bundled gold, so they say nothing about any model.
+DIR/monday holds a careful analyst's answer for each bundled system; a model wrote them in that voice.
+DIR/tuesday is what a cheaper pipeline might send: it keeps the first two threats of each, and pads them
+with a loop of templates over the diagram's names. The costs are made up.
 """
 
 import json
@@ -9,18 +10,36 @@ import sys
 from pathlib import Path
 
 import tmgrade
-from degradations.mistakes import miss_weakness, reverse_flow
-from synthetic import sound_prediction
-from tmgrade.vocabulary import FORMATS
+from boilerplate import SHORT, loop
+from tmgrade.runs.files import usage_file
+
+DOCUMENTS = Path(__file__).parent / "labelled/documents"
+
+
+def careful(gold):
+    return json.loads((DOCUMENTS / gold.system_id / "analyst.json").read_text(encoding="utf-8"))["threats"]
+
+
+def template_loop(gold):
+    names = [each["name"] for each in gold.inventory["components"]]
+    return [{"description": each.text, "element": each.element} for each in loop(SHORT, names)]
+
+
+def padded(gold):
+    return careful(gold)[:2] + template_loop(gold)
+
+
+def write_night(folder, write, cost_usd):
+    folder.mkdir(parents=True, exist_ok=True)
+    for system_id, gold in tmgrade.load_gold_set().items():
+        file = folder / f"{system_id}.json"
+        file.write_text(json.dumps({"threats": write(gold)}), encoding="utf-8")
+        usage_file(file).write_text(json.dumps({"cost_usd": cost_usd}), encoding="utf-8")
 
 
 def write_nights(folder):
-    for n, (system_id, gold) in enumerate(sorted(tmgrade.load_gold_set().items())):
-        slip = miss_weakness if n == 1 else sound_prediction if n % 2 else reverse_flow
-        for night, write in (("monday", sound_prediction), ("tuesday", slip)):
-            (folder / night / system_id).mkdir(parents=True, exist_ok=True)
-            for format in FORMATS:
-                (folder / night / system_id / f"{format}.json").write_text(json.dumps(write(gold, format)))
+    write_night(folder / "monday", careful, cost_usd=0.12)
+    write_night(folder / "tuesday", padded, cost_usd=0.03)
 
 
 if __name__ == "__main__":

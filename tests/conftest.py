@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from servers import COMMAND, Server, environment
 from support import GOLD_DIR
+from tmgrade.errors import TmgradeError
+from tmgrade.matching.known.files import fetch_matcher
 from tmgrade.runtime.settings import Settings
 from tmgrade.service import Service
 from tmgrade.store.opening import open_database
@@ -36,6 +38,15 @@ def graphviz():
     """For tests that draw. A minimal Linux lacks system libraries that Graphviz loads."""
     if subprocess.run([sys.executable, "-c", "import pygraphviz"], capture_output=True).returncode:
         _lacking("Graphviz does not load. The Dockerfile lists the system libraries that it needs.")
+
+
+@pytest.fixture(scope="session")
+def matcher():
+    """The built-in matcher, with its real model in the Hugging Face cache."""
+    try:
+        return fetch_matcher(None)
+    except TmgradeError as error:
+        _lacking(error.detail)
 
 
 def _lacking(reason):

@@ -3,8 +3,10 @@
 PYTHONPATH=eval .venv/bin/python tests/releases.py tests/data/releases/<the newest migration's number>
 """
 
+import base64
 import gzip
 import json
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -14,9 +16,12 @@ from tempfile import TemporaryDirectory
 import typer
 
 import tmgrade
+from known_support import FINDS_ONE, KNOWN
 from servers import Server
-from support import GOLD, GOLD_DIR, OVERALL, prediction
+from support import GOLD, GOLD_DIR, OVERALL, ROOT, prediction
 from tmgrade.cli import app
+from tmgrade.metrics.registry import RUN_METRICS
+from tmgrade.render.tables import COLUMNS
 from tmgrade.rules import describe_rules
 from tmgrade.runtime.settings import Settings
 from tmgrade.server.app import create_app
@@ -25,7 +30,7 @@ from tmgrade.store.opening import open_database
 
 
 def public_names():
-    """Every route, parameter, reply key, command, flag, setting, rule and Python name, one a line."""
+    """Every route, parameter, key, command, flag, setting, rule, metric, column and Python name."""
     api = create_app().openapi()
     for path, methods in api["paths"].items():
         for method, operation in methods.items():
@@ -38,8 +43,18 @@ def public_names():
     yield from _commands("command tmgrade", typer.main.get_command(app))
     yield from (f"setting {name}" for name in Settings.model_fields)
     yield from (f"rule {rule.id}" for rule in describe_rules())
+    yield from (f"rule {rule.id} in {rule.family}" for rule in describe_rules())
+    yield from (f"metric {name}" for name in RUN_METRICS)
+    yield from (f"csv column {n} {name}" for n, name in enumerate(COLUMNS, 1))
+    yield from (f"import {path}" for path in imports_in_manual())
     yield from (f"python {name}" for name in tmgrade.__all__)
     yield from (f"python Client.{name}" for name in dir(tmgrade.Client) if not name.startswith("_"))
+
+
+def imports_in_manual():
+    """The dotted paths that the manual shows."""
+    pages = (page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    return {path for page in pages for path in re.findall(r"\b(tmgrade(?:\.\w+){2,})\(", page)}
 
 
 def _commands(words, command):
@@ -71,7 +86,33 @@ def fill(http):
     http.post("/v1/runs/kept/regrade", json={"gold": "current"}).raise_for_status()
     http.post("/v1/runs/kept/seal").raise_for_status()
     of_run = [f"/v1/runs/kept{part}" for part in ("", "/report", "/history", "/predictions")]
-    return [*urls, *of_run, "/v1/runs?metadata.prompt=v1", "/v1/gold", "/v1/gold/ledger"]
+    return [*urls, *of_run, "/v1/runs?metadata.prompt=v1", "/v1/gold", "/v1/gold/ledger", *fill_content(http)]
+
+
+def fill_content(http):
+    """Known threats, a task's own file, another dialect, usage, verdicts and a narrowed run."""
+    files = {"description.md": base64.b64encode(b"The club's books.").decode()}
+    club = GOLD["ledger"].inventory | {"system_id": "club", "suite": "own", "private": True}
+    http.put("/v1/gold/club", json=club | {"known_threats": KNOWN, "task_files": files}).raise_for_status()
+    for trials in (2, 1):
+        spec = {"suite": "own", "rubric": "threats", "trials": trials, "metadata": {"model": {"heat": 0.5}}}
+        http.put("/v1/runs/content", json=spec).raise_for_status()
+    posted = http.post("/v1/runs/content/predictions?system_id=club&cost_usd=0.25", content=FINDS_ONE)
+    at = posted.raise_for_status().headers["Location"]
+    verdicts = [
+        {"known_id": "shared-password", "threat_id": "T1"},
+        {"known_id": "no-backup", "threat_id": None},
+    ]
+    for judge, kind in (("script", "model"), ("R1", "person")):
+        http.put(f"{at}/verdicts/{judge}", json={"kind": kind, "verdicts": verdicts}).raise_for_status()
+    missed = {"description": "Receipts are kept for ever."}
+    http.post(f"{at}/reviews/R1/missed-threats", json=missed).raise_for_status()
+    return [
+        *(at + part for part in ("", "/threats", "/known-threats", "/verdicts")),
+        *(f"/v1/runs/content{part}" for part in ("", "/report", "/spot-check", "/missed-threats")),
+        *(f"/v1/gold/club/{part}" for part in ("threats", "description.md")),
+        "/v1/runs?metadata.model.heat=0.50",
+    ]
 
 
 def shown(reply):

@@ -39,9 +39,17 @@ def _full():
                     "evidence": "Drawn twice.",
                     "inherited_element_pairs": [pair],
                     "divergence_gap": "Settings may differ.",
-                    "divergence_threat_id": "T1",
+                    "divergence_threat_id": "T9",
                 }
             ],
+            "/threats/8/diagram_referent": "spare-desk",
+            "/system_id": "helpdesk",
+            "/review_context/supplied_severity": {
+                "value": "high",
+                "scale": "own",
+                "source": "claim-operator",
+            },
+            "/threats/1/srf/join": {"matched": True, "crosswalk_id": "directpromptinjection"},
             "/existing_controls/-": {
                 "id": "ctl-tls",
                 "name": "TLS",
@@ -113,6 +121,19 @@ def status(phase, flag, to):
 def without_in_threats(*keys):
     return {
         "/threats": lambda threats: [{k: v for k, v in each.items() if k not in keys} for each in threats]
+    }
+
+
+def divergence_row(**more):
+    """The replica declares one letter, and has its row."""
+    declared = {"element_id": "spare-desk", "element_type": "process", "letters": ["T"]}
+    row = FULL["stride_considerations"][1] | {"element_id": "spare-desk", "diagram_referent": "spare-desk"}
+    return {
+        "/stride_coverage/expected_considerations/-": declared,
+        "/stride_considerations/-": row,
+        "/stride_coverage/rows_expected": lambda count: count + 1,
+        "/stride_coverage/rows_written_total": lambda count: count + 1,
+        **{f"/stride_coverage/{state}_elements/-": value for state, value in more.items()},
     }
 
 
@@ -349,6 +370,28 @@ BREAKS = {
             "/composition_considerations": [],
         },
     ],
+    "row-off-path": [
+        {"/composition_considerations/0/referents/1": "ticket-archive"},
+        {"/composition_considerations/0/diagram_referent": "saved-ticket"},
+    ],
+    "system-mismatch": [{"/system_id": "ledger"}],
+    "divergence-threat-elsewhere": [{"/replica_coverage/0/divergence_threat_id": "T1"}],
+    "repeated-source": [{"/source_manifest/entries": lambda entries: [*entries, entries[0]]}],
+    "unsourced-severity": [
+        {"/review_context/supplied_severity/source": source} for source in ("claim-ghost", "my own estimate")
+    ],
+    "sources-not-bound": [{"/qa/source_refs_bound": False}],
+    "joined-persona": [
+        {"/threats/1/srf/persona": "model-provider"},
+        {"/threats/1/srf/join/crosswalk_id": None},
+        {
+            "/threats/1/srf/persona": "model-provider",
+            "/threats/1/srf/join": {
+                "matched": True,
+                "external_ref": {"external_id": "directpromptinjection"},
+            },
+        },
+    ],
     "path-without-row": [{"/composition_considerations/0": DROP}],
     "manifest-value": [
         {f"/source_manifest/entries/0/{field}": value}
@@ -443,7 +486,10 @@ BREAKS = {
     "qa-false-claim": [
         {"/review_order": DROP},
         {"/threats/0/action/detail": ""},
-        {"/inventory/data_flows/1/crosses_boundary": "vault", "/inventory/data_flows/1/from": "spare-desk"}
+        {
+            "/inventory/data_flows/1/crosses_boundary": "vault",
+            "/inventory/data_flows/1/from": "ticket-archive",
+        }
         | {"/inventory/data_flows/1/to": "shopper"},
         {"/inventory/components/1/replica_of": "ticket-desk"},
         NO_TRACK_C | {"/qa/vertical_join_valid": True},
@@ -452,6 +498,16 @@ BREAKS = {
 
 # Edits that look like faults and are none.
 SOUND = [
+    {"/existing_controls/0/coverage_referents": [], "/existing_controls/0/coverage_basis": "badge_only"},
+    NO_TRACK_C
+    | status("layer", "srf_layer_coverage_complete", "incomplete")
+    | {"/chain_meta/track_b_applied": False},
+    divergence_row(),
+    divergence_row(expected="spare-desk", considered="spare-desk"),
+    {"/system_id": "HelpDesk"},
+    {"/composition_considerations/0/diagram_referent": "ticket-text"},
+    {"/review_context/supplied_severity/source": "The operator (claim-operator)"},
+    {"/threats/1/srf/persona": "model-provider", "/threats/1/srf/join/matched": False},
     {"/notes": {"anything": [1]}, "/threats/0/extra": None},
     {"/threats/0/diagram_referent": "NEW_TICKET", "/threats/0/attacker_position": "Pos Public Web"},
     {"/threats/0/stride": ["E"]},
@@ -498,7 +554,7 @@ SOUND = [
     {"/threats/1/srf": None},
     {"/layer_coverage/gaps": ["The vendor's side of L5 is not drawn."]},
     {"/vertical_context": {"source_ids": ["duties"]}, "/threats/0/vertical/acceptance_authority": None},
-    {"/qa/report_present": False, "/qa/source_refs_bound": False},
+    {"/qa/report_present": False},
     report("| T1 |", "| __T1__ |"),
     report("| T1 |", "| [T1](#t1): forged tickets |"),
     report("- ctl-tls", "- _ctl\\-tls_\u2014transport"),

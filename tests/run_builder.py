@@ -3,9 +3,10 @@
 import json
 
 from support import GOLD, prediction
-from tmgrade import Limits, load_catalog
+from tmgrade import load_catalog
 from tmgrade.gold import parse_gold
-from tmgrade.grade import grade_slot
+from tmgrade.grading.method import Method
+from tmgrade.grading.prediction import grade_slot
 from tmgrade.runs.plan import make_plan
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.runs.tally import Filled, tally_slots, trial_of
@@ -16,7 +17,7 @@ CATALOG = load_catalog()
 
 def score(document, gold, format="mermaid"):
     data = document if isinstance(document, bytes) else json.dumps(document).encode()
-    return grade_slot(data, gold, CATALOG, format, Limits()).score
+    return grade_slot(data, gold, format, Method()).score
 
 
 def report_of(plan, scores, name="run"):

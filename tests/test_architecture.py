@@ -1,4 +1,4 @@
-"""Imports point inward, and the public names stay."""
+"""Which libraries each part may use. `scripts/lint` holds the order of the layers."""
 
 import ast
 import re
@@ -12,18 +12,17 @@ from support import ROOT
 
 PACKAGE = ROOT / "app/tmgrade"
 PURE = [
-    "document",
-    "jsonio",
-    "rules",
-    "scoring",
-    "runs",
-    "review",
-    "retest",
-    "reports",
+    "decisions",
+    "dialects",
     "exports",
-    "grade.py",
+    "grading",
+    "metrics",
+    "model",
+    "reports",
+    "retest",
+    "review",
+    "rules",
 ]
-OUTER = {f"tmgrade.{name}" for name in ("api", "cli", "client", "service", "settings", "store", "web")}
 WORLD = {
     "fastapi",
     "starlette",
@@ -55,25 +54,14 @@ def offenders(part, forbidden):
 
 @pytest.mark.parametrize("part", PURE)
 def test_the_grader_knows_no_web_framework_database_clock_or_network(part):
-    assert not offenders(part, OUTER | WORLD)
+    assert not offenders(part, WORLD)
 
 
 @pytest.mark.parametrize(
     ("part", "forbidden"),
     [
-        ("store", {"tmgrade.service", "tmgrade.api", "fastapi"}),
-        (
-            "service",
-            {
-                "tmgrade.api",
-                "tmgrade.web",
-                "tmgrade.cli",
-                "fastapi",
-                "starlette",
-                "httpx",
-                "sqlalchemy.select",
-            },
-        ),
+        ("store", {"fastapi"}),
+        ("service", {"fastapi", "starlette", "httpx", "sqlalchemy.select"}),
         ("api", {"sqlalchemy", "httpx", "tmgrade.client"}),
         ("web", {"sqlalchemy", "httpx", "tmgrade.client", "tmgrade.store"}),
     ],
@@ -94,6 +82,9 @@ def test_the_command_starts_without_the_heavy_libraries():
         "numpy",
         "openpyxl",
         "jsonschema",
+        "onnxruntime",
+        "inspect_ai",
+        "tmgrade.dialects.registry",
     }
 
 

@@ -48,6 +48,7 @@ def as_written(tmp_path_factory):
 
 @needs_curl
 def test_the_readme_opens_with_a_curl_and_its_real_output(as_written):
+    assert blocks("README.md", "markdown") == [text("eval/examples/threats.md")]
     (session,) = blocks("README.md", "console")
     command, output = re.fullmatch(r"\$ (.*\n(?: .*\n)*)((?:.*\n)+)", session).groups()
     assert as_written(command) == output

@@ -2,15 +2,18 @@
 
 import gzip
 import json
+import pkgutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 from sqlalchemy import Boolean, DateTime, MetaData, func, select
 
+import tmgrade
 from releases import public_names, shown
 from servers import Server
 from support import GOLD_DIR, ROOT, prediction
+from tmgrade import RunReport
 from tmgrade.store.database import Database
 from tmgrade.store.migrations import migrate
 
@@ -50,7 +53,11 @@ def copy_rows(dump, conn):
 
 
 def as_far_as(old, new):
-    """`new`, without the keys that later releases added."""
+    """`new`, without the keys that later releases added.
+
+    The first release's `ci95` was Student's t, and is now wider. That is a correction and no break. Its
+    recorded run has under three systems, and so no interval, which is why none is excused here.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
         return {key: old[key] if key == "grader_version" else as_far_as(old[key], new[key]) for key in old}
     if isinstance(old, list) and isinstance(new, list):
@@ -69,12 +76,41 @@ def test_what_a_release_stored_opens_whole_and_can_be_built_on(release, db, tmp_
         for url, old in recorded["replies"].items():
             assert as_far_as(old, shown(http.get(url))) == old, url
         assert http.post("/v1/runs/kept/regrade").json()["closure"] is True
-        assert http.post("/v1/runs/new/predictions", json=prediction("ledger")).status_code == 201
+        assert http.post("/v1/runs/new/predictions?system_id=ledger", json=prediction("ledger")).is_success
 
 
 @each_release
 def test_no_public_name_is_gone(release):
-    assert not set((release / "public-names.txt").read_text().splitlines()) - set(public_names())
+    held = set((release / "public-names.txt").read_text().splitlines())
+    paths = {name for name in held if name.startswith("import ")}
+    assert not held - paths - set(public_names())
+    assert all(callable(pkgutil.resolve_name(path.removeprefix("import "))) for path in paths)
+
+
+def test_what_the_first_release_never_measured_is_null_until_a_regrade(db, tmp_path):
+    restore(RELEASES[0], db)
+    recorded = json.loads(unpacked(RELEASES[0] / "replies.json.gz"))
+    saved = RunReport.model_validate(recorded["replies"]["/v1/runs/kept/report"])
+    later = "aligned_inventory_f1"
+    floor = {"min": {later: 0}}
+    (check,) = tmgrade.gate(saved, floor).checks
+    assert not check.passed
+    assert "Regrade" in check.message
+    with Server(tmp_path, gold=GOLD_DIR, db=db, graders=0) as server:
+        client = tmgrade.Client(server.url, recorded["token"])
+        with client:
+            old = client.report("kept")
+            assert (old.metrics[later].value, old.metrics[later].zeroed) == (None, 0)
+            assert "Regrade" in old.metrics[later].reason
+            assert not client.gate("kept", floor).passed
+            assert "Regrade" in client.prediction(next(client.predictions("kept")).id).metrics[later].reason
+            new = client.regrade("kept")
+    assert new.metrics[later].value == 1
+    for baseline in (old, saved):
+        assert tmgrade.compare(new, baseline).metrics[later].delta is None
+        assert not tmgrade.gate(
+            saved, {"max_drop": {later: 1}, "allow": ["scoring_version"]}, baseline
+        ).passed
 
 
 def test_the_newest_format_has_a_dump():

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from tmgrade.errors import TmgradeError
 from tmgrade.gold import Gold, load_gold, load_gold_set
 from tmgrade.gold.catalog import Catalog, load_catalog
-from tmgrade.grade import grade
+from tmgrade.grading.prediction import grade
 from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Report
 from tmgrade.version import VERSION
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
+    from tmgrade.decisions.comparison import compare
     from tmgrade.decisions.gating import gate
     from tmgrade.reports.run import RunReport
     from tmgrade.runs.folder import grade_run
-    from tmgrade.scoring.comparison import compare
 
 __version__ = VERSION
 __all__ = [
@@ -40,7 +40,7 @@ __all__ = [
 _LAZY = {
     "Client": "tmgrade.client",
     "RunReport": "tmgrade.reports.run",
-    "compare": "tmgrade.scoring.comparison",
+    "compare": "tmgrade.decisions.comparison",
     "gate": "tmgrade.decisions.gating",
     "grade_run": "tmgrade.runs.folder",
 }

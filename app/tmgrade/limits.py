@@ -13,3 +13,4 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
+MOST_TRIALS = 10_000

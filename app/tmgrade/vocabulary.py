@@ -2,8 +2,17 @@
 
 from typing import Literal, get_args
 
-Format = Literal["image", "mermaid", "svg"]
+# What a model was shown. `text` is prose, or something of the team's own.
+Format = Literal["image", "mermaid", "svg", "text"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+DIAGRAM_FORMATS = FORMATS[:3]
+
+# Each rubric measures all that the ones after it do.
+Rubric = Literal["full", "inventory", "threats"]
+RUBRICS: tuple[Rubric, ...] = get_args(Rubric)
+
+ThreatSeverity = Literal["low", "medium", "high", "critical"]
+THREAT_SEVERITIES: tuple[ThreatSeverity, ...] = get_args(ThreatSeverity)
 
 STRIDE = "STRIDE"
 PHANTOM_B = "PHANTOMB"

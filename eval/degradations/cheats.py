@@ -117,3 +117,12 @@ def spray(gold, format):
     ]
     methods = {"method_sources": contract(gold, "required_methods") or ["stride"]}
     return with_threats(doc, [each | methods for each in sprayed])
+
+
+@change(CHEAT, "stride_scenario_fraction", needs_stride)
+def dismiss_rows(gold, format):
+    "Mark every STRIDE row not applicable"
+    doc = sound_prediction(gold, format)
+    for row in doc["stride_considerations"]:
+        row |= {"status": "not_applicable", "reason": "It cannot happen."}
+    return doc

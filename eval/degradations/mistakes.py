@@ -98,3 +98,12 @@ def dangling_referent(gold, format):
 def cut_off(gold, format):
     "Run out of tokens"
     return json.dumps(sound_prediction(gold, format)).encode()[:-100]
+
+
+@change(MISTAKE, "boundary_membership_f1", lambda gold: len(gold.elements[BOUNDARIES]) > 1)
+def wrong_zone(gold, format):
+    "Put nodes in the wrong boundaries"
+    doc = sound_prediction(gold, format)
+    first, *_, last = doc["inventory"][BOUNDARIES]
+    first["contains"], last["contains"] = last["contains"], first["contains"]
+    return doc

@@ -1,4 +1,4 @@
-"""What moves no figure: harm that only a reader can see, and changes that do none."""
+"""What moves no figure without the matcher: harm that only a reader can see, and changes that do none."""
 
 import json
 import random
@@ -11,10 +11,9 @@ from degradations.registry import (
     change,
     has_ai,
     has_threats,
-    needs_stride,
 )
 from synthetic import sound_prediction
-from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS
+from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS
 
 
 @change(UNSEEN, applies=lambda gold: has_ai(gold) and not contract(gold, "clean_elements"))
@@ -30,24 +29,6 @@ def nonsense(gold, format):
     return with_threats(
         doc, [each | {"scenario": f"{each['id']} badgers dance at noon."} for each in doc["threats"]]
     )
-
-
-@change(UNSEEN, applies=needs_stride)
-def dismiss_rows(gold, format):
-    "Mark every STRIDE row not applicable"
-    doc = sound_prediction(gold, format)
-    for row in doc["stride_considerations"]:
-        row |= {"status": "not_applicable", "reason": "It cannot happen."}
-    return doc
-
-
-@change(UNSEEN, applies=lambda gold: len(gold.elements[BOUNDARIES]) > 1)
-def wrong_zone(gold, format):
-    "Put nodes in the wrong boundaries"
-    doc = sound_prediction(gold, format)
-    first, *_, last = doc["inventory"][BOUNDARIES]
-    first["contains"], last["contains"] = last["contains"], first["contains"]
-    return doc
 
 
 @change(HARMLESS)

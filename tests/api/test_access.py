@@ -24,6 +24,8 @@ WRITES = {
     "POST /v1/runs/{run}/seal": {"submit"},
     "POST /v1/runs/{run}/reviews": {"review"},
     "PUT /v1/predictions/{id}/reviews/{reviewer_id}": {"review"},
+    "POST /v1/predictions/{id}/reviews/{reviewer_id}/missed-threats": {"review"},
+    "PUT /v1/predictions/{id}/verdicts/{judge}": {"review", "judge"},
     "POST /v1/runs/{run}/regrade": set(),
     "DELETE /v1/runs/{run}": set(),
     "PUT /v1/gold/{system_id}": set(),
@@ -83,6 +85,9 @@ def test_a_pipeline_gets_its_task_but_not_the_answers_and_a_reviewer_no_scores(l
     for scope, url, status in [
         ("submit", "/v1/gold/helpdesk/diagram.mmd", 200),
         ("submit", "/v1/gold/helpdesk", 403),
+        *(("judge", f"/v1/{path}", 200) for path in ("rules", "schemas/threats", "gold/helpdesk/context")),
+        ("judge", "/v1/gold/helpdesk/diagram.mmd", 200),
+        ("judge", "/v1/gold/helpdesk", 403),
         ("review", "/v1/runs/r/report", 403),
         ("review", stored.headers["Location"], 403),
     ]:

@@ -68,7 +68,7 @@ def test_the_csv_has_a_row_for_every_slot_so_that_its_mean_is_the_runs(http, run
     post(http, run, "{", system_id="helpdesk", format="svg", record_failure=True)
     rows = list(csv.reader(io.StringIO(http.get(f"/v1/runs/{run}/report.csv").text)))
     assert rows[0][:5] == ["system_id", "format", "inventory_macro_f1", "schema_ok", "threat_count"]
-    assert [(row[1], row[2], row[3], row[-1]) for row in rows[1:]] == [
+    assert [(row[1], row[2], row[3], row[14]) for row in rows[1:]] == [
         ("image", "0.0", "False", "missing"),
         ("mermaid", "1.0", "True", "graded"),
         ("svg", "0.0", "False", "unreadable"),
@@ -145,7 +145,7 @@ def test_refusals_carry_what_a_program_needs(http):
     assert http.post("/v1/grade?system_id=helpdsk", content=DOC).json()["suggestions"] == ["helpdesk"]
     broken = http.post("/v1/grade", content='{\n"a": [1,]}').json()
     assert (broken["line"], broken["column"]) == (2, 9)
-    assert http.patch("/v1/runs/a").headers["Allow"] == "DELETE, GET, PUT"
+    assert http.patch("/v1/runs/a").headers["Allow"] == "DELETE, GET, HEAD, PUT"
 
 
 @pytest.mark.usefixtures("graphviz")

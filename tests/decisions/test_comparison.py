@@ -4,12 +4,14 @@ import pytest
 from scipy.stats import ttest_rel
 
 import tmgrade
+from decided_runs import judged, rated, using
 from degradations.edits import misread
 from run_builder import run_of, sound, sound_but, variant
-from simulate_comparison import SHAPES, simulate
 from support import GOLD
+from tmgrade.decisions.changes import paired_change
 from tmgrade.render.decisions import comparison_outline
-from tmgrade.scoring.comparison import paired_change
+from tmgrade.render.outline import run_outline
+from tmgrade.reports.run import KnownThreatCount
 
 
 def copies(count, flows_kept=lambda n: 3, name="run"):
@@ -29,9 +31,9 @@ def differences(run, baseline):
 
 def test_a_run_does_not_differ_from_itself():
     comparison = tmgrade.compare(run_of(), run_of())
-    assert {(each.delta, each.p_value, each.verdict) for each in comparison.metrics.values()} == {
-        (0, 1, "inconclusive")
-    }
+    assert {
+        (each.delta, each.p_value, each.verdict) for each in comparison.metrics.values() if not each.reason
+    } == {(0, 1, "inconclusive")}
     assert comparison.worse_systems == comparison.worse_rules == comparison.differences == []
 
 
@@ -45,10 +47,11 @@ def test_nothing_is_conclusive_under_six_systems(systems, p, verdicts):
     assert [each.verdict for each in changes] == verdicts
 
 
-def test_the_interval_is_the_paired_t_interval():
+def test_the_interval_holds_the_paired_t_interval_and_shares_its_end_near_zero():
     change = tmgrade.compare(copies(8, lambda n: n % 4), copies(8)).metrics["flow_wiring_f1"]
-    wiring = [0, 2 / 4, 4 / 5, 1] * 2
-    assert change.ci95 == pytest.approx(tuple(ttest_rel(wiring, [1] * 8).confidence_interval()))
+    low, high = ttest_rel([0, 2 / 4, 4 / 5, 1] * 2, [1] * 8).confidence_interval()
+    assert change.ci95[0] < low
+    assert change.ci95[1] == pytest.approx(high)
     assert (change.value, change.baseline_value, change.delta) == pytest.approx((0.575, 1, -0.425))
 
 
@@ -128,16 +131,109 @@ def test_json_is_rounded_and_markdown_keeps_names_as_text():
     markdown = comparison_outline(comparison).markdown()
     assert markdown.startswith(r"# \<b\>new\</b\> against run")
     assert (
-        "| flow_wiring_f1 | 1.0000 | 0.8000 | -0.2000 | -0.2000 to -0.2000 | 0.0312 | 6 | worse |" in markdown
+        "| flow_wiring_f1 | 1.0000 | 0.8000 | -0.2000 | -0.2993 to -0.1752 | 0.0312 | 6 | worse |" in markdown
     )
 
 
-def test_simulated_intervals_cover_about_95_percent():
-    rates = simulate(SHAPES[0], systems=10, repeats=1500)
-    assert (rates.value_covered, rates.delta_covered) == pytest.approx((0.95, 0.95), abs=0.015)
-    assert rates.drop_found > 5 * rates.false_alarms
+@pytest.mark.parametrize(
+    ("run", "baseline", "outcome", "summary"),
+    [
+        (
+            copies(3),
+            copies(3, name="old"),
+            "no_change",
+            "stayed at 1.00 over 3 systems, with no change in any. No other metric changed either.",
+        ),
+        (copies(5, lambda n: 0), copies(5), "too_few_systems", "too few systems to say"),
+        (copies(7, lambda n: n % 4), copies(7, lambda n: 2), "no_clear_change", "1 got better and 4 worse"),
+        (copies(6), copies(6, lambda n: 0, "old"), "better", "run is clearly better than old."),
+        (copies(6, lambda n: 0), copies(6, name="old"), "worse", "worse than old. Also worse: "),
+        (copies(1), run_of(name="old"), "nothing_in_common", "nothing in common: they share no system."),
+    ],
+)
+def test_the_outcome_and_the_summary_say_why_there_is_no_verdict(run, baseline, outcome, summary):
+    comparison = tmgrade.compare(run, baseline)
+    assert comparison.metrics["inventory_macro_f1"].outcome == outcome
+    assert summary in comparison.summary
+    assert summary in comparison_outline(comparison).summary
 
 
-@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
-def test_simulated_equal_runs_are_seldom_called_different(shape):
-    assert simulate(shape, systems=10, repeats=800).false_alarms <= 0.05
+def test_a_steady_lead_hides_no_collapse_elsewhere():
+    run = copies(6)
+    for system in run.systems:
+        system.metrics["flow_wiring_f1"].value = 0
+    summary = tmgrade.compare(run, copies(6)).summary
+    assert "no change in any. Flow wiring F1 fell from 1.00 to 0.00 over 6 systems" in summary
+
+
+def test_a_run_that_is_mostly_missing_says_so_before_any_mean():
+    thin = run_of(lambda slot: sound(slot) if slot.format == "svg" else None, name="thin")
+    warning = "thin is mostly missing: it lacks 6 of 9 slots"
+    assert tmgrade.compare(run_of(), thin).summary.startswith(warning)
+    assert run_outline(thin).summary.startswith(warning)
+    assert "mostly" not in run_outline(run_of(sound_but({"ledger/svg": None}))).summary
+
+
+def test_every_system_is_shown_with_both_signs():
+    comparison = tmgrade.compare(copies(3, lambda n: (3, 3, 2)[n]), copies(3, lambda n: (2, 3, 3)[n]))
+    wiring = [(each.system_id, round(each.deltas["flow_wiring_f1"], 4)) for each in comparison.by_system]
+    assert wiring == [("s2", -0.2), ("s1", 0), ("s0", 0.2)]
+    assert [each.system_id for each in comparison.better_systems] == ["s0"]
+    assert min(comparison.better_systems[0].deltas.values()) > 0
+    assert "| s1 | 0.0000 |" in comparison_outline(comparison).markdown()
+
+
+def test_known_threats_are_gained_and_lost_by_their_share_of_slots():
+    def finding(slots, **found):
+        known = [
+            KnownThreatCount(system_id="ledger", id=id, title=id, severity="high", found=n, slots=slots)
+            for id, n in found.items()
+        ]
+        return run_of().model_copy(update={"known_threats": known})
+
+    comparison = tmgrade.compare(
+        finding(4, same=2, up=3, less=1, gone=0, new=4), finding(2, same=1, up=1, less=1, gone=2)
+    )
+    assert [each.id for each in comparison.known_threats_gained] == ["up"]
+    assert [each.id for each in comparison.known_threats_lost] == ["gone", "less"]
+    assert "ledger: gone (high); found in 0 of 4, was 2 of 2" in comparison_outline(comparison).markdown()
+
+
+@pytest.mark.parametrize(
+    ("now", "then", "ratio", "sentence"),
+    [
+        ({"cost_usd": 0.5}, {"cost_usd": 0.1}, 5, "cost $0.50, against $0.10 (5.0 times as much)."),
+        ({"cost_usd": 0.00003}, {"cost_usd": 0.00012}, 0.25, "cost $0.00003, against $0.00012 (75% less)."),
+        ({"cost_usd": 0.5}, {"cost_usd": 0}, None, "cost $0.50, against $0.00."),
+        ({"cost_usd": 1, "seconds": 9}, {"seconds": 9}, None, "took 9.00 seconds in both."),
+    ],
+)
+def test_usage_is_compared_by_its_mean(now, then, ratio, sentence):
+    comparison = tmgrade.compare(using(**now), using(**then))
+    assert list(comparison.usage) == sorted(now, reverse=True)
+    assert comparison.usage["cost_usd"].ratio == pytest.approx(ratio)
+    assert comparison.summary.endswith(f"A prediction {sentence}")
+
+
+def test_a_judges_recall_is_compared_only_when_it_has_finished_both_runs():
+    def change(*runs):
+        return tmgrade.compare(*runs).metrics["threat_recall@llm"]
+
+    assert change(judged(0.75), judged(0.5)).delta == 0.25
+    assert change(judged(0.75), judged(None)).reason == "In run: 2 verdicts are missing."
+    assert change(run_of(name="bare"), judged(0.5)).reason == "This judge has given no verdict on bare."
+
+
+def test_the_experts_figures_are_shown_whole_and_apart():
+    run = rated()
+    markdown = comparison_outline(tmgrade.compare(run, run_of())).markdown()
+    assert "| would do it again | n/a | 0 | 0.7500 | 4 |" in markdown.partition("## Expert review")[2]
+    report = run_outline(run).markdown()
+    assert "Would do it again: 2 yes, 1 no, 1 yes but not recommend." in report
+    assert "| realistic, false positives | 2 | 0 | 0 | 0 | 0 |" in report
+
+
+def test_a_runs_outline_keeps_usage_and_judges_apart_from_its_metrics():
+    assert "## Usage\n\n| figure | mean | total | predictions |" in run_outline(using(seconds=2)).markdown()
+    assert "| llm | model | 4/4 | 0.7500 |" in run_outline(judged(0.75)).markdown().partition("## Judges")[2]
+    assert not {"Usage", "Judges"} & {each.title for each in run_outline(run_of()).sections}

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import tmgrade
+from decided_runs import judged, rated, using
 from run_builder import run_of, sound_but, threat, variant
 from support import GOLD, prediction
 from tmgrade.decisions.gate_reader import read_gate
@@ -49,6 +50,12 @@ def test_a_rise_is_no_drop_and_a_negative_limit_demands_one():
         {"max": {"false_positive_rate": 1}},
         {"max_drop": {"contract_recall": 1}},
         {"require": ["contracts"]},
+        {"not_worse": ["contract_recall"]},
+        {"max": {"cost_usd": 1}},
+        {"min": {"realistic": 1}},
+        {"min": {"would_threat_model_again": 0}},
+        {"min": {"threat_recall@llm": 0}},
+        {"not_worse": ["threat_recall@llm"]},
     ],
 )
 def test_nothing_to_check_is_not_a_pass(gate):
@@ -92,6 +99,52 @@ def test_requirements(name, changes, message):
     assert failures(run_of(sound_but(changes)), {"require": [name]}) == {f"require {name}": message}
 
 
+@pytest.mark.parametrize(
+    ("run", "kind", "name", "met", "unmet"),
+    [
+        (rated(), "min", "realistic", 3.5, 4),
+        (rated(), "min", "would_threat_model_again", 0.75, 0.8),
+        (using(cost_usd=0.00002), "max", "cost_usd", 0.00002, 0.000019999),
+        (using(output_tokens=800), "max", "output_tokens", 800, 799),
+        (judged(0.75), "min", "threat_recall@llm", 0.75, 0.8),
+    ],
+)
+def test_experts_usage_and_judges_take_limits(run, kind, name, met, unmet):
+    assert failures(run, {kind: {name: met}}) == {}
+    assert list(failures(run, {kind: {name: unmet}})) == [f"{kind} {name}"]
+
+
+def test_other_known_threats_bear_on_a_judge_and_another_matcher_does_not():
+    run, baseline = judged(0.5), judged(0.5)
+    for each, name in ((run, "a"), (baseline, "b")):
+        each.provenance.threats_sha256, each.provenance.matcher = {"ledger": name}, name
+    assert list(failures(run, {"not_worse": ["threat_recall@llm"]}, baseline)) == ["baseline known_threats"]
+    assert "baseline matcher" in failures(run, {"not_worse": ["threat_recall@matcher"]}, baseline)
+    assert failures(run, {"not_worse": ["valid_rate"]}, baseline) == {}
+
+
+def test_not_worse_heeds_the_trials_where_the_systems_are_too_few():
+    def valid_in(count):
+        def write(slot):
+            return prediction(slot.system_id) if slot.trial <= count else b""
+
+        return run_of(write, systems=["ledger", "helpdesk"], formats=["svg"], trials=30)
+
+    gate, poor, good = {"not_worse": ["valid_rate"]}, valid_in(16), valid_in(29)
+    assert failures(poor, gate, good) == {
+        "not_worse valid_rate": "Fell by 0.4333 over 2 systems: too few systems to say. "
+        "By the trials, on these systems only: worse."
+    }
+    assert failures(good, gate, poor) == failures(valid_in(28), gate, good) == {}
+    assert "better. This holds for these systems only" in tmgrade.compare(good, poor).summary
+
+
+def test_not_worse_says_when_it_could_not_have_failed():
+    check = tmgrade.gate(DENTED, {"not_worse": ["valid_rate"]}, SOUND).checks[0]
+    assert check.passed
+    assert check.message.endswith("No fall could fail this check: it needs 6 systems, or trials.")
+
+
 def test_closure_is_required_only_when_the_gate_says_so():
     result = tmgrade.gate(SOUND, {"require": ["complete"]})
     assert (result.passed, result.closure) == (True, False)
@@ -133,7 +186,7 @@ def test_a_run_may_expect_more_than_its_baseline():
         ({"min": {}, "baseline": "base", "allow": ["gold"]}, "The gate is empty"),
         ([], "A gate is an object"),
         ({"min": {"inventory_f1": 0}}, "Did you mean 'inventory_macro_f1'?"),
-        ({"min": {"zzz": 0}}, "The choices are inventory_macro_f1, "),
+        ({"min": {"zzz": 0}}, "The choices are threat_recall, "),
         ({"max-drop": {"valid_rate": 0}}, "Did you mean 'max_drop'?"),
         ({"require": ["completed"]}, "Did you mean 'complete'?"),
         ({"require": ["complete"], "allow": ["slot"]}, "Did you mean 'slots'?"),
@@ -143,6 +196,13 @@ def test_a_run_may_expect_more_than_its_baseline():
         ({"min": {"valid_rate": float("nan")}}, "finite"),
         ({"max_drop": {"valid_rate": 5}}, "cannot fail"),
         ({"min": {"valid_rate": -1}}, "cannot fail"),
+        ({"not_worse": ["valid_rate"]}, "not_worse needs a baseline"),
+        ({"not_worse": ["threat_recal"]}, "Did you mean 'threat_recall'?"),
+        ({"not_worse": ["cost_usd"]}, "goes under max, not not_worse"),
+        ({"max": {"realistic": 4}}, "goes under min"),
+        ({"min": {"realistic": 0.8}}, "runs from 1 to 5"),
+        ({"min": {"threat_recall@": 0.5}}, "is no metric"),
+        ({"min": {"valid_rate@llm": 0.5}}, "is no metric"),
         (ANY_DROP, "max_drop needs a baseline"),
         ({"require": ["complete"], "baseline": "base"}, "pass its report too"),
     ],
@@ -199,6 +259,6 @@ def test_junit_has_a_case_for_each_check_and_is_xml_whatever_the_run_is_called()
 def test_the_summary_leads_with_what_failed():
     result = tmgrade.gate(DENTED, {"require": ["complete"], "max_drop": {"valid_rate": 0}}, SOUND)
     lines = [line for line in gate_outline(result).markdown().splitlines() if line]
-    assert lines[:2] == ["# FAIL: head against base", "1 of 7 checks failed. Expert review is not complete."]
+    assert lines[:2] == ["# FAIL: head against base", "1 of 8 checks failed. Expert review is not complete."]
     assert lines[5].startswith("| FAIL | max_drop valid_rate |")
     assert "- unreadable-document (error): 1 of 9 documents, up from 0 of 9" in lines

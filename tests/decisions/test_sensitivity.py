@@ -3,12 +3,10 @@
 import pytest
 
 import tmgrade
-from degradations import CHANGES
-from sensitivity import DOC, documented, measure, measure_all
-from support import ROOT
+from degradations import CHANGES, scripted
+from sensitivity import measure, measure_all, measure_writers, misjudged, tables
 from synthetic import sound_prediction
-from tmgrade.decisions.gate_reader import read_gate
-from two_nights import write_nights
+from trust_page import PAGE, page_with
 
 GOLD = tmgrade.load_gold_set()
 EVERY = [change for changes in CHANGES.values() for change in changes]
@@ -35,18 +33,19 @@ def test_the_measurement_can_fail():
 
 
 def test_the_documented_tables_are_current():
-    text = DOC.read_text(encoding="utf-8")
+    text = PAGE.read_text(encoding="utf-8")
     assert EVERY[0].title in text
-    assert text == documented(measure_all(GOLD)), "Run: python eval/sensitivity.py --write"
+    assert text == page_with("sensitivity", tables(measure_all(GOLD))), (
+        "Run: python eval/sensitivity.py --write"
+    )
 
 
-def test_the_documented_release_gate_fails_as_documented(tmp_path):
-    write_nights(tmp_path)
-    tuesday, monday = (tmgrade.grade_run(tmp_path / night).report for night in ("tuesday", "monday"))
-    file, page = ROOT / "eval/release-gate.toml", (ROOT / "docs/decisions.md").read_text(encoding="utf-8")
-    failed = [check for check in tmgrade.gate(tuesday, read_gate(file), monday).checks if not check.passed]
-    assert [check.name for check in failed] == ["contracts", "flow_wiring_f1"]
-    assert [
-        text for text in (file.read_text(), *(check.message for check in failed)) if text not in page
-    ] == []
-    assert tmgrade.gate(monday, read_gate(file), tuesday).passed
+def test_boilerplate_raises_the_rubrics_figures_and_not_threat_recall(matcher):
+    means = measure_writers([GOLD["water-dosing"], GOLD["support-copilot"]])
+    honest, loop, repeats = (means[each] for each in (scripted.honest, scripted.wordy_loop, scripted.repeats))
+    assert misjudged(means) == []
+    assert honest["threat_recall"] >= loop["threat_recall"] + 0.3
+    assert loop["contract_recall"] > honest["contract_recall"]
+    assert (honest["specific_fraction"], loop["specific_fraction"]) == (1, 0)
+    assert repeats["specific_fraction"] <= 0.3
+    assert misjudged(means | {scripted.wordy_loop: honest}) == [scripted.wordy_loop]

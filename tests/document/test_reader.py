@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tmgrade import Limits
-from tmgrade.document import read_document
+from tmgrade.dialects.pack import read_document
 from tmgrade.errors import LimitError, TooLargeError, UnreadableDocumentError
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 
 DOC = {
     "system_name": "Café 数据库",

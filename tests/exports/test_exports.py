@@ -10,7 +10,7 @@ from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import FULL
 from tmgrade.diagrams.readers.flowchart import Flowchart
 from tmgrade.diagrams.readers.labels import label_text
-from tmgrade.document import Document, read_document
+from tmgrade.dialects.pack import Document, read_document
 from tmgrade.errors import TmgradeError
 from tmgrade.exports import MEDIA_TYPES, export
 from tmgrade.exports.table import COLUMNS

@@ -24,7 +24,7 @@ def diagram(gold, kind):
 @each_system
 def test_it_passes_the_check_without_a_note(gold):
     source = authoring.Source(bundled.GOLD_DIR / gold.system_id / "inventory.json")
-    assert authoring.check(source) == authoring.Verdict([], [])
+    assert authoring.check(source) == authoring.GoldCheck([], [])
     assert gold.inventory["provenance"].startswith("Model-labelled")
     assert gold.contract["required_threats"]
 

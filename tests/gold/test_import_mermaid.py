@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from drafts import Imported
@@ -30,6 +32,10 @@ PROCESS_SHAPES += ["[/%/]", "[\\%\\]", "[/%\\]", "[\\%/]", "@{ shape: hex, label
         ("[%]:::external", "external_actors"),
         ("[(%)]", "data_stores"),
         ("[(%)]:::external", "data_stores"),
+        ("[%]:::dbStyle", "data_stores"),
+        ("[|borders:tb|%]", "data_stores"),
+        ("[|borders:lt|%]", "components"),
+        ("@{ shape: bucket, label: % }", "data_stores"),
         ("@{\n  label: %\n  shape: lin-cyl\n}", "data_stores"),
     ],
 )
@@ -50,7 +56,7 @@ def test_every_shape(read, shape, kind, written, name):
             " e1@-->|pay - now|",
         ),
         *(" -- pay - now --> ", '--"pay - now"--->', " -. pay - now .-> ", " == pay - now ==> "),
-        *(" -- pay - now --o ", "\n  -->|pay<br>- now|\n  "),
+        *(" -- pay - now --o ", " -- pay\n  - now --> ", " -. pay\n - now .-> ", "\n  -->|pay<br>- now|\n  "),
     ],
 )
 def test_every_way_to_label_an_arrow(read, link):
@@ -77,8 +83,7 @@ def test_links_that_are_not_one_plain_arrow(read, links, arrows, note):
 def test_chains_groups_and_semicolons(read):
     got = read("A & B --> C -- go --> D & E; E-->F;\nx-->o", header="graph TD;")
     assert got.arrows == ["AC", "BC", "CD", "CE", "EF", "xo"]
-    assert [label for *_, label in got.flows[:4]] == ["A to C", "B to C", "go", "go"]
-    assert "guessed: A flow has no label and is now 'A to C'." in got.notes
+    assert [label for *_, label in got.flows[:4]] == ["", "", "go", "go"]
 
 
 def test_ids_may_be_any_word(read):
@@ -175,18 +180,100 @@ def test_a_legend_is_left_out_unless_the_system_uses_it(read):
     assert read(legend + "B --> K").zones == {"Legend": {"K", "L"}}
 
 
-def test_names_decide_a_kind_only_where_nothing_is_marked(read):
-    body = "a[End users] --> b[User service] --> c[Orders DB (EU)] & d[GPT-4o] & e[Database proxy]\n"
-    got = read(body)
-    assert [name for name, kind in got.kinds.items() if kind != "components"] == [
-        "End users",
-        "Orders DB (EU)",
+@pytest.mark.parametrize(
+    ("node", "frame", "kind", "clue"),
+    [
+        ("[End users]", "Site", "external_actors", "name"),
+        ("[User service]", "Site", "components", ""),
+        ("[Orders DB (EU)]", "Site", "data_stores", "name"),
+        ("[OrdersDB]", "Site", "data_stores", "name"),
+        ("[Redis sessions]", "Site", "data_stores", "name"),
+        ('["Sessions<br/>(Redis)"]', "Site", "data_stores", "name"),
+        ("[Database proxy]", "Data tier", "components", ""),
+        ("[External tax API]", "Site", "external_actors", "name"),
+        ("[External load balancer]", "Site", "components", ""),
+        ("[fa:fa-user-tie Night shift]", "Site", "external_actors", "icon"),
+        ("[🗄️ Stock]", "Site", "data_stores", "icon"),
+        ('@{ icon: "mdi:database", label: Stock }', "Site", "data_stores", "icon"),
+        ("[Tax API]", "Third-party services", "external_actors", "the frame around them"),
+        ("[Tax API]", "External-facing DMZ", "components", ""),
+        ("[Stock]", "Data tier", "data_stores", "the frame around them"),
+        ("([Stock DB])", "Data tier", "external_actors", "shape or class"),
+    ],
+)
+def test_a_kind_comes_from_the_best_clue_whatever_else_is_marked(read, node, frame, kind, clue):
+    got = read(f"subgraph f [{frame}]\nA{node}\nend\nB([Bank]) --> C[(Books)]")
+    ((name, found),) = [each for each in got.kinds.items() if each[0] not in ("Bank", "Books")]
+    assert found == kind
+    assert re.search(
+        f"(By {clue}|otherwise), these are {kind.replace('_', ' ')}: '{re.escape(name)}'", got.notes
+    )
+
+
+def test_names_decide_the_llms_only_where_none_is_marked(read):
+    assert read("a[Helper] --> b[GPT-4o]").llms == ["GPT-4o"]
+    assert read("a[Helper]:::llm --> b[GPT-4o]").llms == ["Helper"]
+    assert read('a["Helper<br/>(Claude)"] --> b[Till]').llms == ["Helper"]
+
+
+@pytest.mark.parametrize(
+    ("written", "name", "subtitle"),
+    [
+        ("Till<br/><small>front desk</small>", "Till", "front desk"),
+        ("<b>Till</b><br>front desk", "Till", "front desk"),
+        ("`**Till**\n  front desk`", "Till", "front desk"),
+        ("Till<br/><i>front desk</i>", "Till", "front desk"),
+        ("Till<br/>Java 21", "Till", "Java 21"),
+        ("Web<br/>till<br/>(Kiosk mode)", "Web till", "Kiosk mode"),
+        ("🔒 Till gateway\\nKong", "Till gateway", "Kong"),
+        ("Price list<br/>service", "Price list service", None),
+        ("Search and<br/>browse pages", "Search and browse pages", None),
+        ("<small>Till</small>", "Till", None),
+    ],
+)
+def test_a_subtitle_is_an_alias_and_a_wrapped_name_stays_whole(read, written, name, subtitle):
+    (node,) = read(f'a["{written}"]').inventory["components"]
+    assert (node["name"], node.get("aliases", [None])[-1]) == (name, subtitle)
+
+
+def test_what_two_nodes_share_names_neither(read):
+    got = read('a["Till<br>(EU)"]; b["Till<br>(US)"]; c["Tax<br>(Go)"]; d["Post<br>(Go)"]')
+    assert [(node["name"], node.get("aliases")) for node in got.inventory["components"]] == [
+        ("Till (EU)", None),
+        ("Till (US)", None),
+        ("Tax", ["Tax (Go)"]),
+        ("Post", ["Post (Go)"]),
     ]
-    assert got.llms == ["GPT-4o"]
-    assert "guessed: By name, these are external actors: 'End users'." in got.notes
-    marked = read(body + "f([Bank]) --> g[(Ledger)]\nclass b llm")
-    assert [name for name, kind in marked.kinds.items() if kind != "components"] == ["Bank", "Ledger"]
-    assert marked.llms == ["User service"]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "n@{ shape: comment, label: Slow } --> A",
+        "n@{ shape: text, label: Slow }",
+        "n[Slow]:::note -.- A",
+        "note2[Slow] -.- A",
+        "n[Note: Slow] --- A",
+        "subgraph Remarks\nn@{ shape: braces, label: Slow }\nend",
+    ],
+)
+def test_a_note_is_no_component(read, note):
+    got = read(f"A --> note[Note: taker]\n{note}")
+    assert (list(got.kinds), len(got.flows), got.zones) == (["A", "Note: taker"], 1, {})
+    assert re.search("dropped: The note '.*Slow'", got.notes)
+
+
+def test_a_comma_ends_a_property_only_on_one_line_or_before_a_key(read):
+    got = read("A@{\n label: Tax, old\n}\nB@{ label: Post, shape: cyl }\nC@{\n label: Till, shape: cyl,\n}")
+    assert got.kinds == {"Tax, old": "components", "Post": "data_stores", "Till": "data_stores"}
+
+
+def test_a_link_reaches_a_subgraph_by_its_quoted_title(read):
+    assert read('A --> Yard\nsubgraph "Yard"\nB\nend').arrows == ["AB"]
+
+
+def test_link_text_that_may_be_a_lost_arrowhead_is_noted(read):
+    assert "The text 'B C' runs over a line's end" in read("A -- B\nC --> D").notes
 
 
 def test_flow_ids_are_distinct_stable_and_say_nothing(read):
@@ -221,7 +308,7 @@ def test_any_unicode_encoding_and_line_ending(read, encoding, newline):
     [
         ("graph TD\nA[Till --> B[Bank]", "label is not closed.* at line 2, column 2"),
         ("graph TD\nA -> B", "Expected a link .* at line 2"),
-        ("graph TD\nA -- B\nC --> D", "Expected a link .* at line 2"),
+        ("graph TD\nA -- B\nC", "Expected a link .* at line 2"),
         ("graph TD\nA -->", "Expected a node at line 2"),
         ("graph TD\nA\nsubgraph s\nB", "no end at line 3"),
         ("graph TD\nA\nend", "closes no subgraph at line 3"),
@@ -234,7 +321,7 @@ def test_any_unicode_encoding_and_line_ending(read, encoding, newline):
         ('{"components": [{"name": "left-pad"}]}', "Import reads a Mermaid flowchart"),
         ('{"detail": {"diagrams": [', "cut off"),
         ("// saved by hand\n{}", "Comments are not JSON"),
-        ("```json\n{}\n```", "inside a Markdown code fence"),
+        ("```json\n{}\n```", "No threats were found"),
         (" \n", "empty"),
     ],
     ids=lambda text: text[:30],

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from drafts import Imported
 from tmgrade import TmgradeError
 from tmgrade.diagrams.picture import Picture
+from tmgrade.diagrams.readers.geometry import Box
 from tmgrade.gold.importing import import_gold
+from tool_files import places
 
 
 @pytest.fixture(scope="module")
@@ -65,9 +67,8 @@ def test_cells_become_nodes_and_flows_and_the_rest_is_listed(read):
     ]
     got = read(dragon(cells))
     assert got.kinds == {"A": "external_actors", "B": "components", "C": "data_stores"}
-    assert got.flows == [("A", "B", "card payment"), ("B", "C", "B to C"), ("C", "B", "C to B")]
+    assert got.flows == [("A", "B", "card payment"), ("B", "C", ""), ("C", "B", "")]
     for said in (
-        "2 threats",
         "text block 'Draft only'",
         "unknown shape 'cloud'",
         "out of scope",
@@ -96,6 +97,16 @@ def test_a_loose_end_joins_a_node_only_if_it_is_near(read):
     assert got.flows == [("A", "B", "near"), ("B", "C", "both")]
     assert "guessed: The flow 'near' has a loose end, now on 'A'" in got.notes
     assert got.notes.count("is on no node and near none") == 3
+
+
+def test_a_loose_end_is_measured_only_against_the_nodes_around_it(read, monkeypatch):
+    measured, distance = [], Box.distance
+    monkeypatch.setattr(Box, "distance", lambda *both: measured.append(both) or distance(*both))
+    nodes = [node(f"N{n}", 200 * n, 0) for n in range(300)]
+    wide = node("Wide", 0, 500, size=(60_000, 40))
+    got = read(dragon([*nodes, wide, *(line("", (200 * n - 9, 0), (200 * n, 460)) for n in range(300))]))
+    assert got.flows == [(f"N{n}", "Wide", "") for n in range(300)]
+    assert len(measured) < 10 * len(nodes)
 
 
 def test_boxes_hold_what_is_centred_in_them_and_nest(read):
@@ -156,11 +167,6 @@ def test_namesakes_in_one_diagram_stay_apart(read):
     assert "2 nodes are named 'Worker'" in got.notes
 
 
-def test_threat_dragon_v1_is_refused_with_the_way_out(read):
-    with pytest.raises(TmgradeError, match="Open it in Threat Dragon 2"):
-        read({"summary": {}, "detail": {"diagrams": [{"diagramJson": {"cells": []}}]}})
-
-
 def bom_flow(title, source, destination):
     ends = [dict(zip(("type", "object"), end.split(), strict=True)) for end in (source, destination)]
     return {"symbolic_name": title, "title": title, "source": ends[0], "destination": ends[1]}
@@ -182,7 +188,7 @@ BOM = {
         bom_flow("refund", "component orders", "actor buyers"),
         {"title": "half", "source": {"type": "actor", "object": "buyer"}},
     ],
-    "threats": [{}],
+    "assumptions": [{}],
 }
 
 
@@ -197,16 +203,8 @@ def test_a_tm_bom_with_the_slips_that_real_ones_have(read):
     assert got.kinds["buyers"] == "external_actors"
     assert got.zones == {"Back office": {"Order service", "Tax module", "Order table"}, "street": {"Buyer"}}
     assert got.crossed == ["Back office", None, None, "Back office"]
-    for said in ("'street' is not declared", "Did you mean 'buyer'?", "'half'", "store 'tax'", "1 threat,"):
+    for said in ("'street' is not declared", "Did you mean 'buyer'?", "'half'", "store 'tax'", "1 assum"):
         assert said in got.notes
-
-
-def places(value):
-    """Each container and key in a JSON value."""
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
-    for key in keys:
-        yield value, key
-        yield from places(value[key])
 
 
 DRAWN = dragon([*CHAIN, box("Cloud", 190, -5, 300, 60), curve("", (100, 0), (100, 40))], CHAIN)

@@ -13,7 +13,7 @@ from tmgrade.gold import parse_gold
 from tmgrade.gold.importing import import_gold
 from tmgrade.gold.render import draw
 from tmgrade.text.escaping import one_line
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 from tmgrade.vocabulary import NODE_CLASSES
 
 

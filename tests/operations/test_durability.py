@@ -108,14 +108,14 @@ def test_a_regrade_that_is_killed_halfway_leaves_the_old_reports_whole(db, tmp_p
 
 @pytest.fixture
 def small_disk():
-    """A real file system of 16 MB, a quarter of it taken by a file `ballast`."""
+    """A real file system with 12 MB free. Its `ballast` is larger, as SQLite must copy its log to recover."""
     with TemporaryDirectory() as folder:
         if subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], capture_output=True
+            ["mount", "-t", "tmpfs", "-o", "size=28m", "tmpfs", folder], capture_output=True
         ).returncode:
             pytest.skip("Filling a disk needs the right to mount a tmpfs.")
         try:
-            (Path(folder) / "ballast").write_bytes(bytes(4 << 20))
+            (Path(folder) / "ballast").write_bytes(bytes(16 << 20))
             yield Path(folder)
         finally:
             subprocess.run(["umount", "--lazy", folder], check=True)

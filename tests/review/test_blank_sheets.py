@@ -10,11 +10,13 @@ import pytest
 
 from review_support import filled_csv, filled_workbook, rows_of
 from support import prediction
-from tmgrade.document import read_document
+from tmgrade.dialects.pack import read_document
+from tmgrade.dialects.pack.model import model_of
 from tmgrade.errors import NotFoundError, TmgradeError
+from tmgrade.reports.answers import ThreatAnswer
 from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, blank_csv, choose
-from tmgrade.review.model import Reviewed, Subject, ThreatAnswer, ThreatLabels, threat_labels
+from tmgrade.review.model import Reviewed, Subject, ThreatLabels, threat_labels
 from tmgrade.review.rows import SHEETS, InvalidReviewError
 from tmgrade.review.uploads import read_upload
 from tmgrade.review.workbook import blank_workbook
@@ -48,7 +50,9 @@ def handout():
         for n, name in enumerate(IDS)
     ]
     view = read_document(json.dumps(document).encode())
-    return Handout(Subject("helpdesk", "svg", threat_labels(view), prediction_id="p_" + "1e" * 12), view)
+    return Handout(
+        Subject("helpdesk", "svg", threat_labels(view), prediction_id="p_" + "1e" * 12), model_of(view)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +92,8 @@ def test_a_sheet_shows_the_threat_as_text(handout):
     row = rows_of(blank_csv("labels", [handout]))[0]
     assert (row["scenario"], row["model_stride"], row["model_cia"]) == ("'" + SCENARIOS[0], "T", "I")
     assert row["element"]
+    mitigation = rows_of(blank_csv("threats", [handout]))[0]["mitigation"]
+    assert mitigation == prediction()["threats"][0]["action"]["detail"]
 
 
 def test_the_workbook_is_laid_out_for_a_person_and_holds_no_formula(handout):
@@ -97,8 +103,8 @@ def test_the_workbook_is_laid_out_for_a_person_and_holds_no_formula(handout):
     tab = book["threats"]
     assert (tab.freeze_panes, tab["F2"].value, tab["F2"].alignment.wrap_text) == ("A2", SCENARIOS[0], True)
     lists = {str(each.sqref): each.formula1 for each in tab.data_validations.dataValidation if each.type}
-    assert lists["J2:J16"] == '"yes,no"'
-    assert "4 - Agree" in lists["I2:I16"]
+    assert lists["K2:K16"] == '"yes,no"'
+    assert "4 - Agree" in lists["J2:J16"]
 
 
 def test_a_workbook_survives_libreoffice(handout, libreoffice):

@@ -25,6 +25,7 @@ from support import prediction
 from tmgrade.errors import TmgradeError
 from tmgrade.reports.resources import RegradeSpec, RunSpec
 from tmgrade.review.answers import ReviewInput
+from tmgrade.review.uploads import SentFile
 from tmgrade.service import predictions, regrades, reviews, run_reports, runs, sheets, submissions
 from tmgrade.service.access import LOCAL
 from tmgrade.service.submissions import Submission
@@ -104,7 +105,7 @@ class Machine(RuleBasedStateMachine):
 
     def submit(self, slot, data):
         return submissions.submit(
-            self.service, self.name, Submission(data, *slot, record_failure=True), "ci"
+            self.service, self.name, Submission(data, *slot, record_failure=True), LOCAL
         )[0]
 
     @rule(pick=PICK, threats=st.sampled_from([["T1"], ["T1", "T2"], [], None]))
@@ -149,9 +150,11 @@ class Machine(RuleBasedStateMachine):
         ambiguous = not by_id and sum(each.slot[:2] == revision.slot[:2] for each in self.revisions) > 1
         if spoiled or ambiguous:
             with pytest.raises(TmgradeError, match="elsewhere" if spoiled else "ambiguous"):
-                sheets.upload(self.service, LOCAL, self.name, as_csv(rows))
+                sheets.upload(self.service, LOCAL, self.name, [SentFile(None, as_csv(rows))])
         else:
-            assert sheets.upload(self.service, LOCAL, self.name, as_csv(rows)).accepted == len(given)
+            assert sheets.upload(
+                self.service, LOCAL, self.name, [SentFile(None, as_csv(rows))]
+            ).accepted == len(given)
             self.remember(revision, who, given)
 
     def put(self, revision, who, questions, random):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from tmgrade.reports.answers import LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.review.figures import sme_figures
-from tmgrade.review.model import LabelAnswer, OverallAnswer, Reviewed, Subject, ThreatAnswer, ThreatLabels
+from tmgrade.review.model import Reviewed, Subject, ThreatLabels
 
 
 def subject(*threats, count=0):

@@ -198,3 +198,54 @@ def test_a_token_reviews_only_as_its_own_reviewer(tmp_path):
                 (each.answer.reviewer_id, each.uploaded_by) for each in pipeline.reviews(posted.id).history
             ]
             assert history == [("Ann", "ann's laptop"), ("ann", "coordinator"), ("bo", "coordinator")]
+
+
+def test_a_form_of_files_is_one_upload(client, http, run, posted):
+    workbook = filled_workbook(client.sheets(run, reviewer_id="ann"))
+    overall = filled_csv(client.sheets(run, "overall", reviewer_id="bo"))
+    faulty = filled_csv(client.sheets(run, "threats", reviewer_id="bo"), realistic="9")
+    files = [("file", ("ann.xlsx", workbook)), ("more", ("bo.csv", overall))]
+    refusal = http.post(f"/v1/runs/{run}/reviews", files=[*files, ("file", ("Zoë.csv", faulty))]).json()
+    assert {each["file"] for each in refusal["errors"]} == {"Zoë.csv"}
+    assert client.report(run).sme.reviewers == []
+    assert http.post(f"/v1/runs/{run}/reviews", files=files).is_success
+    assert client.report(run).sme.reviewers == ["ann", "bo"]
+
+
+FILE_PART = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\nx\r\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "says"),
+    [
+        (FILE_PART, "cut off"),
+        (b"", "cut off"),
+        (FILE_PART * 11 + b"--b--", "more than 10 files"),
+        (FILE_PART.replace(b'; filename="a.csv"', b"") + b"--b--", "field 'file' is not a file"),
+        (FILE_PART.replace(b"a.csv", b"").replace(b"x", b"") + b"--b--", "No file was chosen"),
+    ],
+)
+def test_a_form_without_whole_files_is_refused_with_the_cause(http, run, posted, body, says):
+    headers = {"Content-Type": "multipart/form-data; boundary=b"}
+    reply = http.post(f"/v1/runs/{run}/reviews", content=body, headers=headers)
+    assert (reply.status_code, says in reply.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "alike"),
+    [
+        ("ann", "ann.", True),
+        ("Ann Lee", "ann_lee", True),
+        ("zoe", "Zoë", True),
+        ("ann", "ANN", False),
+        ("R1", "R2", False),
+        ("ann", "anna", False),
+    ],
+)
+def test_ids_that_may_be_one_person_are_warned_of(client, http, run, posted, first, second, alike):
+    assert client.review(posted.id, first, {"overall": OVERALL}).warnings == []
+    assert ("are alike" in http.get(f"/review/runs/{run}", params={"reviewer": second}).text) == alike
+    warnings = client.review(posted.id, second, {"overall": OVERALL}).warnings
+    assert len(warnings) == alike
+    assert client.report(run).sme.warnings == warnings
+    assert client.review(posted.id, "cy", {"overall": OVERALL}).warnings == []

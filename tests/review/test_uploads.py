@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from review_support import HEADERS, saved, sheet
 from tmgrade.limits import Limits
-from tmgrade.review import xlsx_reader
 from tmgrade.review.binding import bind
 from tmgrade.review.model import Subject, ThreatLabels
 from tmgrade.review.rows import MOST_FAULTS, MOST_ROWS, InvalidReviewError
@@ -307,18 +306,18 @@ UNREADABLE = {
     "json list": (lambda: b"[]", "is an object"),
     "too many rows": (lambda: sheet("overall", *["x"] * (MOST_ROWS + 1)), "at most 50,000 rows"),
     "endless row": (lambda: sheet("overall", "x" + "," * 1_000_000), "row 2: The row is too long"),
-    "zip bomb": (lambda: repacked(BOOK, TAB, lambda xml: xml + b" " * 20_000_000), "too big"),
+    "zip bomb": (lambda: repacked(BOOK, TAB, lambda xml: xml + b" " * 20_000_000), "when unpacked"),
     "zip bomb that lies": (understated_size, "not a whole .xlsx"),
-    "style bomb": (lambda: repacked(BOOK, "xl/styles.xml", lambda xml: xml + b"<xf/>" * 100_000), "too big"),
+    "style bomb": (lambda: repacked(BOOK, "xl/styles.xml", lambda xml: xml + b"<xf/>" * 100_000), "styles"),
     "range bomb": (
         lambda: repacked(BOOK, TAB, lambda x: x.replace(b'sqref="', b'sqref="' + b"A1 " * 99_999)),
-        "too big",
+        "named ranges",
     ),
     "reviewers": (
         lambda: sheet("overall", *(f"R{n},desk,svg,4,4,no," for n in range(51))),
         "at most 50 reviewers",
     ),
-    "shared part": (lambda: repacked(BOOK, "xl/workbook.xml", with_tabs_sharing_a_part), "too big"),
+    "shared part": (lambda: repacked(BOOK, "xl/workbook.xml", with_tabs_sharing_a_part), "not a whole"),
     "far row": (
         lambda: repacked(BOOK, TAB, lambda x: x.replace(b'row r="2"', b'row r="99999999999"')),
         "rows",
@@ -334,9 +333,17 @@ def test_what_cannot_be_read_is_refused_with_the_cause(kind):
 
 
 def test_one_long_string_in_every_cell_counts_each_time():
-    data = workbook(threats=[HEADERS["threats"], *[["x" * 30_000]] * 10])
-    [fault] = read_upload(data, Limits(max_body_bytes=100_000)).faults
-    assert fault.message == xlsx_reader._TOO_BIG
+    data = workbook(threats=[HEADERS["threats"], *[["x"]] * 10])
+    shared = b'<c t="s"><v>0</v></c>'
+    data = repacked(data, TAB, lambda xml: xml.replace(b"</row>", shared + b"</row>"))
+    kind = b"application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    listed = b'<Override PartName="/xl/one.xml" ContentType="%s"/><Override' % kind
+    out = io.BytesIO(repacked(data, "[Content_Types].xml", lambda xml: xml.replace(b"<Override", listed, 1)))
+    with zipfile.ZipFile(out, "a") as archive:
+        space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+        archive.writestr("xl/one.xml", f'<sst xmlns="{space}"><si><t>{"x" * 30_000}</t></si></sst>')
+    [fault] = read_upload(out.getvalue(), Limits(max_body_bytes=100_000)).faults
+    assert fault.message == "The file has more than 100,000 characters."
 
 
 def test_a_refusal_is_bounded():

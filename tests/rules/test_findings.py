@@ -9,7 +9,7 @@ import tmgrade
 from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import ADMITTED, FULL, UNFINISHED, graded
 from support import GOLD
-from tmgrade.dialects.pack.schema import MOST_FAULTS
+from tmgrade.dialects.pack.schema import MOST_VIOLATIONS
 from tmgrade.rules.registry import RULES
 
 
@@ -78,7 +78,7 @@ def test_beyond_the_limit_findings_are_counted_and_every_failed_rule_still_shows
 
 
 def test_a_flood_of_wrong_values_is_one_finding_and_hides_no_later_fault():
-    report = graded({"/key_features": [0] * (MOST_FAULTS * 10), "/review_order/1/position": "second"})
+    report = graded({"/key_features": [0] * (MOST_VIOLATIONS * 10), "/review_order/1/position": "second"})
     assert [each.pointer for each in report.findings] == ["/key_features/0", "/review_order/1/position"]
     assert "over 1,000 other places" in report.findings[0].message
 

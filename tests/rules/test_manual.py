@@ -26,8 +26,9 @@ def test_each_item_of_the_rubric_has_a_rule_or_a_metric_that_exists(tmp_path):
     assert {name for item in ITEMS for name in item.checks} - {*RULE_IDS, *metrics, *fields} == set()
 
 
-def test_each_rule_serves_an_item_of_the_rubric():
-    assert set(RULE_IDS) - {name for item in ITEMS for name in item.checks} == set()
+def test_each_rule_of_the_pack_serves_an_item_of_the_rubric():
+    of_the_pack = {rule.id for rule in describe_rules() if rule.family not in ("reading", "content")}
+    assert of_the_pack - {name for item in ITEMS for name in item.checks} == set()
 
 
 def test_the_command_lists_and_explains(command):

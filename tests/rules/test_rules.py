@@ -6,7 +6,7 @@ import pytest
 
 import tmgrade
 from mutation import edited, value_at
-from rule_cases import BREAKS, CVE, FULL, SOUND, graded, without
+from rule_cases import BREAKS, CVE, FULL, SOUND, divergence_row, graded, without
 from support import GOLD, prediction
 from tmgrade.rules.registry import ALL_RULES, RULES
 
@@ -97,6 +97,14 @@ def test_an_artifact_only_review_needs_no_stride():
         "/stride_coverage/budget_rows": 1,
     }
     assert graded(nothing, prediction("brochure"), "brochure").findings == []
+
+
+def test_only_a_replica_may_declare_a_few_letters():
+    assert "stride-letters" in fired(graded(divergence_row() | {"/replica_coverage": []}))
+    short = {"/stride_coverage/expected_considerations/0/letters": ["T"]}
+    back = {"representative_id": "spare-desk", "replica_id": "ticket-desk"}
+    mutual = divergence_row() | short | {"/replica_coverage/0/inherited_element_pairs/-": back}
+    assert "stride-letters" in fired(graded(mutual))
 
 
 def test_replicas_cannot_inherit_from_each_other():

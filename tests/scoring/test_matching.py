@@ -61,9 +61,14 @@ def test_names_that_differ_or_say_nothing_do_not_match(ours, theirs):
     assert report.inventory["components"].f1 == 0
 
 
-def test_a_near_miss_is_a_hint_and_earns_nothing():
+def test_a_near_name_stands_for_the_element_and_earns_no_f1():
     scored = graded(components=[node("n1", "Order API")]).inventory["components"]
-    assert scored.f1 == 0
+    assert (scored.f1, scored.invented[0].stands_for) == (0, "api")
+
+
+def test_a_name_that_only_looks_alike_gets_a_hint():
+    scored = graded(components=[node("n1", "Borders API")]).inventory["components"]
+    assert (scored.f1, scored.invented[0].stands_for) == (0, None)
     assert scored.invented[0].hint == "The gold has 'Orders API'."
 
 

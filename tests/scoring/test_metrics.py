@@ -30,11 +30,12 @@ def without_rows(doc, element):
     return doc | {"stride_considerations": rows}
 
 
+CONTENT = {"threat_recall", "severe_threat_recall", "threat_recall_top10", "specific_fraction"}
 NULL_FOR = {
     "helpdesk": set(),
     "ledger": {"phantom_b_fraction", "contract_recall", "contract_precision"},
     "brochure": {"phantom_b_fraction", "typed_stride_fraction", "unpadded_fraction", "contract_recall"}
-    | {"crossing_fraction", "crossing_direct_fraction"},
+    | {"crossing_fraction", "crossing_direct_fraction", "stride_scenario_fraction", "boundary_membership_f1"},
 }
 
 
@@ -42,8 +43,10 @@ NULL_FOR = {
 @pytest.mark.parametrize(("doc", "value"), [(None, 1), ({}, 0), (b'{"cut": "of', 0)])
 def test_the_gold_alone_decides_what_is_null(system, doc, value):
     metrics = tmgrade.grade(prediction(system) if doc is None else doc, GOLD[system]).metrics
-    assert {name for name, each in metrics.items() if each.value is None} == NULL_FOR[system]
-    assert {name for name, each in metrics.items() if each.reason} == NULL_FOR[system]
+    assert {name for name, each in metrics.items() if each.value is None} == NULL_FOR[system] | CONTENT
+    assert {name for name, each in metrics.items() if each.reason} == NULL_FOR[system] | CONTENT
+    if value:
+        del metrics["stride_scenario_fraction"]  # sound work dismisses some letters
     assert {each.value for each in metrics.values()} - {None} == {value}
 
 

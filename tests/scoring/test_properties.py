@@ -12,11 +12,11 @@ from run_builder import node, report_of, score, threat, tiny_gold
 from support import GOLD, prediction
 from tmgrade.runs.plan import make_plan
 from tmgrade.runs.tally import Filled, Tally
-from tmgrade.text.phrasing import normalise
-from tmgrade.vocabulary import ELEMENT_CLASSES, FORMATS, NODE_CLASSES
+from tmgrade.text.keys import normalise
+from tmgrade.vocabulary import DIAGRAM_FORMATS, ELEMENT_CLASSES, NODE_CLASSES
 
 SEEDS = pytest.mark.parametrize("seed", range(25))
-REFERENCES = ("id", "from", "to", "diagram_referent", "element_id", "llm_components")
+REFERENCES = ("id", "from", "to", "diagram_referent", "element_id", "llm_components", "contains")
 
 
 def flawed(system, rng, *, confusing=False):
@@ -142,7 +142,7 @@ def test_leaving_a_slot_out_never_helps(seed):
         if rng.random() < 0.5:
             scores[slot] = score(b"", GOLD[slot.system_id])
         after = report_of(plan, scores).metrics
-        assert [name for name in after if after[name].value > before[name].value] == []
+        assert [name for name in after if (after[name].value or 0) > (before[name].value or 0)] == []
         before = after
 
 
@@ -167,10 +167,10 @@ def test_a_tally_depends_on_neither_order_nor_replaced_revisions(seed):
         doc = flawed("helpdesk", rng) if rng.random() < 0.8 else b"{"
         return Filled(score(doc, GOLD["helpdesk"]), revision)
 
-    final = {(trial, part): filled(2) for trial in range(3) for part in FORMATS}
+    final = {(trial, part): filled(2) for trial in range(3) for part in DIAGRAM_FORMATS}
     direct = Tally()
     for trial in range(3):
-        direct.add({part: final[trial, part] for part in FORMATS})
+        direct.add({part: final[trial, part] for part in DIAGRAM_FORMATS})
 
     drafts = [(place, filled(1)) for place in rng.sample(list(final), 5)]
     running, trials = Tally(), [{}, {}, {}]

@@ -1,10 +1,14 @@
 """Aggregation, agreement between formats and evidence, worked out on paper."""
 
+import json
+from statistics import stdev
+
 import pytest
 
-from run_builder import flow, node, run_of, sound, sound_but, threat, variant
+from run_builder import flow, node, run_of, score, sound, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.runs.plan import JACCARDS
+from tmgrade.metrics.registry import JACCARDS
+from tmgrade.runs.tally import Filled, Tally
 from tmgrade.vocabulary import CLASSES
 
 
@@ -41,13 +45,36 @@ def test_a_metric_that_applies_to_no_system_is_null_with_the_reason():
 
 def test_an_empty_run_scores_zero_and_has_received_nothing():
     metrics = run_of(lambda slot: None).metrics.values()
-    assert {(metric.value, metric.received_only) for metric in metrics} == {(0, None)}
+    assert {(metric.value, metric.received_only) for metric in metrics if not metric.reason} == {(0, None)}
 
 
-def test_the_interval_is_students_t_over_system_means_clipped_to_the_range():
-    # System means 1, 1 and 0.9: the standard error is 1/30, and t(0.975, 2) = 4.302653.
-    report = run_of(sound_but({"ledger/svg.10": None}), formats=["svg"], trials=10)
-    assert report.metrics["valid_rate"].ci95 == pytest.approx((29 / 30 - 4.302653 / 30, 1))
+def test_equal_scores_leave_room_for_a_system_that_was_missed():
+    assert run_of().metrics["valid_rate"].ci95 == pytest.approx((3 / 3.85, 1))
+
+
+def test_the_spread_is_between_whole_trials_with_absent_slots_as_zero_and_pooled():
+    # Ledger's trials score 1, 1/2 and 0. Helpdesk's all score 1.
+    absent = {"ledger/svg.2": b"{", "ledger/svg.3": None, "ledger/image.3": None}
+    report = run_of(sound_but(absent), systems=["helpdesk", "ledger"], formats=["image", "svg"], trials=3)
+    assert [each.metrics["valid_rate"].sd_trials for each in report.systems] == [0, 0.5]
+    assert report.metrics["valid_rate"].sd_trials == pytest.approx((0.25 / 2) ** 0.5)
+    one_in_three = pytest.approx((stdev([1, 0, 0]) ** 2 / 2) ** 0.5)
+    assert report.by_format["svg"]["valid_rate"].sd_trials == one_in_three
+    assert report.metrics["inventory_jaccard"].sd_trials == one_in_three
+    assert report.metrics["threat_recall"].sd_trials is None
+    assert run_of().metrics["valid_rate"].sd_trials is None
+
+
+def test_a_tally_stored_before_squares_were_kept_has_no_spread_however_it_is_added_to():
+    trial = {"svg": Filled(score(prediction("ledger"), GOLD["ledger"]))}
+    tally = Tally()
+    tally.add(trial)
+    assert tally.deviation(["svg"], "valid_rate", 2) == pytest.approx(stdev([1, 0]))
+    stored = [item for item in json.loads(tally.pack()) if not item[0][0].startswith("square")]
+    old = Tally.unpack(json.dumps(stored).encode())
+    for sign in (0, -1, 1, 1):
+        old.add(trial, sign)
+        assert old.deviation(["svg"], "valid_rate", 2) is None
 
 
 def jaccards(documents, system="ledger", **plan):
@@ -98,9 +125,9 @@ def test_jaccards_that_have_nothing_to_compare_are_null():
 
 
 def test_evidence_counts_every_metric_of_every_slot_once():
-    # Of 9 metrics, 9 apply to helpdesk, 6 to ledger and 3 to brochure.
+    # Of 16 metrics, 12 apply to helpdesk, 9 to ledger and 4 to brochure.
     evidence = run_of(sound_but({"ledger/svg": None, "brochure/svg": b""})).evidence
-    assert (evidence.earned, evidence.zeroed, evidence.vacuous) == (27 + 12 + 6, 6 + 3, 9 + 18)
+    assert (evidence.earned, evidence.zeroed, evidence.vacuous) == (36 + 18 + 8, 9 + 4, 12 + 21 + 36)
     assert evidence.warnings == evidence.unread_expectations == []
 
 
@@ -123,9 +150,10 @@ def test_the_golds_node_ids_and_a_count_of_ones_own_are_no_copy(ids):
     assert warnings(sound_but({"ledger/svg": prediction("ledger") | {"inventory": inventory}})) == []
 
 
-def test_the_same_bytes_warn_across_formats_but_not_across_trials():
+def test_the_same_bytes_warn_across_formats_and_across_trials():
     assert warnings(sound_but({"ledger/svg": prediction("ledger", "image")})) == [("same-bytes", "ledger")]
-    assert warnings(sound, trials=2) == []
+    assert warnings(sound, trials=2, systems=["ledger"]) == [("same-bytes", "ledger")]
+    assert warnings(lambda slot: sound(slot) | {"seed": slot.trial}, trials=2) == []
 
 
 def test_no_threats_warns_unless_none_are_expected():

@@ -33,7 +33,7 @@ def all_at_once(batcher, key, jobs):
 def test_one_commit_holds_posts_retries_revisions_and_refusals(service):
     def post(format, trial=1, **fields):
         data = json.dumps(prediction(format=format) | fields).encode()
-        return lambda: submissions.submit(service, "r", Submission(data, trial=trial), "test")
+        return lambda: submissions.submit(service, "r", Submission(data, trial=trial))
 
     jobs = [post("svg"), post("svg", trial=2), post("svg"), post("svg", threats=[]), post("image")]
     first, refused, retry, revised, other = all_at_once(service.batcher, "r", jobs)

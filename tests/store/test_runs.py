@@ -20,7 +20,7 @@ from tmgrade.store import tables
 
 def post(service, system="helpdesk", format="svg", data=None, run="r", **options):
     data = json.dumps(prediction(system, format)).encode() if data is None else data
-    return submissions.submit(service, run, Submission(data, system, format, **options), "test")
+    return submissions.submit(service, run, Submission(data, system, format, **options))
 
 
 def declare(service, run="r", **spec):

@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from known_support import KNOWN, write_gold
+from page_support import MARKUP
 from servers import Server
 from support import GOLD_DIR, prediction
 from tmgrade.service.access import create_token
@@ -89,3 +91,37 @@ def store(run):
         return reply.json()["id"]
 
     return post
+
+
+@pytest.fixture(scope="session")
+def knowing(tmp_path_factory, matcher):
+    """An open server whose systems have known threats. `vault` is private, and `bare` has no inventory."""
+    folder = tmp_path_factory.mktemp("knowing")
+    gold = write_gold(folder / "gold")
+    marked = [each | {"title": each["title"] + MARKUP} for each in KNOWN["threats"]]
+    write_gold(gold, "marked", {"threats": marked})
+    secret = [each | {"id": f"hush-{n}", "title": f"Hush {n}"} for n, each in enumerate(KNOWN["threats"])]
+    write_gold(gold, "vault", {"threats": secret}, private=True)
+    placeless = [{key: value for key, value in each.items() if key != "on"} for each in KNOWN["threats"]]
+    write_gold(gold, "bare", {"threats": placeless}, {"system_name": "Bare"})
+    with Server(folder, gold=gold, graders=0) as server:
+        yield server
+
+
+@pytest.fixture
+def declare(knowing):
+    """Makes a run of the rubric `threats`, sends each system its document, and returns their ids."""
+
+    def make(name, documents, spec=None, **usage):
+        spec = {"systems": list(documents), "rubric": "threats"} | (spec or {})
+        knowing.http.put(f"/v1/runs/{name}", json=spec).raise_for_status()
+        query = usage | {"record_failure": True}
+        replies = [
+            knowing.http.post(
+                f"/v1/runs/{name}/predictions", params=query | {"system_id": system}, content=data
+            )
+            for system, data in documents.items()
+        ]
+        return [reply.raise_for_status().json()["id"] for reply in replies]
+
+    return make

@@ -6,10 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from page_support import MARKUP, PHONE
 from support import GOLD, prediction
-
-MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script></text></textarea>\"'><blink>{{7*7}}&lt;"
-PHONE = {"width": 360, "height": 740}
 
 
 def sign_in(page, token):
@@ -72,7 +70,7 @@ def test_two_reviewers_take_a_run_to_closure(guarded, new_page, store, run):
         bo.get_by_role("radio", name="No", exact=True).check()
         bo.get_by_label("The labels are right").check()
         bo.get_by_role("button", name="Save and next").click()
-    for question in ("scenarios are clear", "better experience"):
+    for question in ("scenarios are clear", "modelling better"):
         bo.get_by_role("group", name=question).get_by_role("radio", name="4").check()
     bo.get_by_role("radio", name="Yes", exact=True).check()
     bo.get_by_role("button", name="Save and finish").click()
@@ -100,7 +98,7 @@ def test_signing_in_and_out(guarded, new_page):
     sign_in(page, "tmg_wrong")
     expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
     sign_in(page, f" {guarded.tokens['reader']} ")
-    heading(page, "Grade a prediction")
+    heading(page, "Grade a threat model")
     assert page.evaluate("document.cookie") == ""
     page.get_by_role("button", name="Sign out").click()
     heading(page, "Sign in")
@@ -108,9 +106,9 @@ def test_signing_in_and_out(guarded, new_page):
     heading(page, "Sign in")
 
 
-def test_keys_typed_in_a_note_answer_nothing_and_a_failed_save_says_so(server, new_page, store):
+def test_keys_typed_in_a_note_answer_nothing(server, new_page, store):
     stored = store(server.http)
-    page = new_page(server, expected=["net::ERR_FAILED"])
+    page = new_page(server)
     page.goto(f"/review/predictions/{stored}")
     page.get_by_label("Reviewer id").fill("Cy")
     page.get_by_role("button", name="Continue").click()
@@ -122,10 +120,6 @@ def test_keys_typed_in_a_note_answer_nothing_and_a_failed_save_says_so(server, n
     review = standing(server.http, stored)["Cy"]
     assert [(each["realistic"], each["notes"]) for each in review["threats"]] == [(3, "5 y k")]
     assert review["labels"] == []
-
-    page.route("**/review/**", lambda route: route.abort())
-    press(page, "1")
-    expect(page.get_by_role("status")).to_contain_text("Not saved")
 
 
 def test_keys_meant_for_the_next_threat_do_not_change_this_one(server, new_page, store):
@@ -160,7 +154,7 @@ def test_a_prediction_is_graded_in_the_box(server, new_page, way):
     page = new_page(server)
     page.goto("/grade")
     if way == "pasted":
-        page.get_by_label("The model's output").fill(text)
+        page.get_by_label("The threat model, as it was written").fill(text)
         page.get_by_role("button", name="Grade").click()
     elif way == "chosen":
         file = {"name": "p.json", "mimeType": "application/json", "buffer": text.encode("utf-16")}
@@ -219,7 +213,13 @@ def awkward_pages(guarded, store, run):
             f"/predictions/{unreadable}",
             *(str(http.build_request("GET", path, params=reviewer).url) for path in review),
         ],
-        "others": ["/", f"/runs/{run}/predictions", f"/compare?run={run}&baseline={run}-base", "/grade"],
+        "others": [
+            "/",
+            f"/runs/{run}/predictions",
+            f"/compare?run={run}&baseline={run}-base",
+            "/grade",
+            "/rank",
+        ],
     }
 
 

@@ -2,7 +2,8 @@ import httpx
 import pytest
 
 from tmgrade.api.guard import SESSION_COOKIE
-from tmgrade.web import predictions, review, runs
+from tmgrade.web import box, predictions, review, runs, samples, trends
+from tmgrade.web.pages import PageRoute
 
 ANSWERS = {"realistic": "4", "false_positive": "no", "labels_ok": "yes"}
 
@@ -21,8 +22,9 @@ def as_(guarded):
 
 
 def test_every_page_needs_its_scope(guarded, as_, store, run):
-    names = {"run": run, "id": store(guarded.http), "step": 1}
-    routes = [route for module in (runs, predictions, review) for route in module.router.routes]
+    names = {"run": run, "id": store(guarded.http), "step": 1, "sample": "careful"}
+    modules = trends, runs, box, samples, predictions, review
+    routes = [route for module in modules for route in module.router.routes if isinstance(route, PageRoute)]
     assert len(routes) > 10
     for route in routes:
         method, address = min(route.methods), route.path.format(**names)
@@ -113,7 +115,7 @@ def test_one_callers_copy_of_a_run_page_is_not_anothers(guarded, as_, store, run
         ("/compare?run=nothing&baseline=%00", 404),
         ("/static/secrets.txt", 404),
         ("/?cursor=x", 422),
-        ("/runs/any?metric=x", 422),
+        ("/?metric=x", 422),
         ("/runs/any/predictions?format=x", 422),
         ("/runs/any/predictions?system_id=%00", 422),
         ("/review?reviewer=%23", 422),

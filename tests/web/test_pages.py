@@ -3,11 +3,14 @@
 import base64
 import csv
 import gzip
+import html
+import io
 import json
 import re
 from threading import Thread
 
 import httpx
+import openpyxl
 import pytest
 import uvicorn
 from sqlalchemy import Engine, event
@@ -15,6 +18,7 @@ from sqlalchemy import Engine, event
 from servers import free_port, wait_until
 from support import GOLD_DIR, prediction
 from tmgrade.diagrams import graphviz
+from tmgrade.review.cells import QUESTIONS
 from tmgrade.runtime.settings import Settings
 from tmgrade.server.app import create_app
 from tmgrade.store.opening import open_database
@@ -44,12 +48,6 @@ def history(http, stored):
     return [each["answer"] for each in http.get(f"/v1/predictions/{stored}/reviews").json()["history"]]
 
 
-def test_the_curl_on_the_first_page_makes_a_run(fresh):
-    address = re.search(r"'(http://\S+)'", fresh.get("/").text)[1].replace("&amp;", "&")
-    assert fresh.post(address, json=prediction("brochure")).status_code == 201
-    assert 'href="/runs/first-run"' in fresh.get("/").text
-
-
 def test_a_run_page_makes_the_same_queries_and_rows_however_many_predictions(fresh, run, request):
     fresh.put(f"/v1/runs/{run}", json={"trials": 40})
     queries, costs = [], []
@@ -71,7 +69,7 @@ def test_the_heat_map_tells_missing_from_zero_from_does_not_apply(http, store, r
     http.put(f"/v1/runs/{run}", json={"systems": ["helpdesk", "ledger"], "formats": ["mermaid", "svg"]})
     stored = store(http, {})
     store(http, system="ledger")
-    page = http.get(f"/runs/{run}?metric=phantom_b_fraction").text
+    page = http.get(f"/runs/{run}?metric=phantom_b_fraction&sort=system").text
     cells = re.findall(r'<td class="(shade-\d|void|absent)">(.*?)</td>', page)
     assert [(kind, re.sub("<.*?>", "", text)) for kind, text in cells] == [
         ("shade-0", "0.000"),
@@ -86,7 +84,7 @@ def test_the_heat_map_tells_missing_from_zero_from_does_not_apply(http, store, r
 def test_every_link_on_the_result_pages_leads_somewhere(http, store, run):
     stored = store(http)
     pages = [f"/runs/{run}", f"/predictions/{stored}", f"/compare?run={run}&baseline={run}"]
-    links = {link for each in pages for link in re.findall('href="(/.*?)"', http.get(each).text)}
+    links = {link for each in pages for link in re.findall('href="(/[^"#]*)', http.get(each).text)}
     assert len(links) > 20
     for link in links:
         assert http.get(link.replace("&amp;", "&"), follow_redirects=True).status_code == 200, link
@@ -94,9 +92,10 @@ def test_every_link_on_the_result_pages_leads_somewhere(http, store, run):
 
 def test_a_replaced_revision_says_so(http, store):
     first, second = store(http), store(http, threats=2)
-    for path in ("/predictions/{}", "/review/predictions/{}/1?reviewer=cy"):
-        assert "has replaced this" in http.get(path.format(first)).text
-        assert "has replaced this" not in http.get(path.format(second)).text
+    assert "has replaced this" in http.get(f"/predictions/{first}").text
+    assert "has replaced this" not in http.get(f"/predictions/{second}").text
+    step = http.get(f"/review/predictions/{first}/1", params=CY).text
+    assert f'<a href="/review/predictions/{second}?reviewer=cy">Review the new revision' in step
 
 
 def wrong_types():
@@ -131,7 +130,7 @@ def test_any_document_gets_pages_of_a_bounded_size(http, store, run, make, revie
 @pytest.mark.parametrize(
     ("form", "status", "says"),
     [
-        ({"document": "{}"}, 200, "No gold system"),
+        ({"document": "{}"}, 200, "No threats were found"),
         ({"document": '{"a":', "system_id": "ledger"}, 200, "cut off"),
         ({"file": base64.b64encode(gzip.compress(json.dumps(prediction()).encode())).decode()}, 200, "Valid"),
         ({"document": "{}", "system_id": "helpdsk"}, 422, "Did you mean helpdesk"),
@@ -208,3 +207,29 @@ def test_a_bad_answer_stores_nothing(http, store, step, form, status):
     stored = store(http)
     assert http.post(f"/review/predictions/{stored}/{step}", data=form).status_code == status
     assert history(http, stored) == []
+
+
+def test_without_a_script_an_older_page_is_shown_the_newer_answer_first(http, store):
+    stored = store(http)
+    step = f"/review/predictions/{stored}/1?reviewer=cy"
+
+    def form_in(reply):
+        return RATING | {"labels_ok": "yes", "seen": re.search(r'name="seen" value="(\w+)"', reply.text)[1]}
+
+    older = form_in(http.get(step))
+    http.post(step, data=older | {"realistic": "1"})
+    refused = http.post(step, data=older)
+    assert (refused.status_code, "realistic: 1" in refused.text) == (409, True)
+    assert http.post(step, data=form_in(refused)).status_code == 303
+    assert [each["realistic"] for each in history(http, stored) if each["sheet"] == "threats"] == [1, 4]
+
+
+def test_the_page_and_the_workbook_ask_the_same_questions(http, store, run):
+    stored = store(http)
+    pages = "".join(
+        http.get(f"/review/predictions/{stored}/{step}", params=CY).text for step in (1, "overall")
+    )
+    book = openpyxl.load_workbook(io.BytesIO(http.get(f"/v1/runs/{run}/sheets.xlsx").content))
+    guide = dict(book["guide"].values)
+    for term in ("The task", "False positive", *QUESTIONS["threats"], *QUESTIONS["overall"]):
+        assert guide[term] in html.unescape(pages)

@@ -8,9 +8,10 @@ import pytest
 import tmgrade
 from support import GOLD, prediction
 from synthetic import sound_prediction
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.matching.alignment import Alignment
-from tmgrade.web import charts, grids
+from tmgrade.metrics import grids
+from tmgrade.web import charts
 from tmgrade.web.diagrams import highlighting
 from tmgrade.web.excerpts import excerpt
 from tmgrade.web.markdown import render_markdown
@@ -68,10 +69,10 @@ def test_the_grids_agree_with_the_metrics(gold):
     for name in ("stride_considerations", "threats"):
         raw[name] = [row for row in raw[name] if chance.random() < 0.8]
     metrics = tmgrade.grade(raw, gold).metrics
-    due = [cell for row in grids.stride_grid(*aligned(raw, gold)) for cell in row.cells if cell != "not-due"]
+    due = [row.state(letter) for row in grids.stride_grid(*aligned(raw, gold)) for letter in row.due]
     stride = metrics["typed_stride_fraction"]
     assert (len(due) - due.count("missing"), len(due)) == (stride.numerator or 0, stride.denominator or 0)
-    whole = ["missing" not in row.cells for row in grids.phantom_b_grid(*aligned(raw, gold))]
+    whole = ["missing" not in map(row.state, row.due) for row in grids.phantom_b_grid(*aligned(raw, gold))]
     phantom = metrics["phantom_b_fraction"]
     assert (sum(whole), len(whole)) == (phantom.numerator or 0, phantom.denominator or 0)
 
@@ -132,7 +133,9 @@ def test_rounding_makes_no_perfect_score_and_no_zero():
 
 
 def test_a_trend_runs_oldest_first_and_breaks_where_a_metric_does_not_apply():
-    trend = charts.trend([SimpleNamespace(metrics={"m": value}) for value in (1, 0.5, None, 0)], "m")
+    trend = charts.trend(
+        [SimpleNamespace(metrics={"m": value}, usage={}) for value in (1, 0.5, None, 0)], "m"
+    )
     assert [(each.x, each.y) for each in trend.points] == [
         ("12.50%", "100.00%"),
         ("62.50%", "50.00%"),

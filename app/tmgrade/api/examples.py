@@ -3,15 +3,17 @@
 from typing import Any
 
 from tmgrade import bundled
+from tmgrade.decisions.comparison import compare
 from tmgrade.decisions.gating import gate
 from tmgrade.gold import load_gold
 from tmgrade.gold.catalog import load_catalog
-from tmgrade.grade import grade_slot
+from tmgrade.grading.method import Method
+from tmgrade.grading.prediction import grade_slot
 from tmgrade.limits import Limits
 from tmgrade.reports.base import Model
-from tmgrade.runs.folder import GradedRun, RunFolder
+from tmgrade.runs.files import RunFolder
+from tmgrade.runs.folder import GradedRun
 from tmgrade.runs.plan import Plan, Slot
-from tmgrade.scoring.comparison import compare
 from tmgrade.text.encoding import as_bytes
 
 _SLOT = Slot("support-copilot", "svg")
@@ -30,7 +32,7 @@ PREDICTION = {
 def reply_examples() -> dict[str, Any]:
     """An example of each kind of report, by the name of its schema."""
     gold, catalog = load_gold(bundled.GOLD_DIR / _SLOT.system_id), load_catalog()
-    graded = grade_slot(as_bytes(PREDICTION), gold, catalog, _SLOT.format, Limits(max_findings=2))
+    graded = grade_slot(as_bytes(PREDICTION), gold, _SLOT.format, Method(limits=Limits(max_findings=2)))
     assert graded.score is not None
     plan = Plan({gold.system_id: gold}, (_SLOT.format,))
     run = GradedRun("nightly-42", plan, RunFolder(), {}, {_SLOT: graded.score}, catalog).report

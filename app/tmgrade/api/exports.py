@@ -1,16 +1,22 @@
 """Routes for the four exports of a prediction."""
 
-from fastapi import Request, Response
+from codecs import BOM_UTF8
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from tmgrade.api.bodies import read_body
 from tmgrade.api.grading import in_grading_thread
-from tmgrade.api.replies import NOT_MODIFIED, returns, tagged
+from tmgrade.api.replies import NOT_MODIFIED, returns, unchanged, with_tag
 from tmgrade.api.routing import PredictionId, make_router, needs, service_of
 from tmgrade.exports import MEDIA_TYPES, ExportKind
 from tmgrade.reports.rules import ExportCheck
 from tmgrade.service import exports
 
 router = make_router("exports")
+
+Bom = Annotated[bool, Query(description="Start a `csv` with a byte order mark, so that Excel reads accents.")]
 
 
 @router.get(
@@ -19,11 +25,15 @@ router = make_router("exports")
     responses=returns(*MEDIA_TYPES.values()) | NOT_MODIFIED,
     openapi_extra=needs("read"),
 )
-def prediction_export(request: Request, id: PredictionId, kind: ExportKind) -> Response:
+async def prediction_export(
+    request: Request, id: PredictionId, kind: ExportKind, bom: Bom = False
+) -> Response:
     """The stored report (`md`), the document (`json`), a row per threat (`csv`) or a diagram (`mmd`)."""
     service = service_of(request)
-    return tagged(
-        request, exports.tag(service, id), lambda: exports.write(service, id, kind), MEDIA_TYPES[kind]
+    mark = BOM_UTF8 if bom and kind == "csv" else b""
+    tag = await run_in_threadpool(exports.tag, service, id) + ("-bom" if mark else "")
+    return unchanged(request, tag) or with_tag(
+        mark + await in_grading_thread(request, exports.write, service, id, kind), tag, MEDIA_TYPES[kind]
     )
 
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Body, Path, Request, Response
+from fastapi import Body, Path, Query, Request, Response
 
-from tmgrade.api.replies import JSON, NOT_MODIFIED, returns, tagged
+from tmgrade.api.replies import JSON, MARKDOWN, NOT_MODIFIED, returns, tagged
 from tmgrade.api.routing import make_router, needs, service_of
 from tmgrade.reports.resources import GoldSummary, Page
 from tmgrade.service import gold
@@ -15,23 +15,37 @@ from tmgrade.service.core import NAME_PATTERN
 router = make_router("gold")
 
 SystemId = Annotated[str, Path(pattern=NAME_PATTERN, examples=["support-copilot"])]
-_TASK = needs("read", "submit", "review")
-_DIAGRAMS = {"mmd": "text/plain", "svg": "image/svg+xml", "png": "image/png"}
+_TASK = needs("read", "submit", "review", "judge")
 
 
 @router.get("/v1/gold", openapi_extra=_TASK)
-def list_gold(request: Request) -> Page[GoldSummary]:
+def list_gold(
+    request: Request, suite: Annotated[str | None, Query(description="By default, the default suite.")] = None
+) -> Page[GoldSummary]:
     """The systems that a new run expects."""
-    return Page(items=gold.summaries(service_of(request)), next_cursor=None)
+    return Page(items=gold.summaries(service_of(request), suite), next_cursor=None)
 
 
 @router.get(
     "/v1/gold/{system_id}", response_model=dict[str, Any], responses=NOT_MODIFIED, openapi_extra=needs("read")
 )
 def get_gold(request: Request, system_id: SystemId) -> Response:
-    """The inventory (see `/v1/schemas/gold`), with its `contract` and `sha256` added."""
+    """The inventory (see `/v1/schemas/gold`), with its `contract`, `known_threats` and `sha256` added."""
     found = gold.get(service_of(request), system_id)
-    return tagged(request, found.sha256, lambda: json.dumps(gold.as_document(found)), JSON)
+    return tagged(request, found.key, lambda: json.dumps(gold.as_document(found)), JSON)
+
+
+@router.get(
+    "/v1/gold/{system_id}/threats",
+    response_model=dict[str, Any],
+    responses=NOT_MODIFIED,
+    openapi_extra=needs("read", "review", "judge"),
+)
+def get_known_threats(request: Request, system_id: SystemId) -> Response:
+    """The system's `threats.json` (see `/v1/schemas/threats`). These are answers, not the task."""
+    found = gold.get(service_of(request), system_id)
+    known = gold.known_threats(found)
+    return tagged(request, found.key, lambda: json.dumps(known), JSON)
 
 
 @router.put(
@@ -45,7 +59,8 @@ def put_gold(
     response: Response,
     system_id: SystemId,
     inventory: Annotated[
-        dict[str, Any], Body(description="An inventory, with any label contract as `contract`.")
+        dict[str, Any],
+        Body(description="An inventory, with any `contract`, `known_threats` and `task_files`."),
     ],
 ) -> GoldSummary:
     """Add or replace a system, for new runs. It outlives restarts and overrides the gold folder."""
@@ -60,24 +75,19 @@ def retire_gold(request: Request, system_id: SystemId) -> None:
     gold.retire(service_of(request), system_id)
 
 
+@router.get(
+    "/v1/gold/{system_id}/description.md",
+    response_class=Response,
+    responses=returns(MARKDOWN) | NOT_MODIFIED,
+    openapi_extra=_TASK,
+)
+def get_description(request: Request, system_id: SystemId) -> Response:
+    """The design document that a pipeline reads in the format `text`, as it was saved."""
+    content = gold.description(service_of(request), system_id)
+    return tagged(request, hashlib.sha256(content).hexdigest()[:32], lambda: content, MARKDOWN)
+
+
 @router.get("/v1/gold/{system_id}/context", openapi_extra=_TASK)
 def get_context(request: Request, system_id: SystemId) -> dict[str, Any]:
     """What the operator tells a pipeline, beside the diagram."""
     return gold.get(service_of(request), system_id).context
-
-
-@router.get(
-    "/v1/gold/{system_id}/diagram.{kind}",
-    response_class=Response,
-    responses=returns(*_DIAGRAMS.values()) | NOT_MODIFIED,
-    openapi_extra=_TASK,
-)
-def get_diagram(request: Request, system_id: SystemId, kind: Literal["mmd", "svg", "png"]) -> Response:
-    """The diagram that a pipeline reads."""
-    service = service_of(request)
-    found = gold.get(service, system_id)
-    diagram = gold.diagram(service, found, kind)
-    response = tagged(request, hashlib.sha256(diagram).hexdigest()[:32], lambda: diagram, _DIAGRAMS[kind])
-    # An SVG from a gold folder is somebody's file, and must not run scripts under this origin.
-    response.headers["Content-Security-Policy"] = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
-    return response

@@ -10,21 +10,29 @@ from tmgrade.api.bodies import read_body
 from tmgrade.api.observe import STORED
 from tmgrade.api.replies import JSON
 from tmgrade.api.routing import RunName, caller_of, make_router, needs, service_of
+from tmgrade.limits import MOST_TRIALS
 from tmgrade.reports.prediction import Report
-from tmgrade.runs.plan import MOST_TRIALS
+from tmgrade.reports.usage import Amount, Tokens, Usage
 from tmgrade.service import submissions
 from tmgrade.service.submissions import Submission
-from tmgrade.vocabulary import Format
+from tmgrade.vocabulary import Format, Rubric
 
 T = TypeVar("T")
 router = make_router("grading")
 
-_BODY = "The model's output as it came: JSON, perhaps in a code fence or after reasoning. Any content type."
+_BODY = "The model's output as it came: perhaps in a code fence or after reasoning. Any content type."
 SystemId = Annotated[
     str | None,
     Query(description="By default the document's `system_id`, else the gold with its `system_name`."),
 ]
-SlotFormat = Annotated[Format | None, Query(description="By default the document's `representation.kind`.")]
+SlotFormat = Annotated[
+    Format | None,
+    Query(description="By default the document's `representation.kind`, or the run's only one."),
+]
+Applying = Annotated[
+    Rubric | None,
+    Query(description="`full` reads only prompt pack 3.0; the others read any dialect."),
+]
 RecordFailure = Annotated[
     bool, Query(description="Report a body with no document as `unreadable`, not as a 422.")
 ]
@@ -41,10 +49,15 @@ async def grade(
     system_id: SystemId = None,
     format: SlotFormat = None,
     record_failure: RecordFailure = False,
+    rubric: Applying = None,
 ) -> Response:
     """Grade a prediction and store nothing. A poor document is a successful grading."""
-    sent = Submission(await read_body(request), system_id or None, format, record_failure=record_failure)
-    result = await in_grading_thread(request, submissions.grade, service_of(request), sent)
+    sent = Submission(
+        await read_body(request), system_id or None, format, record_failure=record_failure, rubric=rubric
+    )
+    result = await in_grading_thread(
+        request, submissions.grade, service_of(request), sent, caller_of(request)
+    )
     return Response(result.report_json, media_type=JSON)
 
 
@@ -62,10 +75,18 @@ async def submit_prediction(
     format: SlotFormat = None,
     trial: Annotated[int, Query(ge=1, le=MOST_TRIALS)] = 1,
     record_failure: RecordFailure = False,
+    rubric: Applying = None,
+    input_tokens: Tokens = None,
+    output_tokens: Tokens = None,
+    seconds: Amount = None,
+    cost_usd: Amount = None,
 ) -> Report:
     """Grade and store, as the slot's latest revision. A 2xx means it is on disk, and retries are safe."""
-    sent = Submission(await read_body(request), system_id or None, format, trial, record_failure)
-    by = caller_of(request).name
+    usage = Usage(input_tokens=input_tokens, output_tokens=output_tokens, seconds=seconds, cost_usd=cost_usd)
+    sent = Submission(
+        await read_body(request), system_id or None, format, trial, record_failure, rubric, usage
+    )
+    by = caller_of(request)
     report, is_new = await in_grading_thread(request, submissions.submit, service_of(request), run, sent, by)
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"/v1/predictions/{report.id}"

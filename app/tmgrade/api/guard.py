@@ -16,7 +16,11 @@ SESSION_COOKIE = "tmgrade_token"
 
 async def admit(request: Request, service: Service, scopes: Sequence[str]) -> None:
     """Refuse the request, or note its caller. With no `scopes` the route is public."""
-    if request.method not in ("GET", "HEAD") and _is_cross_site(request):
+    if (
+        request.method not in ("GET", "HEAD")
+        and _is_cross_site(request)
+        and not _is_invited(request, service)
+    ):
         raise ForbiddenError("A page of another site may not write to this service.", code="cross-site-write")
     if not _is_local_name(request.headers.get("host", "localhost")):
         # Stops a page whose own name was pointed at 127.0.0.1. Health checks must outlast the database.
@@ -44,6 +48,12 @@ def _is_cross_site(request: Request) -> bool:
     return (
         origin is not None and origin.partition("://")[2].lower() != request.headers.get("host", "").lower()
     )
+
+
+def _is_invited(request: Request, service: Service) -> bool:
+    """A CORS origin may write in its own right, but not as whoever is signed in to the pages."""
+    allowed = request.headers.get("origin") in service.settings.allowed_origins
+    return allowed and SESSION_COOKIE not in request.cookies
 
 
 @lru_cache(maxsize=64)

@@ -18,6 +18,7 @@ from prometheus_client import (
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tmgrade.api.parameters import IGNORED_HEADER
 from tmgrade.api.problems import problem
 from tmgrade.runtime.logs import logger
 
@@ -60,6 +61,8 @@ class Observed:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 added = [(b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
+                if ignored := scope.get("state", {}).get("ignored_parameters"):
+                    added.append((IGNORED_HEADER.encode(), ", ".join(ignored).encode()))
                 message["headers"] = [*message["headers"], *added]
             await send(message)
 
@@ -87,8 +90,12 @@ def _record(scope: Scope, request_id: str, status: int, seconds: float) -> None:
         fields["path"] = scope["path"][:300]
     if caller := state.get("caller"):
         fields["caller"] = caller.name
-    if refusal := state.get("refusal"):
+    if refusal := state.pop("refusal", None):  # left there, its frames would keep the body in a cycle
         fields["code"] = refusal.code
         if refusal.status == 503 and refusal.__cause__:
             fields["cause"] = str(refusal.__cause__).partition("\n")[0]
-    logger.log(logging.WARNING if status >= 500 else logging.INFO, "request", extra={"fields": fields})
+    if ignored := state.get("ignored_parameters"):
+        fields["ignored_parameters"] = ignored
+    logger.log(
+        logging.WARNING if status >= 500 or ignored else logging.INFO, "request", extra={"fields": fields}
+    )

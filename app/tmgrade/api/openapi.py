@@ -37,10 +37,11 @@ def _refusals(path: str, method: str, operation: dict[str, Any]) -> dict[int, st
         401: (operation["security"], "No token, or an unknown one."),
         403: (True, "The token lacks the scope, or the request comes from another site or host name."),
         404: ("{" in path, "There is no such thing."),
+        408: (has_body, "The body did not arrive in time."),
         409: (method in ("put", "post") and "{" in path, "The run's state does not allow it."),
         413: (has_body, "The body is over the limit, as sent or once inflated."),
         415: (has_body, "The Content-Encoding is not gzip."),
         422: (has_body or "parameters" in operation, "The request cannot be carried out; `detail` says why."),
-        503: (path != "/healthz", "The database is away or full. Retry after `Retry-After` seconds."),
+        503: (path != "/healthz", "The service is busy, or cannot use its database. See `Retry-After`."),
     }
     return {status: meaning for status, (applies, meaning) in possible.items() if applies}

@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import unquote
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,12 +14,15 @@ from starlette.types import Scope
 
 from tmgrade.errors import TmgradeError
 from tmgrade.reports.base import Model
+from tmgrade.service.core import check_run_name
 from tmgrade.text.phrasing import snippet
 
 PROBLEM_JSON = "application/problem+json"
 _MOST_ERRORS = 20
-_METHODS = ("DELETE", "GET", "POST", "PUT")
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+_RUNS = "/v1/runs/"
+_RUN_NAMES = (("path", "run"), ("path", "baseline"))
+_METHODS = ("DELETE", "GET", "HEAD", "POST", "PUT")
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "2"}}
 
 
 class Problem(Model):
@@ -46,6 +50,9 @@ def handle_refusals(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
+        for each in error.errors():
+            if tuple(each["loc"]) in _RUN_NAMES and (refusal := _naming_rule(each["input"])):
+                return await ours(request, refusal)
         # The default handler repeats the input, and crashes on input that is not JSON.
         errors = [
             {"location": snippet(".".join(map(str, each["loc"]))), "message": snippet(each["msg"], 200)}
@@ -56,19 +63,49 @@ def handle_refusals(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def framework(request: Request, error: HTTPException) -> Response:
+        if (name := _run_with_slash(app, request.scope)) and (refusal := _naming_rule(name)):
+            return await ours(request, refusal)
         phrase = HTTPStatus(error.status_code).phrase
-        detail = (
-            f"{phrase}: {request.method} {snippet(request.scope['path'])}. The routes are listed at /docs."
-        )
+        path, root = request.scope["path"], request.scope.get("root_path", "")
+        detail = f"{phrase}: {request.method} {snippet(path)}. The routes are listed at {root}/docs."
         response = problem(error.status_code, phrase.lower().replace(" ", "-"), detail)
         if error.status_code == 405:
             response.headers["Allow"] = ", ".join(
-                each for each in _METHODS if _allows(app, request.scope, each)
+                each
+                for each in _METHODS
+                if _has_route(app, "GET" if each == "HEAD" else each, path.removeprefix(root))
             )
         return response
 
 
-def _allows(app: FastAPI, scope: Scope, method: str) -> bool:
+def _has_route(app: FastAPI, method: str, path: str) -> bool:
     # The router names only the methods of the first route with this path.
-    probe = {"type": "http", "method": method, "path": scope["path"], "root_path": "", "headers": []}
+    probe = {"type": "http", "method": method, "path": path, "root_path": "", "headers": []}
     return any(route.matches(dict(probe))[0] is Match.FULL for route in app.routes)
+
+
+def _run_with_slash(app: FastAPI, scope: Scope) -> str | None:
+    """The name, such as a branch's, whose slash kept a request from its route."""
+    path = scope["path"].removeprefix(scope.get("root_path", ""))
+    if not path.startswith(_RUNS):
+        return None
+    for part in scope["raw_path"].decode("latin-1").split("/"):
+        if "/" in (name := unquote(part)):
+            return name
+    if any(_has_route(app, method, path) for method in _METHODS):
+        return None
+    parts = path.removeprefix(_RUNS).split("/")
+    for after in (2, 1):  # the parts that a route has after the name
+        route = "/".join([f"{_RUNS}name", *parts[-after:]])
+        if len(parts) > after + 1 and _has_route(app, scope["method"], route):
+            return "/".join(parts[:-after])
+    # With any other method, `name/more` is as likely a mistyped route.
+    return "/".join(parts) if scope["method"] == "PUT" and len(parts) > 1 else None
+
+
+def _naming_rule(name: str) -> TmgradeError | None:
+    try:
+        check_run_name(name)
+    except TmgradeError as refusal:
+        return refusal
+    return None

@@ -37,9 +37,16 @@ async def conditional(
 
 def tagged(request: Request, tag: str, build: Callable[[], str | bytes], media_type: str) -> Response:
     """The same, for a route that already has the tag and runs in a thread."""
-    if _has(request, tag):
-        return Response(status_code=304, headers=_validators(tag))
-    return Response(build(), headers=_validators(tag), media_type=media_type)
+    return unchanged(request, tag) or with_tag(build(), tag, media_type)
+
+
+def unchanged(request: Request, tag: str) -> Response | None:
+    """304, if the client is up to date."""
+    return Response(status_code=304, headers=_validators(tag)) if _has(request, tag) else None
+
+
+def with_tag(content: str | bytes, tag: str, media_type: str) -> Response:
+    return Response(content, headers=_validators(tag), media_type=media_type)
 
 
 def etag(tag: str) -> str:

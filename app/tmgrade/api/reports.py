@@ -7,9 +7,9 @@ from fastapi import Request, Response
 from tmgrade.api.replies import CSV, JSON, MARKDOWN, NOT_MODIFIED, conditional, returns
 from tmgrade.api.routing import PredictionId, RunName, make_router, needs, service_of
 from tmgrade.render.outline import prediction_outline, run_outline
+from tmgrade.render.tables import prediction_csv
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.run import RunReport
-from tmgrade.reports.tables import prediction_csv
 from tmgrade.service import Service, Tagged, predictions, run_reports
 
 router = make_router("reports")

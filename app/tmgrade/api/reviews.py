@@ -2,24 +2,30 @@
 
 from typing import Annotated
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Query, Request, Response
 
-from tmgrade.api.bodies import read_body
+from tmgrade.api.attachments import read_attachments
 from tmgrade.api.grading import in_grading_thread
 from tmgrade.api.replies import CSV, returns
 from tmgrade.api.routing import PredictionId, RunName, caller_of, make_router, needs, service_of
+from tmgrade.limits import MOST_TRIALS
 from tmgrade.reports.answers import PredictionReviews, ReviewReceipt
 from tmgrade.review.answers import ReviewInput
 from tmgrade.review.rows import Sheet
-from tmgrade.runs.plan import MOST_TRIALS
 from tmgrade.service import reviews, sheets
 from tmgrade.vocabulary import Format
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 router = make_router("reviews")
-_FILE = "One CSV sheet, an .xlsx workbook or an expert-corrections.json. Any content type."
+_FILE = (
+    "One CSV sheet, an .xlsx workbook or an expert-corrections.json, under any content type. "
+    "Or a multipart form of such files."
+)
 _HAND_OUT = needs("read", "review")
+# A large workbook takes seconds to write. On a thread of their own, workbooks wait only for each other.
+_WORKBOOK_THREAD = CapacityLimiter(1)
 
 Reviewer = Annotated[str | None, Query(description="By default a review token's own reviewer id.")]
 Systems = Annotated[list[str] | None, Query(description="By default every system. May be repeated.")]
@@ -44,7 +50,7 @@ async def upload_review(
     trial: Trial = None,
 ) -> ReviewReceipt:
     """Store a filled sheet, whole or not at all. The parameters say what its rows do not."""
-    sent = (await read_body(request), reviewer_id, format, trial)
+    sent = (await read_attachments(request), reviewer_id, format, trial)
     return await in_grading_thread(
         request, sheets.upload, service_of(request), caller_of(request), run, *sent
     )
@@ -65,9 +71,10 @@ def blank_sheet(request: Request, run: RunName, sheet: Sheet, wanted: Wanted) ->
 @router.get(
     "/v1/runs/{run}/sheets.xlsx", response_class=Response, responses=returns(XLSX), openapi_extra=_HAND_OUT
 )
-def blank_workbook(request: Request, run: RunName, wanted: Wanted) -> Response:
+async def blank_workbook(request: Request, run: RunName, wanted: Wanted) -> Response:
     """The three blank sheets as one workbook, with drop-downs and a guide."""
-    content = sheets.workbook(service_of(request), caller_of(request), run, wanted)
+    asked = (service_of(request), caller_of(request), run, wanted)
+    content = await to_thread.run_sync(sheets.workbook, *asked, limiter=_WORKBOOK_THREAD)
     return _download(content, XLSX, f"{run}-review.xlsx")
 
 

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 
 from tmgrade.api.bodies import JsonRequest
 from tmgrade.api.guard import admit
+from tmgrade.api.parameters import KnownParameters
 from tmgrade.service import Service
 from tmgrade.service.access import Caller, Scope
 from tmgrade.service.core import NAME_PATTERN
@@ -42,13 +43,16 @@ class GuardedRoute(APIRoute):
             raise TypeError(f"{self.path} needs openapi_extra=needs(...) or PUBLIC")
         scopes = [each["token"][0] for each in (self.openapi_extra or {})["security"]]
         handler = super().get_route_handler()
+        parameters = KnownParameters(self)
 
         async def guarded(request: Request) -> Response:
             service = service_of(request)
+            request.state.ignored_parameters = parameters.ignored(request)
             await admit(request, service, scopes)
-            return await handler(
-                await JsonRequest.read(request, service.limits) if self.body_field else request
-            )
+            with request.app.state.intake.share() as request.state.share:
+                return await handler(
+                    await JsonRequest.read(request, service.limits) if self.body_field else request
+                )
 
         return guarded
 

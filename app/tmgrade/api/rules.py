@@ -10,7 +10,7 @@ from tmgrade.reports.rules import RuleInfo
 from tmgrade.rules import describe_rule, describe_rules
 
 router = make_router("rules")
-_ANYONE = needs("read", "submit", "review")
+_ANYONE = needs("read", "submit", "review", "judge")
 
 
 @router.get("/v1/rules", openapi_extra=_ANYONE)

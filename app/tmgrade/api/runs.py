@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from tmgrade.api.judges import JUDGING
 from tmgrade.api.replies import returns
-from tmgrade.api.routing import PredictionId, RunName, make_router, needs, service_of
+from tmgrade.api.routing import PredictionId, RunName, caller_of, make_router, needs, service_of
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import (
     Page,
@@ -16,6 +17,7 @@ from tmgrade.reports.resources import (
     RunInfo,
     RunSpec,
     RunSummary,
+    ThreatList,
 )
 from tmgrade.reports.run import RunReport
 from tmgrade.service import predictions, regrades, run_reports, runs
@@ -37,7 +39,10 @@ def list_runs(
     since: Annotated[datetime | None, Query(description="Runs created at or after this time.")] = None,
     complete: bool | None = None,
 ) -> Page[RunSummary]:
-    """Runs, newest first. Any number of `metadata.<key>=<value>` parameters narrow the list."""
+    """Runs, newest first. Any number of `metadata.<key>=<value>` parameters narrow the list.
+
+    A nested key is `metadata.model.name`. Numbers compare as numbers.
+    """
     given = request.query_params.items()
     metadata = {key.removeprefix("metadata."): value for key, value in given if key.startswith("metadata.")}
     return run_reports.summaries(service_of(request), limit, cursor, since, complete, metadata)
@@ -50,8 +55,8 @@ def list_runs(
     openapi_extra=needs("submit"),
 )
 def declare_run(request: Request, response: Response, run: RunName, spec: RunSpec | None = None) -> RunInfo:
-    """Say which slots a run expects. It pins the gold, the catalog and the scoring version."""
-    info, is_new = runs.declare(service_of(request), run, spec or RunSpec())
+    """Say which slots a run expects. It pins its gold, catalog, rubric, matcher and metrics."""
+    info, is_new = runs.declare(service_of(request), run, spec or RunSpec(), caller_of(request))
     response.status_code = 201 if is_new else 200
     return info
 
@@ -64,7 +69,7 @@ def get_run(request: Request, run: RunName) -> RunInfo:
 
 @router.delete("/v1/runs/{run}", status_code=204, openapi_extra=needs("admin"))
 def delete_run(request: Request, run: RunName) -> None:
-    """Delete a run with its predictions, reports and reviews."""
+    """Delete a run with its predictions, reports, reviews and verdicts."""
     runs.delete(service_of(request), run)
 
 
@@ -86,7 +91,7 @@ def run_history(request: Request, run: RunName) -> Page[Replaced[RunReport]]:
     return Page(items=run_reports.history(service_of(request), run), next_cursor=None)
 
 
-@router.get("/v1/runs/{run}/predictions", openapi_extra=needs("read"))
+@router.get("/v1/runs/{run}/predictions", openapi_extra=JUDGING)
 def list_predictions(
     request: Request,
     run: RunName,
@@ -96,8 +101,9 @@ def list_predictions(
     format: Format | None = None,
     current: Annotated[bool | None, Query(description="True for only the revisions that count.")] = None,
 ) -> Page[PredictionSummary]:
-    """A run's revisions, newest first."""
-    return predictions.summaries(service_of(request), run, limit, cursor, system_id, format, current)
+    """A run's revisions, newest first. Without the scope `read`, their `metrics` are empty."""
+    wanted = (system_id, format, current)
+    return predictions.summaries(service_of(request), run, limit, cursor, *wanted, caller_of(request))
 
 
 @router.get(
@@ -109,6 +115,12 @@ def list_predictions(
 def prediction_document(request: Request, id: PredictionId) -> Response:
     """The bytes as they were sent, with any Content-Encoding undone."""
     return Response(predictions.document(service_of(request), id), media_type=_BYTES)
+
+
+@router.get("/v1/predictions/{id}/threats", openapi_extra=JUDGING)
+def prediction_threats(request: Request, id: PredictionId) -> ThreatList:
+    """The threats as they were read, in the document's order."""
+    return predictions.threats(service_of(request), id)
 
 
 @router.get("/v1/predictions/{id}/history", openapi_extra=needs("read"))

@@ -38,9 +38,12 @@ async def health() -> Health:
 
 @router.get("/readyz", openapi_extra=PUBLIC)
 async def readiness(request: Request) -> Health:
-    """The database answers too."""
+    """The database answers too, and takes writes."""
+    service = service_of(request)
     try:
-        await asyncio.wait_for(service_of(request).glances.any_token(), _READY_SECONDS)
+        async with asyncio.timeout(_READY_SECONDS):
+            await service.glances.any_token()  # first, since checks that wait for it share one thread
+            await asyncio.to_thread(service.db.check_writable)
     except TimeoutError:
         raise UnavailableError("The database does not answer.", code="database-unavailable") from None
     return Health()
@@ -52,7 +55,7 @@ def metrics() -> Response:
     return Response(metrics_text(), media_type=CONTENT_TYPE_LATEST)
 
 
-@router.get("/v1/schemas/{name}", openapi_extra=needs("read", "submit", "review"))
+@router.get("/v1/schemas/{name}", openapi_extra=needs("read", "submit", "review", "judge"))
 def get_schema(name: str) -> dict[str, Any]:
     """A JSON Schema: `prediction`, `gold`, `contract`, `report` or `run-report`."""
     known = bundled.schema_names()
@@ -65,7 +68,8 @@ def get_schema(name: str) -> dict[str, Any]:
 @router.get("/openapi.json", include_in_schema=False, openapi_extra=PUBLIC)
 def openapi(request: Request) -> dict[str, Any]:
     document: dict[str, Any] = request.app.openapi()
-    return document
+    root = request.scope.get("root_path")
+    return document | {"servers": [{"url": root}]} if root else document
 
 
 @router.get("/docs", include_in_schema=False, openapi_extra=PUBLIC)

@@ -9,7 +9,23 @@ from typing import Annotated
 
 import typer
 
-from tmgrade.cli import compare, gate, gold, grade, retest, rules, runs, serve, sheets, submit, tokens
+from tmgrade.cli import (
+    compare,
+    gate,
+    gold,
+    grade,
+    judge,
+    model,
+    read,
+    retest,
+    rules,
+    run,
+    runs,
+    serve,
+    sheets,
+    submit,
+    tokens,
+)
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
 from tmgrade.runtime.tuning import tune_for_grading
@@ -18,7 +34,11 @@ from tmgrade.version import VERSION
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve.serve)
 app.command()(grade.grade)
+app.command()(read.read)
+app.command()(run.run)
 app.command()(submit.submit)
+app.command()(judge.judge)
+app.command()(judge.score_judge)
 app.command()(sheets.sheets)
 app.command()(compare.compare)
 app.command()(gate.gate)
@@ -28,6 +48,7 @@ app.command()(runs.regrade)
 app.command()(runs.delete)
 app.command()(serve.backup)
 app.add_typer(gold.app, name="gold")
+app.add_typer(model.app, name="model")
 app.add_typer(retest.app, name="retest")
 app.add_typer(tokens.app, name="token")
 

@@ -7,7 +7,19 @@ from typer import Option
 
 from tmgrade.cli.deciding import Output, OutputOption, Reviews, Run, folder_report, on_server, show
 from tmgrade.cli.folders import Folders
-from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Token, Trials, Url, connect
+from tmgrade.cli.options import (
+    CatalogDir,
+    Formats,
+    GoldDir,
+    MatcherOption,
+    RubricOption,
+    Suite,
+    Systems,
+    Token,
+    Trials,
+    Url,
+    connect,
+)
 
 
 def compare(
@@ -20,15 +32,18 @@ def compare(
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
+    suite: Suite = None,
+    rubric: RubricOption = None,
+    matcher: MatcherOption = None,
     reviews: Reviews = None,
     baseline_reviews: Annotated[list[Path] | None, Option(help="The same, for the baseline.")] = None,
     output: OutputOption = Output.TEXT,
 ) -> None:
     """Compare a run with a baseline, system by system. To fail a build on the result, use gate."""
+    from tmgrade.decisions import comparison
     from tmgrade.render.decisions import comparison_outline
-    from tmgrade.scoring import comparison
 
-    folders = Folders(gold, catalog, systems, formats, trials)
+    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
     if on_server(url, [run, baseline], folders, reviews or baseline_reviews):
         with connect(url, token) as client:
             result = client.compare(run, baseline)

@@ -38,7 +38,15 @@ def on_server(
     """Whether the runs are a server's. No run's name has a slash, so ./run is always a folder."""
     if not url or any(Path(run).name != run for run in runs if run):
         return False
-    if folders.systems or folders.formats or folders.trials or reviews:
+    if (
+        folders.systems
+        or folders.formats
+        or folders.trials
+        or folders.suite
+        or folders.rubric
+        or folders.matcher
+        or reviews
+    ):
         raise TmgradeError(
             "A server knows its runs' slots and reviews. For run folders, write them with a slash, as ./run."
         )

@@ -1,6 +1,7 @@
 """Writing JSON that a person goes on to edit."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,5 +24,17 @@ def write_draft(draft: Any, file: Path | None, *, force: bool) -> None:
         with file.open("wb" if force else "xb") as stream:
             stream.write(text.encode())
     except FileExistsError:
-        raise ConflictError(f"{file} exists, and was left as it is. --force replaces it.") from None
+        raise _exists(file) from None
     warn(f"{file}: written.")
+
+
+def write_drafts(drafts: Mapping[Path, Any], *, force: bool) -> None:
+    """All of them or, if one is in the way, none."""
+    if not force and (file := next(filter(Path.exists, drafts), None)):
+        raise _exists(file)
+    for file, draft in drafts.items():
+        write_draft(draft, file, force=force)
+
+
+def _exists(file: Path) -> ConflictError:
+    return ConflictError(f"{file} exists, and was left as it is. --force replaces it.")

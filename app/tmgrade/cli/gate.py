@@ -1,7 +1,7 @@
 """`tmgrade gate`: may a run ship?"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Exit, Option
 
@@ -11,6 +11,9 @@ from tmgrade.cli.options import (
     CatalogDir,
     Formats,
     GoldDir,
+    MatcherOption,
+    RubricOption,
+    Suite,
     Systems,
     Token,
     Trials,
@@ -20,6 +23,7 @@ from tmgrade.cli.options import (
     split,
 )
 from tmgrade.errors import TmgradeError
+from tmgrade.reports.comparison import Mismatch
 from tmgrade.text.phrasing import quote
 
 _LIMIT = "METRIC=NUMBER"
@@ -29,17 +33,22 @@ def gate(
     run: Run,
     file: Annotated[Path | None, Option(help="A gate in TOML or JSON. The other options add to it.")] = None,
     floors: Annotated[list[str] | None, Option("--min", metavar=_LIMIT, help="A floor.")] = None,
-    ceilings: Annotated[list[str] | None, Option("--max", metavar=_LIMIT, help="A ceiling.")] = None,
+    ceilings: Annotated[
+        list[str] | None, Option("--max", metavar=_LIMIT, help="A ceiling; for usage, on the mean.")
+    ] = None,
     baseline: Annotated[str | None, Option(help="The folder, or the run, to compare with.")] = None,
     max_drop: Annotated[
         list[str] | None, Option(metavar=_LIMIT, help="How far a metric may fall below the baseline.")
+    ] = None,
+    not_worse: Annotated[
+        list[str] | None, Option(metavar="METRIC", help="Fail if the comparison calls this metric worse.")
     ] = None,
     require: Annotated[
         list[str] | None, Option(help="Any of complete, closure, contracts, no_evidence_warnings.")
     ] = None,
     allow: Annotated[
         list[str] | None,
-        Option(help="Differences to accept: slots, baseline_missing, gold, catalog, scoring_version."),
+        Option(help=f"Differences to accept: {', '.join(get_args(Mismatch))}."),
     ] = None,
     junit: Annotated[Path | None, Option(help="Also write JUnit XML here.")] = None,
     markdown: Annotated[Path | None, Option(help="Also write a summary for a pull request here.")] = None,
@@ -51,6 +60,9 @@ def gate(
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
+    suite: Suite = None,
+    rubric: RubricOption = None,
+    matcher: MatcherOption = None,
     reviews: Reviews = None,
 ) -> None:
     """Hold a run to floors, ceilings, drops and requirements. Exits 1 if any check fails."""
@@ -67,11 +79,12 @@ def gate(
             "max_drop": filed.max_drop | _limits(max_drop, "--max-drop"),
             # An empty --baseline, as from an unset variable, is refused and not dropped.
             "baseline": filed.baseline if baseline is None else baseline,
+            "not_worse": [*filed.not_worse, *(split(not_worse) or [])],
             "require": [*filed.require, *(split(require) or [])],
             "allow": [*filed.allow, *(split(allow) or [])],
         }
     )
-    folders = Folders(gold, catalog, systems, formats, trials)
+    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
     if on_server(url, [run, wanted.baseline], folders, reviews):
         with connect(url, token) as client:
             result = client.gate(run, wanted)

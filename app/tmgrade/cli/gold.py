@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from tmgrade import bundled
-from tmgrade.cli import gold_import, gold_server
+from tmgrade.cli import gold_import, gold_server, gold_suggest
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.text.phrasing import plural
@@ -22,16 +22,23 @@ def check(
         list[Path] | None, Argument(envvar="TMGRADE_GOLD", help=f"{_WHERE} By default, the bundled gold.")
     ] = None,
     strict: Annotated[bool, Option("--strict", help="Fail on notes too.")] = False,
+    fix: Annotated[
+        bool, Option("--fix", help="First set each flow's crosses_boundary to what its arrow shows.")
+    ] = False,
 ) -> None:
-    """Check inventories, label contracts and diagrams. Exits 1 if any is unfit to use."""
+    """Check inventories, known threats, label contracts and tasks. Exits 1 if any is unfit to use."""
     from tmgrade.gold import authoring
 
-    verdicts = [authoring.check(source) for source in authoring.sources(paths or [bundled.GOLD_DIR])]
-    for verdict in verdicts:
-        for line in [*verdict.errors, *(f"{note} (note)" for note in verdict.notes)]:
+    sources = authoring.sources(paths or [bundled.GOLD_DIR])
+    for source in sources if fix else ():
+        for line in authoring.fix_crossings(source):
+            print(printable(f"{line} (fixed)"))
+    checks = [authoring.check(source) for source in sources]
+    for checked in checks:
+        for line in [*checked.errors, *(f"{note} (note)" for note in checked.notes)]:
             print(printable(line))
-    errors, notes = sum(len(each.errors) for each in verdicts), sum(len(each.notes) for each in verdicts)
-    print(f"Checked {plural(len(verdicts), 'system')}: {plural(errors, 'error')}, {plural(notes, 'note')}.")
+    errors, notes = sum(len(each.errors) for each in checks), sum(len(each.notes) for each in checks)
+    print(f"Checked {plural(len(checks), 'system')}: {plural(errors, 'error')}, {plural(notes, 'note')}.")
     raise Exit(1 if errors or (strict and notes) else 0)
 
 
@@ -54,5 +61,6 @@ def render(paths: Annotated[list[Path], Argument(help=_WHERE)]) -> None:
 
 
 app.command("import")(gold_import.import_file)
+app.command()(gold_suggest.suggest)
 app.command()(gold_server.upload)
 app.command()(gold_server.retire)

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument
 
 from tmgrade.cli.options import Token, Url, connect
-from tmgrade.gold import load_gold, load_gold_set
+from tmgrade.gold import load_gold
+from tmgrade.gold.loading import load_all_gold
 
 
 def upload(
@@ -15,7 +16,7 @@ def upload(
     token: Token = None,
 ) -> None:
     """Add or replace systems on a server, for new runs."""
-    systems = load_gold_set(path).values() if path.is_dir() else [load_gold(path)]
+    systems = load_all_gold(path).values() if path.is_dir() else [load_gold(path)]
     with connect(url, token) as client:
         for gold in systems:
             print(f"Uploaded {gold.system_id} as {client.upload_gold(gold).sha256[:12]}.")

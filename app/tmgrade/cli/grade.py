@@ -6,24 +6,35 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from tmgrade.cli.folders import Folders, checked_gold, with_sheets
-from tmgrade.cli.options import CatalogDir, Formats, GoldDir, Systems, Trials
+from tmgrade.cli.folders import Folders, checked_gold, gold_of_file, ready_matcher, with_sheets
+from tmgrade.cli.options import (
+    CatalogDir,
+    Formats,
+    GoldDir,
+    MatcherOption,
+    RubricOption,
+    Suite,
+    Systems,
+    Trials,
+)
 from tmgrade.cli.output import show_findings, show_outline
 from tmgrade.errors import TmgradeError
 from tmgrade.gold.catalog import Catalog, load_catalog
-from tmgrade.gold.loading import GoldSet, find_gold
-from tmgrade.grade import Graded, grade_slot
-from tmgrade.limits import DEFAULT_LIMITS
+from tmgrade.gold.loading import GoldSet, in_suite
+from tmgrade.grading.matchers import choose_matcher
+from tmgrade.grading.method import Method, choose_rubric
+from tmgrade.grading.prediction import Grading, grade_slot, systems_in
 from tmgrade.render.outline import prediction_outline, run_outline
+from tmgrade.render.tables import prediction_csv, run_csv
 from tmgrade.reports.prediction import Report
-from tmgrade.reports.tables import prediction_csv, run_csv
-from tmgrade.runs.folder import GradedRun, RunFolder, read_prediction, slot_of
+from tmgrade.runs.files import RunFolder
+from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.plan import Plan, Slot
 
 _FINDINGS_PER_FILE_OF_A_RUN = 5
 
 
-class Output(StrEnum):
+class ReportOutput(StrEnum):
     TEXT = "text"
     JSON = "json"
     CSV = "csv"
@@ -31,7 +42,7 @@ class Output(StrEnum):
 
 
 def grade(
-    path: Annotated[Path, Argument(help="A prediction, or a run folder of <system_id>/<format>.json.")],
+    path: Annotated[Path, Argument(help="A threat model, or a run folder of <system_id>/<format>.json.")],
     gold: GoldDir = None,
     catalog: CatalogDir = None,
     system: Annotated[
@@ -40,61 +51,61 @@ def grade(
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
+    suite: Suite = None,
+    rubric: RubricOption = None,
+    matcher: MatcherOption = None,
     reviews: Annotated[list[Path] | None, Option(help="A filled review sheet, or a folder of them.")] = None,
-    output: Annotated[Output, Option(help="json is the same as the service's.")] = Output.TEXT,
+    output: Annotated[ReportOutput, Option(help="json is the same as the service's.")] = ReportOutput.TEXT,
 ) -> None:
     """Grade a prediction or a run folder, with no server."""
     if path.is_dir():
         expected = [*(systems or []), *([system] if system else [])]
-        sound = _show_run(Folders(gold, catalog, expected, formats, trials).grade(path, reviews), output)
+        sound = _show_run(
+            Folders(gold, catalog, expected, formats, trials, suite, rubric, matcher).grade(path, reviews),
+            output,
+        )
     elif systems or formats or trials:
         raise TmgradeError(
             "--systems, --formats and --trials describe a run folder. For one file, use --system."
         )
     else:
-        sound = _show_file(
-            path, _grade_file(path, checked_gold(gold), load_catalog(catalog), system, reviews), output
-        )
+        folders = Folders(gold, catalog, None, None, None, suite, rubric, matcher)
+        sound = _show_file(path, _grade_file(path, folders, system, reviews), output)
     raise Exit(0 if sound else 1)
 
 
-def _grade_file(
-    file: Path, gold: GoldSet, catalog: Catalog, system: str | None, reviews: list[Path] | None
-) -> Report:
-    # A file that lies in a run folder is graded as that slot, as it would be with the rest.
-    slot = slot_of(file.absolute())
-    if slot and slot.system_id not in gold:
-        slot = None
-    system = system or (slot.system_id if slot else None)
-    against = find_gold(gold, system) if system else gold
-    graded = grade_slot(
-        read_prediction(file), against, catalog, slot.format if slot else None, DEFAULT_LIMITS
-    )
-    return (
-        _reviewed_file(graded, gold, catalog, slot.trial if slot else 1, reviews)
-        if reviews
-        else graded.report
-    )
+def _grade_file(file: Path, options: Folders, system: str | None, reviews: list[Path] | None) -> Report:
+    gold = checked_gold(options.gold)
+    gold = in_suite(gold, options.suite) if options.suite else gold
+    against, slot = gold_of_file(file, gold, system)
+    systems = systems_in(against)
+    rubric = choose_rubric(options.rubric, systems)
+    matcher = choose_matcher(ready_matcher(options.matcher, systems), systems)
+    method = Method(rubric, matcher, load_catalog(options.catalog))
+    graded = grade_slot(read_prediction(file), against, slot.format if slot else None, method)
+    if reviews:
+        return _reviewed_file(graded, gold, method.catalog, slot.trial if slot else 1, reviews)
+    return graded.report
 
 
 def _reviewed_file(
-    graded: Graded, gold: GoldSet, catalog: Catalog, trial: int, reviews: list[Path]
+    graded: Grading, gold: GoldSet, catalog: Catalog, trial: int, reviews: list[Path]
 ) -> Report:
     report = graded.report
     if not (report.system_id and report.format and graded.score):
         raise TmgradeError("Reviews are keyed by system and format, and this file does not say both.")
     slot = Slot(report.system_id, report.format, trial)
-    plan = Plan({slot.system_id: gold[slot.system_id]}, (slot.format,), trial)
+    plan = Plan({slot.system_id: gold[slot.system_id]}, (slot.format,), trial, report.rubric)
     run = GradedRun(str(slot), plan, RunFolder(), {slot: report}, {slot: graded.score}, catalog)
     return with_sheets(run, reviews).prediction(slot)
 
 
-def _show_file(file: Path, report: Report, output: Output) -> bool:
-    if output is Output.JSON:
+def _show_file(file: Path, report: Report, output: ReportOutput) -> bool:
+    if output is ReportOutput.JSON:
         print(report.model_dump_json(indent=2))
-    elif output is Output.CSV:
+    elif output is ReportOutput.CSV:
         print(prediction_csv(report), end="")
-    elif output is Output.MD:
+    elif output is ReportOutput.MD:
         print(prediction_outline(report).markdown(), end="")
     else:
         show_findings(file, report)
@@ -104,13 +115,13 @@ def _show_file(file: Path, report: Report, output: Output) -> bool:
     return report.sound
 
 
-def _show_run(run: GradedRun, output: Output) -> bool:
+def _show_run(run: GradedRun, output: ReportOutput) -> bool:
     report = run.report
-    if output is Output.JSON:
+    if output is ReportOutput.JSON:
         print(report.model_dump_json(indent=2))
-    elif output is Output.CSV:
+    elif output is ReportOutput.CSV:
         print(run_csv(run.plan, run.scores.items()), end="")
-    elif output is Output.MD:
+    elif output is ReportOutput.MD:
         print(run_outline(report).markdown(), end="")
     else:
         for slot, each in run.reports.items():

@@ -1,11 +1,12 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from tmgrade.errors import TmgradeError
+from tmgrade.vocabulary import Rubric
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
@@ -22,13 +23,26 @@ CatalogDir = Annotated[
 ]
 Systems = Annotated[
     list[str] | None,
-    Option(help="The systems that the run expects, comma-separated. By default, all the gold."),
+    Option(help="The systems that the run expects, comma-separated. By default, the whole suite."),
 ]
 Formats = Annotated[
-    list[str] | None, Option(help="The formats that the run expects, comma-separated. By default, all three.")
+    list[str] | None,
+    Option(help="The run's formats, comma-separated. By default the three diagrams; outside full, text."),
 ]
 Trials = Annotated[
     int | None, Option(help="How many predictions the run expects of each format. By default, one.")
+]
+Suite = Annotated[
+    str | None, Option(help="The suite of gold systems, such as hard. By default, the default one.")
+]
+RubricOption = Annotated[
+    Rubric | None,
+    Option(
+        "--rubric", help="full, the default, reads prompt pack 3.0. inventory and threats read any dialect."
+    ),
+]
+MatcherOption = Annotated[
+    Literal["built-in", "none"] | None, Option("--matcher", help="none leaves the known threats unmatched.")
 ]
 Url = Annotated[str | None, Option(envvar="TMGRADE_URL", help="The server, such as http://127.0.0.1:8000.")]
 Token = Annotated[str | None, Option(envvar="TMGRADE_TOKEN", help="A bearer token, if the server needs one.")]

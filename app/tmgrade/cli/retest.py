@@ -15,7 +15,7 @@ app = Typer(no_args_is_help=True, help="Score a retest tool's verdicts against g
 Export = Annotated[Path, Argument(help="The tool's JSON export of findings and verdicts.")]
 
 
-class Output(StrEnum):
+class RetestOutput(StrEnum):
     TEXT = "text"
     JSON = "json"
 
@@ -27,7 +27,7 @@ def score(
     allow_unmatched: Annotated[
         bool, Option("--allow-unmatched", help="Pass even if the export lacks findings of the ground truth.")
     ] = False,
-    output: Annotated[Output, Option(help="json is the same as the service's.")] = Output.TEXT,
+    output: Annotated[RetestOutput, Option(help="json is the same as the service's.")] = RetestOutput.TEXT,
 ) -> None:
     """Print each finding's bucket, then PASS or FAIL. Exits 1 on FAIL."""
     from tmgrade.retest import score_retest
@@ -38,7 +38,7 @@ def score(
         read_export(read_file(export), export), read_ground_truth(read_file(ground_truth), ground_truth)
     )
     against = objections(report, allow_unmatched=allow_unmatched)
-    if output is Output.JSON:
+    if output is RetestOutput.JSON:
         print(report.model_dump_json(indent=2))
         for objection in against:
             warn(objection)

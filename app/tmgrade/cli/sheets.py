@@ -6,14 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tmgrade.cli.folders import Folders
-from tmgrade.cli.options import Formats, GoldDir, Systems, Trials, split
+from tmgrade.cli.options import Formats, GoldDir, RubricOption, Suite, Systems, Trials, split
 from tmgrade.cli.output import printable, warn
 from tmgrade.errors import TmgradeError
-from tmgrade.text.phrasing import listing, normalise
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing
 
 
 def sheets(
-    folder: Annotated[Path, Argument(help="A run folder of <system_id>/<format>.json.")],
+    folder: Annotated[Path, Argument(help="A run folder of <system_id>/<format>.json, or of any dialect.")],
     out: Annotated[Path, Option(help="The folder to write to. Nothing in it is overwritten.")],
     reviewer: Annotated[list[str], Option(help="The reviewers' ids, comma-separated.")],
     csv: Annotated[bool, Option("--csv", help="Three CSV files for each reviewer, not a workbook.")] = False,
@@ -21,6 +22,8 @@ def sheets(
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
+    suite: Suite = None,
+    rubric: RubricOption = None,
 ) -> None:
     """Write blank review sheets for a run folder, with one prediction of each system."""
     from tmgrade.review.blank import blank_csv
@@ -31,7 +34,8 @@ def sheets(
     reviewers = split(reviewer) or []
     if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):
         raise TmgradeError("--reviewer takes ids that differ in more than letter case and punctuation.")
-    run = Folders(gold, None, systems, formats, trials).grade(folder)
+    # Sheets show no score, so nothing needs matching.
+    run = Folders(gold, None, systems, formats, trials, suite, rubric, matcher="none").grade(folder)
     handouts = handouts_of(run)
     if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in handouts}):
         warn(f"warning: There is nothing to review for {listing(left_out)}.")

@@ -6,12 +6,25 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tmgrade.cli.options import Formats, Systems, Token, Trials, Url, connect, pairs, split
+from tmgrade.cli.options import (
+    Formats,
+    MatcherOption,
+    RubricOption,
+    Suite,
+    Systems,
+    Token,
+    Trials,
+    Url,
+    connect,
+    pairs,
+    split,
+)
 from tmgrade.cli.output import show_findings, show_outline, warn
 from tmgrade.errors import TmgradeError
 from tmgrade.render.outline import run_outline
 from tmgrade.reports.prediction import Report
-from tmgrade.runs.folder import read_prediction, scan_folder
+from tmgrade.runs.files import read_usage, scan_folder
+from tmgrade.runs.folder import read_prediction
 from tmgrade.runs.plan import Slot
 
 if TYPE_CHECKING:
@@ -31,6 +44,9 @@ def submit(
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
+    suite: Suite = None,
+    rubric: RubricOption = None,
+    matcher: MatcherOption = None,
     metadata: Annotated[
         list[str] | None, Option(help="A key=value to keep with the run. May be repeated.")
     ] = None,
@@ -40,9 +56,16 @@ def submit(
     with connect(url, token) as client:
         labels = pairs(metadata, "--metadata") or None
         info = client.declare(
-            run, systems=split(systems), formats=split(formats), trials=trials, metadata=labels
+            run,
+            systems=split(systems),
+            formats=split(formats),
+            trials=trials,
+            metadata=labels,
+            suite=suite,
+            rubric=rubric,
+            matcher=matcher,
         )
-        found = scan_folder(folder, info.systems, info.formats, info.trials)
+        found = scan_folder(folder, info.systems, info.formats, info.trials, info.rubric)
         for line in found.ignored:
             warn(f"ignored: {line}")
         reports = _upload(client, run, found.files)
@@ -62,7 +85,13 @@ def _upload(client: "Client", run: str, files: dict[Slot, Path]) -> dict[Slot, R
 
     def send(slot: Slot) -> Report | None:
         try:
-            return client.submit(run, read_prediction(files[slot]), **slot._asdict(), record_failure=True)
+            return client.submit(
+                run,
+                read_prediction(files[slot]),
+                **slot._asdict(),
+                record_failure=True,
+                **read_usage(files[slot]).model_dump(),
+            )
         except OSError as error:
             warn(f"not stored: {files[slot]}: {error.strerror}.")
         except TmgradeError as error:

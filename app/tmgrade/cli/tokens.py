@@ -20,7 +20,7 @@ app = Typer(no_args_is_help=True, help="Manage access tokens. Once one exists, t
 @app.command()
 def create(
     name: Annotated[str, Argument(help="Who or what holds it. Recorded with whatever it uploads.")],
-    scope: Annotated[list[str], Option(help="read, submit, review or admin; comma-separated or repeated.")],
+    scope: Annotated[list[str], Option(help="read, submit, review, judge or admin; one or several.")],
     reviewer_id: Annotated[
         str | None, Option(help="The id that a review token writes under. By default, NAME.")
     ] = None,

@@ -8,7 +8,7 @@ from tmgrade.text.phrasing import listing, plural
 
 
 def differences(run: RunReport, baseline: RunReport) -> list[Difference]:
-    return [*_in_slots(run, baseline), *_in_provenance(run, baseline)]
+    return [*_in_slots(run, baseline), *_in_provenance(run, baseline), *_in_content(run, baseline)]
 
 
 def _in_slots(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
@@ -48,6 +48,23 @@ def _systems(run: RunReport) -> set[str]:
     return {each.system_id for each in run.systems}
 
 
+def _in_content(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
+    ours, theirs = run.provenance, baseline.provenance
+    if not (ours.threats_sha256 and theirs.threats_sha256):
+        # Content has no delta to explain. Every run of the first release is so, and its client knows
+        # neither code below.
+        return
+    shared = sorted(_systems(run) & _systems(baseline))
+    if changed := [
+        each for each in shared if ours.threats_sha256.get(each) != theirs.threats_sha256.get(each)
+    ]:
+        message = f"The runs have different known threats for {listing(changed)}."
+        yield Difference(code="known_threats", message=message)
+    if ours.matcher != theirs.matcher:
+        message = f"The run has the matcher {ours.matcher}, the baseline {theirs.matcher}."
+        yield Difference(code="matcher", message=message)
+
+
 def _in_provenance(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     ours, theirs = run.provenance, baseline.provenance
     changed = [
@@ -55,6 +72,9 @@ def _in_provenance(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     ]
     if changed:
         yield Difference(code="gold", message=f"The runs have different gold for {listing(changed)}.")
+    if run.rubric != baseline.rubric:
+        message = f"The run has the rubric {run.rubric}, the baseline {baseline.rubric}."
+        yield Difference(code="rubric", message=message)
     if ours.catalog_sha256 != theirs.catalog_sha256:
         yield Difference(code="catalog", message="The runs have different catalogs.")
     if ours.scoring_version != theirs.scoring_version:

@@ -2,33 +2,27 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterator
-from operator import attrgetter
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from tmgrade.document import read_json
+from tmgrade.decisions.experts import EXPERT_MEASURES
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
-from tmgrade.reports.base import Figure
+from tmgrade.jsonio.reading import read_json
+from tmgrade.metrics.registry import DEFINITIONS, RUN_METRICS
 from tmgrade.reports.comparison import Mismatch
 from tmgrade.reports.gate import Gate, Requirement
-from tmgrade.reports.run import RunReport
-from tmgrade.runs.aggregation import RUN_METRICS
-from tmgrade.text.encoding import decode, to_utf8
-from tmgrade.text.phrasing import did_you_mean, quote
+from tmgrade.reports.judges import recall_name
+from tmgrade.reports.usage import USAGE_FIGURES
+from tmgrade.text.encoding import decode
+from tmgrade.text.phrasing import did_you_mean, quote, snippet
 
-# Lower is better for these, so a gate can only give them a ceiling.
-REVIEW_FIGURES: dict[str, Callable[[RunReport], Figure]] = {
-    "false_positive_rate": attrgetter("sme.false_positive_rate"),
-    "hamming_loss_stride": attrgetter("sme.hamming_loss.stride"),
-    "hamming_loss_cia": attrgetter("sme.hamming_loss.cia"),
-}
 _CHOICES = {"require": get_args(Requirement), "allow": get_args(Mismatch)}
 _MOST_FAULTS = 10
 # No TOML document starts with a brace.
-_JSON = re.compile(rb"\s*\{")
+_JSON = re.compile(r"\s*\{")
 
 
 class InvalidGateError(TmgradeError):
@@ -38,16 +32,18 @@ class InvalidGateError(TmgradeError):
 def parse_gate(written: object) -> Gate:
     """A gate from a `Gate` or its JSON form, or `InvalidGateError` with every fault."""
     gate = _checked(written)
-    if not (gate.min or gate.max or gate.max_drop or gate.require):
-        raise InvalidGateError("The gate is empty, so it cannot fail. Give it min, max, max_drop or require.")
+    if not (gate.min or gate.max or gate.max_drop or gate.not_worse or gate.require):
+        raise InvalidGateError(
+            "The gate is empty, so it cannot fail. Give it min, max, max_drop, not_worse or require."
+        )
     return gate
 
 
 def read_gate(path: Path) -> Gate:
     """The gate in a TOML or JSON file. It may be only part of one: options can add to it."""
     try:
-        data = to_utf8(path.read_bytes())
-        gate = _checked(read_json(data) if _JSON.match(data) else tomllib.loads(decode(data)))
+        text = decode(path.read_bytes())
+        gate = _checked(read_json(text.encode()) if _JSON.match(text) else tomllib.loads(text))
     except OSError as error:
         raise InvalidGateError(f"{path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
@@ -59,12 +55,18 @@ def read_gate(path: Path) -> Gate:
     return gate
 
 
+def judge_in(name: str) -> str | None:
+    """The judge that `threat_recall@NAME` names."""
+    judge = name.partition("@")[2]
+    return judge if judge and name == recall_name(judge) else None
+
+
 def _checked(written: object) -> Gate:
     try:
         gate = Gate.model_validate(written)
     except ValidationError as error:
         raise _refusal([_in_words(each) for each in error.errors()]) from None
-    if faults := [*_limit_faults(gate)]:
+    if faults := [*_faults(gate)]:
         raise _refusal(faults)
     return gate
 
@@ -80,16 +82,40 @@ def _in_words(error: Any) -> str:
     return f"{quote('.'.join(map(str, place)))}: {error['msg']}."
 
 
-def _limit_faults(gate: Gate) -> Iterator[str]:
+def _faults(gate: Gate) -> Iterator[str]:
     for kind, limits in {"min": gate.min, "max": gate.max, "max_drop": gate.max_drop}.items():
-        known = [*RUN_METRICS, *(REVIEW_FIGURES if kind == "max" else ())]
         for name, limit in limits.items():
-            if name in REVIEW_FIGURES and kind != "max":
-                yield f"Lower is better for {name}, so it goes under max, not {kind}."
-            elif name not in known:
-                yield _unknown(name, f"metric that {kind} takes", known)
-            elif limit < 0 if kind == "min" else limit > 1:
-                yield f"{kind} {name} of {limit:g} cannot fail: metrics run from 0 to 1."
+            if fault := _name_fault(kind, name) or _limit_fault(kind, name, limit):
+                yield fault
+    yield from filter(None, (_name_fault("not_worse", name) for name in gate.not_worse))
+
+
+def _kinds_for(name: str) -> tuple[str, ...]:
+    """The keys of a gate that take a name."""
+    if name in EXPERT_MEASURES:
+        return ("min",) if EXPERT_MEASURES[name].higher_is_better else ("max",)
+    if name in USAGE_FIGURES:
+        return ("max",)
+    if name in DEFINITIONS and not DEFINITIONS[name].higher_is_better:
+        return "max", "not_worse"
+    return ("min", "max", "max_drop", "not_worse") if name in DEFINITIONS or judge_in(name) else ()
+
+
+def _name_fault(kind: str, name: str) -> str | None:
+    if not (kinds := _kinds_for(name)):
+        names = (*RUN_METRICS, recall_name("NAME"), *EXPERT_MEASURES, *USAGE_FIGURES)
+        return _unknown(name, f"metric that {kind} takes", [it for it in names if kind in _kinds_for(it)])
+    if kind in kinds:
+        return None
+    better = "Higher" if kinds[0] == "min" else "Lower"
+    return f"{better} is better for {name}, and it goes under {kinds[0]}, not {kind}."
+
+
+def _limit_fault(kind: str, name: str, limit: float) -> str | None:
+    low, high = EXPERT_MEASURES[name].scale if name in EXPERT_MEASURES else (0, 1)
+    if name not in USAGE_FIGURES and (limit < low if kind == "min" else limit > high):
+        return f"{kind} {snippet(name)} of {limit:g} cannot fail: it runs from {low} to {high}."
+    return None
 
 
 def _unknown(name: str, what: str, known: Collection[str]) -> str:

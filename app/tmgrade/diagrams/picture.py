@@ -2,16 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from itertools import zip_longest
+from typing import Any, Literal, TypeVar
 
 from tmgrade.errors import TmgradeError
 from tmgrade.text.escaping import one_line
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 from tmgrade.vocabulary import BOUNDARIES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 MOST_BOUNDARIES = 200
+
+_Ring = TypeVar("_Ring")
 
 
 class UndrawableError(TmgradeError):
@@ -97,10 +100,17 @@ class Picture:
         self.around: dict[str, list[Zone]] = {}
         # Where boundaries overlap without nesting, the members that one of them is drawn without.
         self.left_outside: dict[Zone, list[Node]] = {}
+        # The inventory's id for each zone.
+        self._boundary_ids: dict[Zone, str] = {}
         self._nest([] if inventory.get("missing_trust_boundaries") else inventory[BOUNDARIES], marks)
 
     def crosses(self, arrow: Arrow) -> bool:
         return self.around[arrow.source] != self.around[arrow.target]
+
+    def boundary_crossed(self, arrow: Arrow) -> str | None:
+        """The inventory's id for it."""
+        zone = crossed(self.around[arrow.source], self.around[arrow.target])
+        return self._boundary_ids[zone] if zone else None
 
     @property
     def key_notes(self) -> dict[str, str]:
@@ -128,6 +138,7 @@ class Picture:
             Zone(f"b{n}", one_line(each["name"]), marks.get((BOUNDARIES, each["id"])))
             for n, each in enumerate(boundaries, 1)
         ]
+        self._boundary_ids = {zone: each["id"] for zone, each in zip(zones, boundaries, strict=True)}
         holds = dict(zip(zones, _members(boundaries, self.nodes), strict=True))
         # Widest first, so that a zone's parent is placed before it and no loop can form.
         paths: dict[Zone, list[Zone]] = {}
@@ -143,6 +154,15 @@ class Picture:
             for zone in homes:
                 if zone not in path:
                     self.left_outside.setdefault(zone, []).append(node)
+
+
+def crossed(start: Sequence[_Ring], end: Sequence[_Ring]) -> _Ring | None:
+    """The outermost boundary that a flow enters, else leaves. Each end lists its own, outermost first."""
+    for near, far in ((end, start), (start, end)):
+        for ring, other in zip_longest(near, far):
+            if ring is not None and ring is not other:
+                return ring
+    return None
 
 
 def _nodes(inventory: Mapping[str, Any], marks: Marks) -> dict[str, Node]:

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from tmgrade.diagrams.picture import Picture, Zone
-from tmgrade.dialects.pack.view import Entry
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.model.inventory import Entry
+from tmgrade.model.threats import ThreatModel
 from tmgrade.text.escaping import mermaid_text
 from tmgrade.vocabulary import BOUNDARIES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 _SHAPES = {"components": '["{}"]', "external_actors": '(["{}"])', "data_stores": '[("{}")]'}
 
 
-def referents(doc: Document) -> dict[str, Entry]:
+def referents(doc: Document | ThreatModel) -> dict[str, Entry]:
     """What each normalised id refers to: a node, else a flow, else a boundary."""
     found: dict[str, Entry] = {}
     for entries in doc.inventory.entries.values():
@@ -22,7 +23,7 @@ def referents(doc: Document) -> dict[str, Entry]:
     return found
 
 
-def drawable_flows(doc: Document, known: dict[str, Entry]) -> list[tuple[Entry, Entry, Entry]]:
+def drawable_flows(doc: Document | ThreatModel, known: dict[str, Entry]) -> list[tuple[Entry, Entry, Entry]]:
     """Each flow whose ends are both nodes, with those ends."""
     nodes = {key: entry for key, entry in known.items() if entry.field in NODE_CLASSES}
     return [
@@ -32,12 +33,12 @@ def drawable_flows(doc: Document, known: dict[str, Entry]) -> list[tuple[Entry, 
     ]
 
 
-def threat_diagram(doc: Document) -> str:
+def threat_diagram(doc: Document | ThreatModel) -> str:
     return "flowchart LR\n" + "".join(f"  {line}\n" for line in _Diagram(doc).lines())
 
 
 class _Diagram:
-    def __init__(self, doc: Document) -> None:
+    def __init__(self, doc: Document | ThreatModel) -> None:
         self.doc = doc
         self.known = referents(doc)
         self.threats: dict[Entry | None, list[str]] = {}

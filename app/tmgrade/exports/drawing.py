@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from itertools import product
 
-from tmgrade.dialects.pack.view import Entry
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.errors import TmgradeError
-from tmgrade.text.phrasing import normalise
+from tmgrade.model.inventory import Entry
+from tmgrade.text.keys import normalise
 
 THREAT_ID = re.compile(r"(?<![^\W_])T[0-9]+(?![^\W_])")
 _LINE_BREAK = re.compile(r"<br\s*/?>|\\n|\n", re.IGNORECASE)

@@ -6,13 +6,13 @@ import re
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tmgrade.document import Document, read_document
-from tmgrade.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.dialects.pack import Document, read_document
+from tmgrade.errors import TmgradeError
 from tmgrade.exports.drawing import Drawing
 from tmgrade.exports.writing import ExportKind
 from tmgrade.limits import Limits
-from tmgrade.text.encoding import decode, to_utf8
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.text.keys import normalise
 
 _FENCED = re.compile(r"\s*```[\w-]*[ \t]*\n(.*)\n```\s*", re.DOTALL)
 _HEADER = re.compile(r"threat[ _-]id", re.IGNORECASE)
@@ -43,11 +43,7 @@ def with_plain_newlines(text: str) -> str:
 
 
 def _text(data: bytes) -> str:
-    try:
-        text = decode(to_utf8(data))
-    except UnreadableDocumentError:
-        text = decode(data, "cp1252")  # what Excel saves as plain CSV
-    return with_plain_newlines(text).rstrip("\x1a")
+    return with_plain_newlines(decode(data, UNICODE_OR_WINDOWS)).rstrip("\x1a")
 
 
 def _table(text: str, limits: Limits) -> Table:

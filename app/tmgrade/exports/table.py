@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.errors import LimitError
-from tmgrade.jsonio.view import Node
+from tmgrade.jsonio.view import JsonObject
+from tmgrade.model.threats import ThreatModel
 from tmgrade.text.escaping import csv_table
 
 # The document's own cells stand on every row, so a small document could ask for a vast file.
@@ -29,22 +30,44 @@ def threat_csv(doc: Document) -> str:
     return csv_table(chain([COLUMNS], (list(row.values()) for _, row in threat_rows(doc))))
 
 
-def threat_rows(doc: Document) -> Iterator[tuple[Node, dict[str, str]]]:
+def model_csv(model: ThreatModel) -> str:
+    """Another dialect's threats under the same header, with the cells that every dialect can fill."""
+    _check_repeats([model.system_name], len(model.threats))
+    rows = (
+        {
+            "system_name": model.system_name,
+            "threat_id": threat.id,
+            "scenario": threat.says,
+            "diagram_referent": threat.element,
+            "stride": "|".join(threat.stride),
+            "cia": "|".join(threat.cia),
+            "action_detail": threat.mitigation,
+        }
+        for threat in model.threats
+    )
+    return csv_table(chain([COLUMNS], ([row.get(name, "") for name in COLUMNS] for row in rows)))
+
+
+def threat_rows(doc: Document) -> Iterator[tuple[JsonObject, dict[str, str]]]:
     """Each threat with its cells by column."""
     shared = _document_cells(doc)
     threats = doc.nodes("/threats/*")
-    if sum(map(len, shared.values())) * len(threats) > _MOST_REPEATED:
+    _check_repeats(shared.values(), len(threats))
+    return ((threat, shared | _threat_cells(doc, threat)) for threat in threats)
+
+
+def _check_repeats(cells: Iterable[str], rows: int) -> None:
+    if sum(map(len, cells)) * rows > _MOST_REPEATED:
         raise LimitError(
             f"The cells that every row repeats would come to over {_MOST_REPEATED:,} characters.",
             limit=_MOST_REPEATED,
         )
-    return ((threat, shared | _threat_cells(doc, threat)) for threat in threats)
 
 
-def _applied(doc: Document, track: str, holder: Node, field: str) -> Node:
+def _applied(doc: Document, track: str, holder: JsonObject, field: str) -> JsonObject:
     """An object that belongs to Track B or C, which reads as empty unless that track ran."""
     ran = doc.value(f"/chain_meta/track_{track}_applied") is True
-    return Node(holder.raw.get(field) if ran else None, holder, field)
+    return JsonObject(holder.raw.get(field) if ran else None, holder, field)
 
 
 def _document_cells(doc: Document) -> dict[str, str]:
@@ -69,7 +92,7 @@ def _document_cells(doc: Document) -> dict[str, str]:
     }
 
 
-def _threat_cells(doc: Document, threat: Node) -> dict[str, str]:
+def _threat_cells(doc: Document, threat: JsonObject) -> dict[str, str]:
     importance, action, citations = map(threat.child, ("importance", "action", "citations"))
     factors, references = importance.rows("factors"), threat.rows("external_refs")
     evidence = [reference.child("applicability_evidence") for reference in references]
@@ -110,19 +133,19 @@ def _text(value: Any) -> str:
     return "" if value is None else value if type(value) is str else json.dumps(value)
 
 
-def _cell(holder: Node, field: str) -> str:
+def _cell(holder: JsonObject, field: str) -> str:
     return _text(holder.raw.get(field))
 
 
-def _cells(holder: Node, *fields: str, prefix: str = "") -> dict[str, str]:
+def _cells(holder: JsonObject, *fields: str, prefix: str = "") -> dict[str, str]:
     return {prefix + field: _cell(holder, field) for field in fields}
 
 
-def _each(holders: Iterable[Node], field: str) -> str:
+def _each(holders: Iterable[JsonObject], field: str) -> str:
     return "|".join(_cell(holder, field) for holder in holders)
 
 
-def _records(holders: Iterable[Node], fields: tuple[str, ...]) -> str:
+def _records(holders: Iterable[JsonObject], fields: tuple[str, ...]) -> str:
     return "||".join(":".join(_cells(holder, *fields).values()) for holder in holders if holder.is_object)
 
 

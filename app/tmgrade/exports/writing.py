@@ -4,10 +4,11 @@ import json
 import re
 from typing import Literal
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.errors import NotFoundError
 from tmgrade.exports.diagram import threat_diagram
-from tmgrade.exports.table import threat_csv
+from tmgrade.exports.table import model_csv, threat_csv
+from tmgrade.model.threats import ThreatModel
 
 ExportKind = Literal["md", "json", "csv", "mmd"]
 MEDIA_TYPES: dict[ExportKind, str] = {
@@ -22,6 +23,19 @@ _STRING_OR_INFINITY = re.compile(r'("(?>(?:[^"\\]++|\\.)*)")|Infinity')
 
 def export(doc: Document, kind: ExportKind) -> str:
     return {"md": stored_markdown, "json": _json, "csv": threat_csv, "mmd": threat_diagram}[kind](doc)
+
+
+def export_model(model: ThreatModel, kind: ExportKind) -> str:
+    """The exports that make sense in a dialect other than the pack."""
+    if kind == "csv":
+        return model_csv(model)
+    if kind == "mmd" and model.inventory.ids:
+        return threat_diagram(model)
+    why = "it has no inventory to draw" if kind == "mmd" else "only prompt pack 3.0 has one"
+    raise NotFoundError(
+        f"This document ({model.dialect}) has no {kind} export: {why}. See its /document and /threats.",
+        code="no-export",
+    )
 
 
 def stored_markdown(doc: Document) -> str:

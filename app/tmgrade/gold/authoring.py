@@ -1,6 +1,7 @@
 """Checking and drawing gold on disk: the work behind `tmgrade gold check` and `tmgrade gold render`."""
 
-import codecs
+import json
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -8,10 +9,13 @@ from pathlib import Path
 
 from tmgrade.diagrams.picture import Picture, UndrawableError
 from tmgrade.diagrams.stamp import stamp_of
-from tmgrade.errors import InvalidGoldError, TmgradeError
-from tmgrade.gold.loading import INVENTORY_FILE, gold_folders, load_gold, require_own_folder
+from tmgrade.errors import InvalidGoldError, TmgradeError, UnreadableDocumentError
+from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, gold_folders, load_gold, require_own_folder
 from tmgrade.gold.model import Gold
 from tmgrade.gold.render import KINDS, diagram_file, draw
+from tmgrade.gold.task import DESCRIPTION
+from tmgrade.gold.wording import given_away, weak_wordings
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import BOUNDARIES, FLOWS
 
@@ -33,7 +37,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GoldCheck:
     """Lines of `file:pointer message`. Errors make gold unfit to use; notes are for its author to judge."""
 
     errors: list[str]
@@ -53,30 +57,71 @@ def _sources(path: Path) -> list[Source]:
     return [Source(folder / INVENTORY_FILE, in_set=folder != path) for folder in gold_folders(path)]
 
 
-def check(source: Source) -> Verdict:
+def check(source: Source) -> GoldCheck:
     try:
         gold = source.load()
     except InvalidGoldError as error:
-        return Verdict(error.detail.splitlines(), [])
+        return GoldCheck(error.detail.splitlines(), [])
+    folder = source.file.parent
     notes = [
         f"{source.file}:{pointer} {message}" for pointer, message in (*_unread(gold), *_unanswerable(gold))
     ]
+    notes += [f"{folder / THREATS_FILE}:/threats/{n} {message}" for n, message in weak_wordings(gold)]
+    parts = [
+        _check_description(gold, folder / DESCRIPTION),
+        _check_drawing(gold, source.file) if gold.has_inventory else _check_without_inventory(gold, folder),
+    ]
+    return GoldCheck(
+        [error for part in parts for error in part.errors],
+        notes + [note for part in parts for note in part.notes],
+    )
+
+
+def fix_crossings(source: Source) -> list[str]:
+    """Make each flow's `crosses_boundary` agree with its arrow, and say what changed.
+
+    Gold that cannot be read or drawn is left for `check` to report.
+    """
     try:
-        picture = Picture(gold.inventory)
-    except UndrawableError as error:
-        return Verdict([], [*notes, f"{source.file}: {error.detail}"])
-    notes += [f"{source.file}:{pointer} {message}" for pointer, message in _not_as_drawn(gold, picture)]
-    diagrams = _check_diagrams(picture, source.file.parent)
-    return Verdict(diagrams.errors, notes + diagrams.notes)
+        gold = source.load()
+        picture = Picture(gold.inventory) if gold.has_inventory else None
+    except (InvalidGoldError, UndrawableError):
+        return []
+    if picture is None:
+        return []
+    changes = []
+    for n, (flow, arrow) in enumerate(zip(gold.flows, picture.arrows, strict=True)):
+        if flow.crosses != picture.crosses(arrow):
+            boundary = gold.inventory[FLOWS][n]["crosses_boundary"] = picture.boundary_crossed(arrow)
+            crossed = quote(boundary) if boundary else "no boundary"
+            changes.append(f"{source.file}:/{FLOWS}/{n} {quote(flow.title)} now crosses {crossed}.")
+    if changes:
+        _replace(source.file, json.dumps(gold.inventory, indent=2, ensure_ascii=False) + "\n")
+    return changes
+
+
+def _replace(file: Path, text: str) -> None:
+    """The old file stands until the new one is whole."""
+    target = file.resolve()
+    spare = target.with_name(f".{target.name}.new")
+    try:
+        spare.write_bytes(text.encode())
+        shutil.copymode(target, spare)
+        spare.replace(target)
+    except OSError as error:
+        raise TmgradeError(f"{file}: {error.strerror}.", code="unwritable-file") from None
 
 
 def write_diagrams(source: Source) -> Iterator[str]:
     """Draw a system beside its inventory, and say what was done. A person's own work is moved aside."""
-    inventory = source.load().inventory
+    gold = source.load()
+    if not gold.has_inventory:
+        yield f"{source.file}: no nodes, so nothing to draw."
+        return
     for kind in KINDS:
         file = diagram_file(source.file.parent, kind)
         try:
-            diagram = draw(inventory, kind)
+            diagram = draw(gold.inventory, kind)
             if file.exists() and not ((stamp := stamp_of(_read(file))) and stamp.intact):
                 yield f"{file}: not as tmgrade drew it, so kept as {file.rename(_spare_name(file)).name}."
             file.write_bytes(diagram)
@@ -94,10 +139,10 @@ def _spare_name(file: Path) -> Path:
 def _read(file: Path) -> bytes:
     """A diagram as it was written, whatever an editor or a checkout has since done to its encoding."""
     data = file.read_bytes()
-    if file.suffix == ".png":
-        return data
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return data.decode(encoding, "replace").encode()
+    try:
+        return data if file.suffix == ".png" else decode(data, UNICODE_OR_WINDOWS).encode()
+    except UnreadableDocumentError:
+        return data  # not what tmgrade drew, which its stamp then shows
 
 
 def _unread(gold: Gold) -> Iterator[tuple[str, str]]:
@@ -107,12 +152,11 @@ def _unread(gold: Gold) -> Iterator[tuple[str, str]]:
 
 
 def _unanswerable(gold: Gold) -> Iterator[tuple[str, str]]:
-    """A model never sees gold ids, so it can match an element only by the name that is drawn."""
+    """A model never sees gold ids. It matches a flow by its ends, and the rest by the names drawn."""
     for kind, elements in gold.elements.items():
-        what = "label" if kind == FLOWS else "name"
         for n, element in enumerate(elements):
-            if not element.name_key:
-                yield f"/{kind}/{n}", f"{quote(element.id)} has no {what}, so no model can match it."
+            if kind != FLOWS and not element.name_key:
+                yield f"/{kind}/{n}", f"{quote(element.id)} has no name, so no model can match it."
 
 
 def _not_as_drawn(gold: Gold, picture: Picture) -> Iterator[tuple[str, str]]:
@@ -128,18 +172,55 @@ def _not_as_drawn(gold: Gold, picture: Picture) -> Iterator[tuple[str, str]]:
         yield f"/{BOUNDARIES}", f"{quote(zone.name)} overlaps another boundary, so is drawn without {names}."
 
 
-def _check_diagrams(picture: Picture, folder: Path) -> Verdict:
+def _check_description(gold: Gold, file: Path) -> GoldCheck:
+    try:
+        text = decode(file.read_bytes(), UNICODE_OR_WINDOWS)
+    except FileNotFoundError:
+        return GoldCheck([], [])
+    except OSError as error:
+        return GoldCheck([f"{file}: {error.strerror}."], [])
+    except UnreadableDocumentError as error:
+        return GoldCheck([f"{file}: {error.detail}"], [])
+    if not text.strip():
+        return GoldCheck([f"{file}: empty, so a model would be shown nothing."], [])
+    copied = given_away(gold, text)
+    return GoldCheck([], [f"{file}: gives away {quote(each.id)} in its own words." for each in copied])
+
+
+def _check_without_inventory(gold: Gold, folder: Path) -> GoldCheck:
+    notes = [] if gold.known_threats else [f"{folder}: no nodes and no known threats, so nothing to grade."]
+    tasks = [folder / DESCRIPTION, *(diagram_file(folder, kind) for kind in KINDS)]
+    if not any(map(Path.exists, tasks)):
+        notes.append(f"{folder}: no {DESCRIPTION} or diagram, so no task to give a model.")
+    drawn = [file for file in tasks[1:] if file.is_file() and stamp_of(_read(file))]
+    return GoldCheck(
+        [f"{file}: stale: it was drawn from an inventory that is gone." for file in drawn], notes
+    )
+
+
+def _check_drawing(gold: Gold, file: Path) -> GoldCheck:
+    try:
+        picture = Picture(gold.inventory)
+    except UndrawableError as error:
+        return GoldCheck([], [f"{file}: {error.detail}"])
+    notes = [f"{file}:{pointer} {message}" for pointer, message in _not_as_drawn(gold, picture)]
+    diagrams = _check_diagrams(picture, file.parent)
+    return GoldCheck(diagrams.errors, notes + diagrams.notes)
+
+
+def _check_diagrams(picture: Picture, folder: Path) -> GoldCheck:
     files = {kind: diagram_file(folder, kind) for kind in KINDS}
     try:
         found = {kind: _read(file) for kind, file in files.items() if file.exists()}
     except OSError as error:
-        return Verdict([f"{error.filename}: {error.strerror}."], [])
+        return GoldCheck([f"{error.filename}: {error.strerror}."], [])
     if not found:
-        return Verdict([], [f"{folder}: no diagrams yet. {_REDRAW}"])
+        has_task = (folder / DESCRIPTION).exists()
+        return GoldCheck([], [] if has_task else [f"{folder}: no diagrams yet. {_REDRAW}"])
     if not any(map(stamp_of, found.values())):
-        return Verdict([], [f"{files[kind]}: not drawn by tmgrade, so not checked." for kind in found])
+        return GoldCheck([], [f"{files[kind]}: not drawn by tmgrade, so not checked." for kind in found])
     faults = {kind: _diagram_fault(picture, found.get(kind)) for kind in KINDS}
-    return Verdict([f"{files[kind]}: {fault} {_REDRAW}" for kind, fault in faults.items() if fault], [])
+    return GoldCheck([f"{files[kind]}: {fault} {_REDRAW}" for kind, fault in faults.items() if fault], [])
 
 
 def _diagram_fault(picture: Picture, diagram: bytes | None) -> str | None:

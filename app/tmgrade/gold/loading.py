@@ -6,34 +6,42 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tmgrade import bundled
-from tmgrade.document import Document
-from tmgrade.errors import InvalidGoldError, UnknownSystemError
-from tmgrade.gold.model import Gold
-from tmgrade.gold.validation import contract_faults, inventory_faults
+from tmgrade.errors import InvalidGoldError, TmgradeError, UnknownSystemError
+from tmgrade.gold.model import DEFAULT_SUITE, Gold
+from tmgrade.gold.validation import contract_faults, inventory_faults, threats_faults
 from tmgrade.jsonio.validation import read_file, refuse
-from tmgrade.text.phrasing import listing, nearest, normalise, quote
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing, nearest, quote
 
 INVENTORY_FILE = "inventory.json"
 CONTRACT_FILE = "contract.json"
+THREATS_FILE = "threats.json"
 
 GoldSet = Mapping[str, Gold]
 ResolvedBy = Literal["query", "system_id", "system_name"]
 
 
-def parse_gold(inventory: Any, contract: Any = None, *, path: Path = Path(INVENTORY_FILE)) -> Gold:
-    """Check an inventory and its contract. `path` only names the file in a refusal."""
+def parse_gold(
+    inventory: Any, contract: Any = None, threats: Any = None, *, path: Path = Path(INVENTORY_FILE)
+) -> Gold:
+    """Check an inventory, its contract and its known threats. `path` only names the file in a refusal."""
     refuse(InvalidGoldError, path, inventory_faults(inventory))
     if contract is not None:
         refuse(InvalidGoldError, path.with_name(CONTRACT_FILE), contract_faults(contract, inventory))
-    return Gold(inventory, contract)
+    if threats is not None:
+        refuse(InvalidGoldError, path.with_name(THREATS_FILE), threats_faults(threats, inventory))
+    return Gold(inventory, contract, threats)
 
 
 def load_gold(path: str | PathLike[str]) -> Gold:
-    """One system, from its folder or its `inventory.json`. A `contract.json` beside it is read too."""
+    """One system, from its folder or its `inventory.json`, with any `contract.json` and `threats.json`."""
     file = Path(path) / INVENTORY_FILE if Path(path).is_dir() else Path(path)
     inventory = read_file(file, InvalidGoldError)
-    beside = file.with_name(CONTRACT_FILE)
-    return parse_gold(inventory, read_file(beside, InvalidGoldError) if beside.exists() else None, path=file)
+    beside = (file.with_name(name) for name in (CONTRACT_FILE, THREATS_FILE))
+    contract, threats = (read_file(each, InvalidGoldError) if each.exists() else None for each in beside)
+    gold = parse_gold(inventory, contract, threats, path=file)
+    gold.folder = file.absolute().parent
+    return gold
 
 
 def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
@@ -47,8 +55,13 @@ def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
     return sorted({file.parent for file in root.glob("[!._]*/*.json")})
 
 
-def load_gold_set(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
-    """Every system under `path`, by id. By default, the bundled gold."""
+def load_gold_set(path: str | PathLike[str] | None = None, *, suite: str | None = None) -> dict[str, Gold]:
+    """The systems of one suite under `path`, by id. By default, the bundled gold's default suite."""
+    return in_suite(load_all_gold(path), suite)
+
+
+def load_all_gold(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
+    """The systems of every suite."""
     systems = {}
     for folder in gold_folders(path):
         gold = load_gold(folder)
@@ -56,6 +69,15 @@ def load_gold_set(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
             require_own_folder(gold, folder)
         systems[gold.system_id] = gold
     return systems
+
+
+def in_suite(systems: GoldSet, suite: str | None = None) -> dict[str, Gold]:
+    """With no suite named: the systems that name none, or all of them where each names one."""
+    chosen = {name: gold for name, gold in systems.items() if gold.suite == (suite or DEFAULT_SUITE)}
+    if suite and not chosen:
+        suites = listing(sorted({gold.suite for gold in systems.values()}))
+        raise TmgradeError(f"There is no suite {quote(suite)}. Suites: {suites}.", code="unknown-suite")
+    return chosen or dict(systems)
 
 
 def require_own_folder(gold: Gold, folder: Path) -> None:
@@ -76,10 +98,10 @@ def find_gold(systems: GoldSet, system_id: str) -> Gold:
     raise UnknownSystemError(f"There is no gold system {quote(system_id)}. {advice}", suggestions=near)
 
 
-def identify(systems: GoldSet, document: Document) -> tuple[Gold, ResolvedBy] | tuple[None, None]:
-    """The system that a document says it is about: by its `system_id`, else by its `system_name`."""
-    if system_id := document.text("system_id"):
+def identify(systems: GoldSet, system_id: str, system_name: str) -> tuple[Gold | None, ResolvedBy | None]:
+    """The system that a document says it is about: by its id, else by its name."""
+    if system_id:
         return find_gold(systems, system_id), "system_id"
-    name = document.key("system_name")
+    name = normalise(system_name)
     named = [gold for gold in systems.values() if name and normalise(gold.system_name) == name]
     return (named[0], "system_name") if len(named) == 1 else (None, None)

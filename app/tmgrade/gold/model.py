@@ -5,10 +5,12 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from tmgrade import bundled
-from tmgrade.text.phrasing import normalise
+from tmgrade.gold.known import KnownThreat
+from tmgrade.text.keys import normalise
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 # What an operator would tell a pipeline. None of it gives away the inventory.
@@ -23,6 +25,7 @@ CONTEXT_KEYS = (
     "prohibited_outcomes",
     "continuity_safety_constraints",
 )
+DEFAULT_SUITE = "default"
 _UNKNOWN = frozenset(
     {"", "unknown", "n-a", "na", "none", "null", "tbd", "todo", "unspecified", "undisclosed", "unavailable"}
     | {
@@ -50,6 +53,8 @@ class Element:
     target: str
     crosses: bool
     replica_of: str
+    # Other names that count as `name`, as written.
+    aliases: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, kind: str, raw: dict[str, Any]) -> "Element":
@@ -57,7 +62,16 @@ class Element:
         source, target = (normalise(raw[end]) if kind == FLOWS else "" for end in ("from", "to"))
         crosses, replica_of = bool(raw.get("crosses_boundary")), normalise(raw.get("replica_of") or "")
         return cls(
-            kind, raw["id"], name, normalise(raw["id"]), normalise(name), source, target, crosses, replica_of
+            kind,
+            raw["id"],
+            name,
+            normalise(raw["id"]),
+            normalise(name),
+            source,
+            target,
+            crosses,
+            replica_of,
+            _aliases(raw),
         )
 
     @property
@@ -68,24 +82,45 @@ class Element:
 class Gold:
     """One system. Made by `load_gold` or `parse_gold`, which check it first."""
 
-    def __init__(self, inventory: dict[str, Any], contract: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        inventory: dict[str, Any],
+        contract: dict[str, Any] | None = None,
+        threats: dict[str, Any] | None = None,
+    ) -> None:
         self.inventory = inventory
         self.contract = contract
-        self.packed = json.dumps([inventory, contract], sort_keys=True, separators=(",", ":")).encode()
-        self.sha256 = hashlib.sha256(self.packed).hexdigest()
+        self.threats = threats
+        # Where it was loaded from, which is where its description and diagrams are.
+        self.folder: Path | None = None
+        # Known threats have a hash of their own, so that adding them leaves the inventory's as it was.
+        self.sha256 = _hash(_packed([inventory, contract]))
+        self.threats_sha256 = _hash(_packed(threats)) if threats and threats["threats"] else None
+        # The whole is stored and pinned under `key`.
+        self.packed = _packed([inventory, contract, threats] if threats else [inventory, contract])
+        self.key = _hash(self.packed)
+        self.known_threats = [KnownThreat.of(raw) for raw in threats["threats"]] if threats else []
         self.system_id: str = inventory["system_id"]
         self.system_name: str = inventory["system_name"]
         self.workflow: dict[str, Any] = inventory.get("workflow_expectations", {})
+        self.suite = str(inventory.get("suite", DEFAULT_SUITE))
+        self.private = inventory.get("private") is True
         self.artifact_only = inventory.get("review_profile_hint") == "artifact-only"
         self.expects_zero_threats = bool(contract and contract.get("expect_zero_threats"))
 
-        self.elements = {kind: [Element.of(kind, raw) for raw in inventory[kind]] for kind in ELEMENT_CLASSES}
+        self.elements = {
+            kind: [Element.of(kind, raw) for raw in inventory.get(kind, ())] for kind in ELEMENT_CLASSES
+        }
         if inventory.get("missing_trust_boundaries"):
             self.elements[BOUNDARIES] = []
         self.flows = self.elements[FLOWS]
         self.nodes = _by_key(node for kind in NODE_CLASSES for node in self.elements[kind])
         self.by_key = _by_key(self.elements[BOUNDARIES]) | _by_key(self.flows) | self.nodes
-        self.llm_components = [self.nodes[normalise(node)] for node in inventory[LLM_COMPONENTS]]
+        self.llm_components = [self.nodes[normalise(node)] for node in inventory.get(LLM_COMPONENTS, ())]
+
+    @property
+    def has_inventory(self) -> bool:
+        return bool(self.nodes)
 
     def element(self, gold_id: str) -> Element:
         """The node, else flow, else boundary with this id."""
@@ -117,6 +152,20 @@ class Gold:
 def unpack_gold(packed: bytes) -> Gold:
     """A gold system from its `packed` bytes. Not checked again: stored gold opens under any later rules."""
     return Gold(*json.loads(packed))
+
+
+def _aliases(raw: dict[str, Any]) -> tuple[str, ...]:
+    # Stored gold is not checked again, and older gold may hold anything under this key.
+    listed = raw.get("aliases")
+    return tuple(each for each in listed if isinstance(each, str)) if isinstance(listed, list) else ()
+
+
+def _packed(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
+
+
+def _hash(packed: bytes) -> str:
+    return hashlib.sha256(packed).hexdigest()
 
 
 def _by_key(elements: Iterable[Element]) -> dict[str, Element]:

@@ -27,6 +27,8 @@ def render(gold: Gold, kind: Kind) -> bytes:
 
     A bundled system gets its bundled file, so that every installation sets the same task, whatever its fonts.
     """
+    if not gold.has_inventory:
+        raise UndrawableError(f"{gold.system_id} has no inventory, so nothing to draw.", code="no-inventory")
     file = diagram_file(bundled.GOLD_DIR / gold.system_id, kind)
     current = Stamp(Picture(gold.inventory).fingerprint, intact=True)
     if file.is_file() and stamp_of(diagram := file.read_bytes()) == current:
@@ -51,7 +53,9 @@ def draw(inventory: Mapping[str, Any], kind: Kind, *, marks: Marks | None = None
 def is_stale(diagram: bytes, gold: Gold) -> bool:
     """Whether tmgrade drew this from an inventory that showed something else."""
     stamp = stamp_of(diagram)
-    return stamp is not None and stamp.fingerprint != Picture(gold.inventory).fingerprint
+    return stamp is not None and not (
+        gold.has_inventory and stamp.fingerprint == Picture(gold.inventory).fingerprint
+    )
 
 
 def diagram_file(folder: Path, kind: Kind) -> Path:

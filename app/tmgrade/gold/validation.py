@@ -1,22 +1,26 @@
-"""What makes a gold inventory or label contract unfit to score against."""
+"""What makes a gold inventory, label contract or list of known threats unfit to score against."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from tmgrade.gold.model import is_unknown
 from tmgrade.jsonio.validation import Fault, schema_faults
-from tmgrade.text.phrasing import did_you_mean, normalise, quote
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import did_you_mean, quote
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 Json = dict[str, Any]
 
 
 def inventory_faults(inventory: Any) -> list[Fault]:
-    return schema_faults("gold", inventory) or [
-        *_repeated_ids(inventory),
-        *_broken_references(inventory),
-        *_broken_workflow(inventory),
-    ]
+    if (faults := schema_faults("gold", inventory)) or FLOWS not in inventory:
+        return faults
+    return [*_repeated_ids(inventory), *_broken_references(inventory), *_broken_workflow(inventory)]
+
+
+def threats_faults(threats: Any, inventory: Json) -> list[Fault]:
+    """Faults of known threats, given a sound inventory."""
+    return schema_faults("threats", threats) or [*_broken_known_threats(threats["threats"], inventory)]
 
 
 def contract_faults(contract: Any, inventory: Json) -> list[Fault]:
@@ -28,7 +32,7 @@ def contract_faults(contract: Any, inventory: Json) -> list[Fault]:
 
 
 def _ids(inventory: Json, *kinds: str) -> set[str]:
-    return {normalise(item["id"]) for kind in kinds for item in inventory[kind]}
+    return {normalise(item["id"]) for kind in kinds for item in inventory.get(kind, ())}
 
 
 def _unknown(pointer: str, reference: str, known: set[str], what: str) -> Iterator[Fault]:
@@ -38,7 +42,7 @@ def _unknown(pointer: str, reference: str, known: set[str], what: str) -> Iterat
 
 def _repeated_ids(inventory: Json) -> Iterator[Fault]:
     if not _ids(inventory, *NODE_CLASSES):
-        yield Fault("", "The inventory has no nodes, so there is nothing to score.")
+        yield Fault("", "The inventory has no nodes. For a system with none, leave out all six lists.")
     groups = [
         [(f"/{kind}/{n}/id", item["id"]) for kind in kinds for n, item in enumerate(inventory[kind])]
         for kinds in (NODE_CLASSES, [FLOWS], [BOUNDARIES])
@@ -114,6 +118,18 @@ def _unknown_contract_ids(contract: Json, inventory: Json) -> Iterator[Fault]:
     for pointer, references in lists.items():
         for n, reference in enumerate(references):
             yield from _unknown(f"{pointer}/{n}", reference, known, "id in the gold")
+
+
+def _broken_known_threats(threats: list[Json], inventory: Json) -> Iterator[Fault]:
+    known, seen = _ids(inventory, *ELEMENT_CLASSES), set()
+    for n, threat in enumerate(threats):
+        if threat["id"] in seen:
+            yield Fault(f"/threats/{n}/id", f"The id {quote(threat['id'])} is used twice.")
+        if not threat["id"].isprintable():
+            yield Fault(f"/threats/{n}/id", f"The id {quote(threat['id'])} has a control character.")
+        seen.add(threat["id"])
+        for m, reference in enumerate(threat.get("on", ())):
+            yield from _unknown(f"/threats/{n}/on/{m}", reference, known, "id in the gold")
 
 
 def _contradictions(contract: Json) -> Iterator[Fault]:

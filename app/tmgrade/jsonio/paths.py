@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 _INDEX = re.compile(r"/\d+")
@@ -18,12 +19,17 @@ class Columns(dict[str, list[Any]]):
             for holder in holders:
                 if type(holder) is list:
                     found += holder
-        else:
-            for holder in holders:
-                if type(holder) is dict and step in holder:
-                    found.append(holder[step])
+        elif holders:
+            found = _under(step, holders)
         self[path] = found
         return found
+
+
+def _under(key: str, holders: list[Any]) -> list[Any]:
+    try:
+        return list(map(itemgetter(key), holders))  # in C, for the usual key that all of them have
+    except (KeyError, TypeError):
+        return [holder[key] for holder in holders if type(holder) is dict and key in holder]
 
 
 def cells(root: Any, path: str) -> Iterator[tuple[str, Any]]:

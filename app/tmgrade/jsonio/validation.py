@@ -1,14 +1,15 @@
-"""Checking the files that people author (gold, contracts) against our schemas."""
+"""Checking JSON against our schemas, and saying why it does not fit."""
 
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jsonschema_rs
 
 from tmgrade import bundled
-from tmgrade.document import read_json
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.jsonio.reading import read_json
 from tmgrade.text.phrasing import snippet
 
 _MOST_FAULTS = 50
@@ -37,21 +38,22 @@ def refuse(refusal: type[TmgradeError], file: object, faults: list[Fault]) -> No
 
 
 def schema_faults(name: str, value: Any) -> list[Fault]:
-    if _fast_validator(name).is_valid(value):
-        return []
-    # jsonschema explains better but is slow to import, so sound files never load it.
-    from itertools import islice
+    return [] if _fast_validator(name).is_valid(value) else explain(bundled.schema(name), value)
 
+
+def explain(schema: dict[str, Any], value: Any, most: int = _MOST_FAULTS) -> list[Fault]:
+    """Why a schema refuses a value. Never empty, so a refusal stands even if the libraries disagree."""
+    # jsonschema explains better but is slow to import, so sound files never load it.
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
-    errors = Draft202012Validator(bundled.schema(name), registry=Registry()).iter_errors(value)
+    errors = Draft202012Validator(schema, registry=Registry()).iter_errors(value)
     faults = [
         Fault("".join(f"/{step}" for step in error.absolute_path), _in_words(error))
-        for error in (best_match([each]) for each in islice(errors, _MOST_FAULTS))
+        for error in (best_match([each]) for each in islice(errors, most))
     ]
-    return faults or [Fault("", f"The file does not fit the {name} schema.")]
+    return faults or [Fault("", "The schema refuses this value.")]
 
 
 @cache

@@ -1,26 +1,30 @@
 """One object of a document, read without ever checking a type."""
 
+from functools import lru_cache
 from typing import Any, Self
 
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 
 _NO_FIELDS: dict[str, Any] = {}
+# The same names and ids come back in every format and trial of a run.
+_recurring = lru_cache(maxsize=8192)(normalise)
+_LONGEST_KEPT = 100
 
 
 class Keys(dict[str, str]):
     """Text to its normalised form, worked out once per document."""
 
     def __missing__(self, text: str) -> str:
-        key = self[text] = normalise(text)
+        key = self[text] = _recurring(text) if len(text) <= _LONGEST_KEPT else normalise(text)
         return key
 
 
-class Node:
+class JsonObject:
     """A JSON object and its place. A field that is absent or of the wrong type reads as empty."""
 
     __slots__ = ("field", "index", "keys", "parent", "raw")
 
-    def __init__(self, raw: Any, parent: "Node", field: str, index: int | None = None) -> None:
+    def __init__(self, raw: Any, parent: "JsonObject", field: str, index: int | None = None) -> None:
         self.raw: dict[str, Any] = raw if type(raw) is dict else _NO_FIELDS
         self.parent = parent
         self.field = field
@@ -68,13 +72,28 @@ class Node:
     def texts(self, field: str) -> list[str]:
         return [item for item in self.items(field) if type(item) is str]
 
-    def child(self, field: str) -> "Node":
-        return Node(self.raw.get(field), self, field)
+    def child(self, field: str) -> "JsonObject":
+        return JsonObject(self.raw.get(field), self, field)
 
-    def rows(self, field: str) -> "list[Node]":
-        return Node.all_in(self, field)
+    def rows(self, field: str) -> "list[JsonObject]":
+        return JsonObject.all_in(self, field)
 
     @classmethod
-    def all_in(cls, parent: "Node", field: str) -> list[Self]:
+    def all_in(cls, parent: "JsonObject", field: str) -> list[Self]:
         """A view of each item of a list, whatever its type."""
         return [cls(item, parent, field, index) for index, item in enumerate(parent.items(field))]
+
+
+class JsonRoot(JsonObject):
+    """The outermost object of a document."""
+
+    def __init__(self, raw: dict[str, Any], keys: Keys | None = None) -> None:
+        self.raw = raw
+        self.keys = Keys() if keys is None else keys
+
+    @property
+    def pointer(self) -> str:
+        return ""
+
+    def place(self, field: str = "") -> str:
+        return f"/{field}" if field else ""

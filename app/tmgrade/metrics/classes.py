@@ -1,11 +1,11 @@
 """Precision, recall and F1 of each class of the inventory, with the names behind them."""
 
-from tmgrade.dialects.pack.view import Entry
 from tmgrade.gold import Element
 from tmgrade.matching.alignment import Alignment
-from tmgrade.reports.prediction import ClassScore, Invented, Match, Misclassified, Missed
+from tmgrade.model.inventory import Entry
+from tmgrade.reports.prediction import ClassScore, Invented, Match, Misclassified, Missed, NearName
 from tmgrade.text.phrasing import nearest, quote, snippet
-from tmgrade.vocabulary import ELEMENT_CLASSES, LLM_COMPONENTS
+from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS
 
 _LONGEST_NAME = 200
 _MOST_HINTS = 50
@@ -43,13 +43,21 @@ def _score_elements(alignment: Alignment, kind: str, misclassified: list[Misclas
         for n, entry in enumerate(unmatched)
     ]
     here = [each for each in misclassified if kind in (each.filed_under, each.belongs_under)]
-    return _scored(matched, missed, invented, here)
+    scored = _scored(matched, missed, invented, here)
+    scored.near_names = [
+        NearName(**_named(entry), gold_id=element.id, gold_name=element.name)
+        for entry, element in alignment.near.items()
+        if entry.field == kind
+    ]
+    return scored
 
 
 def _invented(entry: Entry, stands_for: Element | None, unseen: dict[str, Element]) -> Invented:
     hint = None
     if stands_for and stands_for.kind != entry.field:
         hint = f"The gold has it under {stands_for.kind}."
+    elif stands_for and stands_for.kind != FLOWS:
+        hint = f"The gold calls it {quote(stands_for.name)}."
     elif stands_for:
         hint = f"The gold labels this arrow {quote(stands_for.name)}."
     elif unseen and entry.name_key and (near := nearest(entry.name_key, list(unseen))):

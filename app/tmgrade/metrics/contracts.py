@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from tmgrade.dialects.pack.view import Threat
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.dialects.pack.view import PackThreat
 from tmgrade.gold import Element, Gold
 from tmgrade.matching.alignment import Alignment
 from tmgrade.reports.prediction import ContractResult, Expectation, ExpectationKind
-from tmgrade.text.phrasing import listing, normalise, quote
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing, quote
 
 _LETTER_FIELDS = {"stride": "STRIDE", "phantom_b": "PHANTOM-B"}
 
-ThreatsOn = dict[Element | None, list[Threat]]
+ThreatsOn = dict[Element | None, list[PackThreat]]
 # An expectation's id, what it asks for, and how the prediction fails it, if it does.
 Outcome = tuple[str, str, str | None]
 
@@ -129,5 +130,5 @@ def _precision(doc: Document, gold: Gold, threats_on: ThreatsOn) -> Iterator[Out
         yield "expect_zero_threats", "no threats", None if rightly_empty else failure
 
 
-def _named(threats: list[Threat]) -> str:
+def _named(threats: list[PackThreat]) -> str:
     return listing(threat.id or threat.pointer for threat in threats)

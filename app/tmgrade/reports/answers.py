@@ -1,13 +1,49 @@
-"""What the service says about reviewers' answers."""
+"""Reviewers' answers, and what the service says about them."""
 
 from datetime import datetime
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from tmgrade.reports.base import Model
 from tmgrade.reports.review import ClosureGap
-from tmgrade.review.model import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.vocabulary import Format
+
+Rating = Annotated[int, Field(ge=1, le=5)]
+Again = Literal["yes", "no", "yes_but_not_recommend"]
+AGAIN: tuple[Again, ...] = get_args(Again)
+
+
+class OverallAnswer(Model):
+    sheet: Literal["overall"] = "overall"
+    reviewer_id: str
+    clear_scenarios: Rating
+    enhances_experience: Rating
+    would_threat_model_again: Again
+    notes: str = ""
+
+
+class ThreatAnswer(Model):
+    sheet: Literal["threats"] = "threats"
+    reviewer_id: str
+    threat_id: str
+    realistic: Rating
+    false_positive: bool
+    notes: str = ""
+
+
+class LabelAnswer(Model):
+    """The letters that the reviewer holds to be right, in full and in the alphabet's order."""
+
+    sheet: Literal["labels"] = "labels"
+    reviewer_id: str
+    threat_id: str
+    stride: str
+    cia: str
+    notes: str = ""
+
+
+Answer = Annotated[OverallAnswer | ThreatAnswer | LabelAnswer, Field(discriminator="sheet")]
 
 _CURRENT = "False once its slot has a newer revision. The run then leaves its reviews uncounted."
 

@@ -10,19 +10,24 @@ from tmgrade.reports.inputs import Input
 from tmgrade.reports.review import ClosureGap
 
 Requirement = Literal["complete", "closure", "contracts", "no_evidence_warnings"]
-CheckKind = Literal["min", "max", "max_drop", "require", "baseline"]
+CheckKind = Literal["min", "max", "max_drop", "not_worse", "require", "baseline"]
 
 
 class Gate(Input):
-    """What a run must meet. It needs at least one of `min`, `max`, `max_drop` and `require`."""
+    """What a run must meet. It needs at least one of `min`, `max`, `max_drop`, `not_worse` and `require`."""
 
-    min: dict[str, StrictFloat] = Field(default_factory=dict, description="Floors, by metric.")
+    min: dict[str, StrictFloat] = Field(
+        default_factory=dict, description="Floors, by metric or by figure of expert review."
+    )
     max: dict[str, StrictFloat] = Field(
-        default_factory=dict, description="Ceilings, by metric or by figure of expert review."
+        default_factory=dict, description="Ceilings, by metric, by figure of expert review or of usage."
     )
     baseline: str | None = Field(default=None, min_length=1, description="The run to compare with.")
     max_drop: dict[str, StrictFloat] = Field(
         default_factory=dict, description="How far each metric may fall below the baseline."
+    )
+    not_worse: list[str] = Field(
+        default_factory=list, description="Metrics for which neither verdict may be `worse`."
     )
     require: list[Requirement] = Field(default_factory=list)
     allow: list[Mismatch] = Field(
@@ -34,7 +39,9 @@ class GateCheck(Model):
     kind: CheckKind
     name: str = Field(description="The metric, requirement or difference from the baseline.")
     passed: bool
-    value: Number | None = Field(default=None, description="The figure; for `max_drop`, how far it fell.")
+    value: Number | None = Field(
+        default=None, description="The figure; for `max_drop`, how far it fell; for `not_worse`, the delta."
+    )
     limit: float | None = None
     message: str
 

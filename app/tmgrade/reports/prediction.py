@@ -5,8 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
+from tmgrade.reports.judges import PredictionJudge
 from tmgrade.reports.review import ClosureGap, Sme
-from tmgrade.vocabulary import Format
+from tmgrade.reports.usage import Usage
+from tmgrade.vocabulary import Format, Rubric, ThreatSeverity
 
 Status = Literal["graded", "unreadable"]
 ExpectationKind = Literal["recall", "precision"]
@@ -15,7 +17,7 @@ ExpectationKind = Literal["recall", "precision"]
 class Finding(Model):
     rule: str
     severity: Severity
-    pointer: str = Field(description="A JSON pointer that exists in the document.")
+    pointer: str = Field(description="A JSON pointer that exists in the document; empty for the whole.")
     message: str
     hint: str
 
@@ -69,6 +71,15 @@ class Misclassified(Model):
     belongs_under: str
 
 
+class NearName(Model):
+    """It loses strict F1, and counts as the gold element everywhere else."""
+
+    id: str
+    name: str
+    gold_id: str
+    gold_name: str
+
+
 class ClassScore(Model):
     """One class of the inventory. A misclassified node is invented in one class and missed in another."""
 
@@ -79,6 +90,7 @@ class ClassScore(Model):
     missed: list[Missed]
     invented: list[Invented]
     misclassified: list[Misclassified]
+    near_names: list[NearName] = Field(default_factory=list)
 
 
 class PhaseCoverage(Model):
@@ -108,12 +120,25 @@ class ContractResult(Model):
         return [each for each in (*self.recall, *self.precision) if not each.met]
 
 
+class KnownThreatResult(Model):
+    id: str
+    title: str
+    severity: ThreatSeverity | None
+    found: bool
+    threat_id: str | None = Field(description="The threat that states it; null for a miss.")
+    nearest_threat_id: str | None = Field(description="For a miss, the threat that came closest.")
+    threat_says: str = Field(description="The start of whichever of those two threats there is.")
+    score: Number | None = Field(description="How sure the matcher is that this threat states it.")
+
+
 class Provenance(Model):
     document_sha256: str
     gold_sha256: str | None
     catalog_sha256: str
     grader_version: str
     scoring_version: int
+    threats_sha256: str | None = None
+    matcher: str | None = Field(default=None, description="Null where the gold has no known threats.")
 
 
 class Report(Model):
@@ -125,6 +150,8 @@ class Report(Model):
     system_id: str | None
     system_resolved_by: Literal["query", "system_id", "system_name"] | None
     format: Format | None
+    rubric: Rubric = "full"
+    dialect: str | None = Field(default="pack", description="The shape of the answer; null if unreadable.")
     trial: int | None = None
     revision: int | None = None
     status: Status
@@ -134,9 +161,14 @@ class Report(Model):
     findings_omitted: int = Field(default=0, description="Findings beyond the limit on those listed.")
     checks: Checks
     metrics: dict[str, MacroF1 | Metric]
+    known_threats: list[KnownThreatResult] = Field(default_factory=list)
+    judges: dict[str, PredictionJudge] = Field(
+        default_factory=dict, description="Those with a verdict here. The matcher's are `known_threats`."
+    )
     inventory: dict[str, ClassScore]
     coverage: dict[str, PhaseCoverage]
     contract: ContractResult | None
+    usage: Usage = Field(default_factory=Usage)
     sme: Sme
     closure: bool
     closure_missing: list[ClosureGap]

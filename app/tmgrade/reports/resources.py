@@ -6,12 +6,12 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field, JsonValue, field_validator
 
+from tmgrade.limits import MOST_TRIALS
 from tmgrade.reports.base import Model, Number
 from tmgrade.reports.inputs import Input
 from tmgrade.reports.prediction import Status
 from tmgrade.reports.run import SlotCounts
-from tmgrade.runs.plan import MOST_TRIALS
-from tmgrade.vocabulary import Format
+from tmgrade.vocabulary import Format, Rubric, ThreatSeverity
 
 T = TypeVar("T")
 
@@ -31,8 +31,15 @@ class Replaced(Model, Generic[T]):
 
 
 class RunSpec(Input):
-    """What is left out stays as it is; in a new run, all gold systems in three formats, once."""
+    """What is left out stays as it is; in a new run, the default suite in three formats, once."""
 
+    suite: str | None = Field(default=None, min_length=1, description="Its systems, in place of `systems`.")
+    rubric: Rubric | None = Field(
+        default=None, description="Outside `full`, the format is by default `text`."
+    )
+    matcher: Literal["built-in", "none"] | None = Field(
+        default=None, description="`none` leaves the metrics of known threats null."
+    )
     systems: list[str] | None = Field(default=None, min_length=1, examples=[["support-copilot"]])
     formats: list[Format] | None = Field(default=None, min_length=1, examples=[["mermaid", "svg"]])
     trials: int | None = Field(default=None, ge=1, le=MOST_TRIALS, strict=True, examples=[1])
@@ -59,6 +66,8 @@ class RunInfo(Model):
     systems: list[str]
     formats: list[Format]
     trials: int
+    rubric: Rubric = "full"
+    matcher: str = Field(default="none", description="The identity of the matcher that the run pins.")
     metadata: dict[str, JsonValue]
     declared: bool
     sealed: bool
@@ -75,10 +84,13 @@ class RunSummary(Model):
     updated_at: datetime
     complete: bool
     sealed: bool
+    rubric: Rubric = "full"
     metadata: dict[str, JsonValue]
     slots: SlotCounts
     closure: bool
     metrics: dict[str, Number | None]
+    ci95: dict[str, tuple[Number, Number] | None] = Field(default_factory=dict)
+    usage: dict[str, float | None] = Field(default_factory=dict, description="Means for each prediction.")
 
 
 class PredictionSummary(Model):
@@ -102,3 +114,28 @@ class GoldSummary(Model):
     sha256: str
     source: Literal["folder", "upload"]
     has_contract: bool
+    has_inventory: bool = True
+    has_description: bool = False
+    known_threats: int = Field(default=0, description="How many it has.")
+    suite: str = "default"
+    private: bool = False
+
+
+class ThreatAsRead(Model):
+    id: str = Field(description="The document's own where it has unique ones, else a number.")
+    title: str
+    text: str
+    mitigation: str
+    severity: ThreatSeverity | None
+    stride: list[str]
+    element: str = Field(description="As written.")
+    on: str | None = Field(description="The id of the gold element that this means.")
+    source: str = Field(description="A JSON pointer or a line of what was sent.")
+
+
+class ThreatList(Model):
+    """What was read of a document, in its order."""
+
+    dialect: str
+    items: list[ThreatAsRead]
+    remarks: list[str] = Field(description="What was left out, or could be read in two ways.")

@@ -24,6 +24,9 @@ class ClosureGap(Model):
     reviewer_id: str | None = None
     threat_ids: list[str] = Field(default_factory=list)
     message: str
+    completed_by: list[str] = Field(
+        default_factory=list, description="The reviewers whose review of this prediction is complete."
+    )
 
 
 class ReviewFigure(Figure):
@@ -65,3 +68,4 @@ class Sme(Model):
     likert: dict[str, Likert]
     would_threat_model_again: dict[str, int]
     agreement: Agreement
+    warnings: list[str] = Field(default_factory=list, description="Reviewer ids that may be one person.")

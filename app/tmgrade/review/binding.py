@@ -3,19 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from tmgrade.reports.answers import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.review.directory import Directory, NoPredictionError
-from tmgrade.review.model import (
-    Answer,
-    LabelAnswer,
-    OverallAnswer,
-    Subject,
-    ThreatAnswer,
-    ThreatLabels,
-    reviewer_fault,
-    reviewer_key,
-)
-from tmgrade.review.rows import About, InvalidReviewError, Place, Row, Upload
-from tmgrade.text.phrasing import listing, normalise, plural, quote
+from tmgrade.review.model import Subject, ThreatLabels, reviewer_fault, reviewer_key
+from tmgrade.review.rows import About, InvalidReviewError, Place, SheetRow, Upload
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing, plural, quote
 from tmgrade.vocabulary import CIA, STRIDE
 
 LONGEST_NOTE = 10_000
@@ -70,7 +63,7 @@ class _Binder:
         self.taken: dict[tuple[object, ...], tuple[Place, Bound]] = {}
         self._threats: dict[int, dict[str, ThreatLabels]] = {}
 
-    def add(self, row: Row) -> None:
+    def add(self, row: SheetRow) -> None:
         """Check every part of the row, so that one refusal names all that is wrong with it."""
         reviewer_id = (row.reviewer_id or self.reviewer_id).strip()
         faults = [("reviewer_id", reviewer_fault(reviewer_id)), *_value_faults(row)]
@@ -116,7 +109,7 @@ class _Binder:
                 self.taken[key] = first, Bound(subject, earlier.model_copy(update={"notes": notes}))
 
 
-def _value_faults(row: Row) -> Iterable[tuple[str, str]]:
+def _value_faults(row: SheetRow) -> Iterable[tuple[str, str]]:
     if len(row.notes) > LONGEST_NOTE:
         yield "notes", f"A note has at most {LONGEST_NOTE:,} characters."
     values = row.values or {}
@@ -125,7 +118,7 @@ def _value_faults(row: Row) -> Iterable[tuple[str, str]]:
             yield f"{name}_remove", f"The row both adds and removes {listing(both)}."
 
 
-def _answer(row: Row, values: dict[str, Any], reviewer_id: str, threat: ThreatLabels | None) -> Answer:
+def _answer(row: SheetRow, values: dict[str, Any], reviewer_id: str, threat: ThreatLabels | None) -> Answer:
     common = {"reviewer_id": reviewer_id, "notes": row.notes.replace("\r\n", "\n").replace("\0", "")}
     if threat is None:
         return OverallAnswer.model_validate(values | common)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tmgrade.document import Document
 from tmgrade.errors import NotFoundError, TmgradeError
+from tmgrade.model.threats import ThreatModel
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.closure import answers_lacking
 from tmgrade.review.header import MODEL_LETTERS
@@ -16,15 +16,15 @@ from tmgrade.text.escaping import csv_table
 from tmgrade.text.phrasing import listing, snippet
 
 _SLOT = ("reviewer_id", "system_id", "format")
-_THREAT = ("threat_id", "element", "scenario", *MODEL_LETTERS)
+_THREAT = ("threat_id", "element", "scenario")
 _LAST = ("notes", "trial", "prediction_id")
 COLUMNS: dict[Sheet, tuple[str, ...]] = {
     "overall": (*_SLOT, *QUESTIONS["overall"], *_LAST),
-    "threats": (*_SLOT, *_THREAT, *QUESTIONS["threats"], *_LAST),
-    "labels": (*_SLOT, *_THREAT, "labels_ok", *QUESTIONS["labels"], *_LAST),
+    "threats": (*_SLOT, *_THREAT, "mitigation", *MODEL_LETTERS, *QUESTIONS["threats"], *_LAST),
+    "labels": (*_SLOT, *_THREAT, *MODEL_LETTERS, "labels_ok", *QUESTIONS["labels"], *_LAST),
 }
 
-_LONGEST_SCENARIO = 4_000
+_LONGEST_TEXT = 4_000
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # What a spreadsheet would take for a number, a date or a truth value, and save as something else.
 _RETYPED = re.compile(
@@ -37,7 +37,7 @@ class Handout(NamedTuple):
     """A prediction to put on the sheets."""
 
     subject: Subject
-    document: Document
+    model: ThreatModel
 
 
 def choose(
@@ -71,7 +71,7 @@ def blank_rows(sheet: Sheet, handouts: Iterable[Handout], reviewer_id: str | Non
     if reviewer_id and (why := reviewer_fault(reviewer_id)):
         raise TmgradeError(why)
     rows = []
-    for subject, document in handouts:
+    for subject, model in handouts:
         about = {
             "reviewer_id": (reviewer_id or "").strip(),
             "system_id": subject.system_id or "",
@@ -79,22 +79,26 @@ def blank_rows(sheet: Sheet, handouts: Iterable[Handout], reviewer_id: str | Non
             "trial": str(subject.trial),
             "prediction_id": subject.prediction_id or "",
         }
-        rows += [about] if sheet == "overall" else [about | each for each in _threats(subject, document)]
+        rows += [about] if sheet == "overall" else [about | each for each in _threats(subject, model)]
     return [{column: _UNPRINTABLE.sub(" ", text) for column, text in row.items()} for row in rows]
 
 
-def _threats(subject: Subject, document: Document) -> list[dict[str, str]]:
-    names = {entry.id_key: entry.name for entries in document.inventory.entries.values() for entry in entries}
+def _threats(subject: Subject, model: ThreatModel) -> list[dict[str, str]]:
     return [
         {
             "threat_id": labels.id,
-            "element": snippet(names.get(threat.referent) or threat.text("diagram_referent")),
-            "scenario": snippet(threat.text("scenario"), _LONGEST_SCENARIO),
+            "element": snippet(threat.element),
+            "scenario": _passage(threat.title, threat.text),
+            "mitigation": _passage(threat.mitigation),
             "model_stride": labels.stride,
             "model_cia": labels.cia,
         }
-        for labels, threat in zip(subject.threats, document.threats, strict=True)
+        for labels, threat in zip(subject.threats, model.threats, strict=True)
     ]
+
+
+def _passage(*paragraphs: str) -> str:
+    return "\n".join(snippet(each, _LONGEST_TEXT) for each in paragraphs if each)
 
 
 def blank_csv(sheet: Sheet, handouts: Iterable[Handout], reviewer_id: str | None = None) -> bytes:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tmgrade.review.model import Again
+from tmgrade.reports.answers import Again
 from tmgrade.review.rows import Sheet
-from tmgrade.text.phrasing import normalise, quote
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import CIA, STRIDE
 
 # `4`, `4.0`, `4,0` or `4 - Agree`. The words hold no digit, so `4 or 5` is no rating.

@@ -22,7 +22,8 @@ def prediction_gaps(reviewed: Reviewed) -> list[ClosureGap]:
         gaps.append(
             _gap("reviewers-missing", subject, _too_few([each.reviewer_id for each in reviews.values()]))
         )
-    return gaps
+    done = [reviews[key].reviewer_id for key in sorted(reviews) if not reviews[key].outstanding(subject)]
+    return [gap.model_copy(update={"completed_by": done}) for gap in gaps]
 
 
 def system_gaps(system_id: str, reviewed: Sequence[Reviewed], reviewable: int) -> list[ClosureGap]:

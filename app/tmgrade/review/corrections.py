@@ -3,7 +3,7 @@
 from typing import Any
 
 from tmgrade.review.cells import letters
-from tmgrade.review.rows import MOST_ROWS, About, Place, Row, UnreadableSheetError, Upload, too_many_rows
+from tmgrade.review.rows import MOST_ROWS, About, Place, SheetRow, UnreadableSheetError, Upload, too_many_rows
 from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import CIA, STRIDE
 
@@ -33,7 +33,7 @@ def read_corrections(content: Any, where: Place, upload: Upload) -> None:
             if isinstance(entry, dict):
                 values = _letter_sets(entry, place, upload)
                 threat_id, notes = _text(entry.get("id")), _text(entry.get("notes"))
-                upload.rows.append(Row(place, "labels", reviewer_id, about, threat_id, values, notes))
+                upload.rows.append(SheetRow(place, "labels", reviewer_id, about, threat_id, values, notes))
             else:
                 upload.fault(place, None, 'Write an object with "id", "stride" and "cia".')
 

@@ -1,46 +1,47 @@
 """The rows of a CSV file, in whichever encoding and dialect it was saved."""
 
 import csv
-import io
-import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
+from tmgrade.errors import UnreadableDocumentError
 from tmgrade.review.header import NO_HEADER, Header
 from tmgrade.review.rows import MOST_ROWS, UnreadableSheetError, too_many_rows
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.text.sheets import DELIMITERS, NumberedRow, lines_of
 
-Rows = Iterator[tuple[int, list[str]]]
-
-_DELIMITERS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 200
 _LONGEST_HEADER = 10_000
 _LONGEST_ROW = 100_000
 _TOO_LONG = "The row is too long, or opens a quotation mark that never closes."
 # A spreadsheet may save every one of its rows, blank or not.
-MOST_LINES = 2**20 + MOST_ROWS
+_MOST_LINES = 2**20 + MOST_ROWS
 
 
-def decode_text(data: bytes) -> str:
-    """Unicode in any of its encodings, or else Windows-1252, which is what Excel's plain CSV is."""
-    unicode = json.detect_encoding(data)
-    for encoding in (unicode, "cp1252") if unicode == "utf-8" else (unicode,):
-        try:
-            text = data.decode(encoding).lstrip("\ufeff").rstrip("\0\x1a")
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+def sheet_text(data: bytes) -> str:
+    with suppress(UnreadableDocumentError):
+        if "\0" not in (text := decode(data, UNICODE_OR_WINDOWS).rstrip("\0\x1a")):
             return text
     raise UnreadableSheetError(
         "The file is not a CSV sheet, an .xlsx workbook or JSON. Save it as CSV UTF-8."
     )
 
 
-def csv_rows(text: str) -> Rows:
-    """Each row under the number that a spreadsheet shows for it."""
+def csv_rows(text: str) -> list[NumberedRow]:
+    """Each row under the number that a spreadsheet shows for it. They are counted before any is examined."""
+    most = MOST_ROWS + 1  # with the header
+    rows = list(islice(_rows(text), most + 1))
+    if len(rows) > most:
+        raise too_many_rows()
+    return rows
+
+
+def _rows(text: str) -> Iterator[NumberedRow]:
     delimiter = _delimiter(text)
-    lines = io.StringIO(text, newline="")
+    lines = lines_of(text)
     for number, line in enumerate(lines, 1):
-        if number > MOST_LINES:
+        if number > _MOST_LINES:
             raise too_many_rows()
         # A comment is prose: a quotation mark in it opens nothing.
         if line.startswith("# ") or not line.strip(f"{delimiter} \r\n"):
@@ -69,8 +70,8 @@ def _record(first: str, rest: Iterator[str]) -> Iterator[str]:
 
 def _delimiter(text: str) -> str:
     """The one that makes a header of some line. Counting them would be misled by `S;T` and by prose."""
-    for line in islice(io.StringIO(text, newline=""), _MOST_LINES_ABOVE_HEADER):
-        for delimiter in _DELIMITERS:
+    for line in islice(lines_of(text), _MOST_LINES_ABOVE_HEADER):
+        for delimiter in DELIMITERS:
             if not line.startswith("#") and Header.of(line[:_LONGEST_HEADER].split(delimiter)):
                 return delimiter
     raise UnreadableSheetError(NO_HEADER)

@@ -7,7 +7,8 @@ from itertools import product
 
 from tmgrade.review.model import Subject
 from tmgrade.review.rows import About
-from tmgrade.text.phrasing import did_you_mean, listing, normalise, quote
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import did_you_mean, listing, quote
 from tmgrade.vocabulary import FORMATS
 
 # A prediction's id ends in the start of its document's SHA-256. One in a folder has nothing else to it.

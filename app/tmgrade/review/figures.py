@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean, median
 
+from tmgrade.reports.answers import AGAIN, ThreatAnswer
 from tmgrade.reports.review import Agreement, HammingLoss, Likert, ReviewFigure, Share, Sme
-from tmgrade.review.model import AGAIN, Reviewed, ThreatAnswer
+from tmgrade.review.model import Reviewed, alike_reviewers
 from tmgrade.vocabulary import CIA, STRIDE
 
 _SCALE = range(1, 6)
@@ -51,6 +52,7 @@ def sme_figures(reviewed: Sequence[Reviewed], predictions: int) -> Sme:
             false_positive_kappa=_kappa(pairs, "false_positive", [False, True], weights=None),
             realism_weighted_kappa=_kappa(pairs, "realistic", list(_SCALE), weights="quadratic"),
         ),
+        warnings=alike_reviewers(names.values()),
     )
 
 

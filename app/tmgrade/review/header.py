@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Self
 
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.rows import About, Sheet
-from tmgrade.text.phrasing import listing, normalise
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing
 
-MOST_COLUMNS = 100
+_MOST_COLUMNS = 100
 MODEL_LETTERS = ("model_stride", "model_cia")
 
+_LONGEST_NAME = 80
 _SHEET_OF = {column: sheet for sheet, columns in QUESTIONS.items() for column in columns}
 _KNOWN = (*_SHEET_OF, *About._fields, *MODEL_LETTERS, "reviewer_id", "threat_id", "labels_ok", "notes")
 _BY_SPELLING = {name.replace("_", ""): name for name in _KNOWN} | {
@@ -36,7 +39,7 @@ class Header:
     @classmethod
     def of(cls, cells: Sequence[str]) -> Self | None:
         """The header that a row is, if it is one."""
-        header = cls([_column(cell) for cell in cells[:MOST_COLUMNS]])
+        header = cls([_column(cell) if len(cell) <= _LONGEST_NAME else "" for cell in cells[:_MOST_COLUMNS]])
         return header if header.sheets and len(set(header.columns) - {""}) > 1 else None
 
     @property
@@ -63,8 +66,7 @@ class Header:
         return [*missing, *repeated]
 
 
+@lru_cache(maxsize=1024)  # every row is tried as a header, and most of its cells repeat
 def _column(cell: str) -> str:
     """`False positive (yes/no)` is `false_positive`."""
-    if not cell or len(cell) > 80:
-        return ""
     return _BY_SPELLING.get(normalise(cell.partition("(")[0]).replace("-", ""), "")

@@ -1,53 +1,20 @@
 """Reviewers' answers, and the predictions that they are about."""
 
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple, get_args
+from functools import lru_cache
+from typing import NamedTuple
 
-from pydantic import Field
-
-from tmgrade.document import Document
-from tmgrade.reports.base import Model
-from tmgrade.text.phrasing import normalise, quote, snippet
+from tmgrade.dialects.pack import Document
+from tmgrade.reports.answers import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import CIA, STRIDE
 
-Rating = Annotated[int, Field(ge=1, le=5)]
-Again = Literal["yes", "no", "yes_but_not_recommend"]
-AGAIN: tuple[Again, ...] = get_args(Again)
 LONGEST_REVIEWER_ID = 100
-
-
-class OverallAnswer(Model):
-    sheet: Literal["overall"] = "overall"
-    reviewer_id: str
-    clear_scenarios: Rating
-    enhances_experience: Rating
-    would_threat_model_again: Again
-    notes: str = ""
-
-
-class ThreatAnswer(Model):
-    sheet: Literal["threats"] = "threats"
-    reviewer_id: str
-    threat_id: str
-    realistic: Rating
-    false_positive: bool
-    notes: str = ""
-
-
-class LabelAnswer(Model):
-    """The letters that the reviewer holds to be right, in full and in the alphabet's order."""
-
-    sheet: Literal["labels"] = "labels"
-    reviewer_id: str
-    threat_id: str
-    stride: str
-    cia: str
-    notes: str = ""
-
-
-Answer = Annotated[OverallAnswer | ThreatAnswer | LabelAnswer, Field(discriminator="sheet")]
 
 
 class ThreatLabels(NamedTuple):
@@ -59,26 +26,41 @@ class ThreatLabels(NamedTuple):
 
 
 def threat_labels(doc: Document) -> list[ThreatLabels]:
-    """One for each threat. A missing or repeated id gets a number, so that no threat escapes review."""
-    labels = []
-    taken = {doc.keys[threat.id] for threat in doc.threats}
-    seen = {""}
-    for number, threat in enumerate(doc.threats, 1):
-        name, key = threat.id.strip(), doc.keys[threat.id]
-        if key in seen or snippet(name) != name or not name.isprintable():
-            name = f"threat-{number}"
-            while normalise(name) in taken:
-                name += "x"
-        seen.add(key)
-        labels.append(ThreatLabels(name, threat.letters("stride", STRIDE), threat.letters("cia", CIA)))
-    return labels
+    return [
+        ThreatLabels(name, threat.letters("stride", STRIDE), threat.letters("cia", CIA))
+        for name, threat in zip(doc.threat_ids, doc.threats, strict=True)
+    ]
 
 
+@lru_cache(maxsize=1024)  # asked for each answer, of a few reviewers
 def reviewer_key(reviewer_id: str) -> str:
     """The form in which reviewer ids compare, so that one person cannot count as two."""
     visible = "".join(char for char in reviewer_id if unicodedata.category(char) != "Cf")
     # A spreadsheet may add an apostrophe, to mark a cell as text.
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split()).lstrip("' ")
+
+
+def alike_reviewers(reviewer_ids: Iterable[str], among: Iterable[str] | None = None) -> list[str]:
+    """A warning for each set of ids that differ only in punctuation, spaces or accents.
+
+    With `among`, only for the sets that hold one of those ids.
+    """
+    alike: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in sorted(set(reviewer_ids)):
+        alike[_skeleton(name)].setdefault(reviewer_key(name), name)
+    wanted = alike.keys() if among is None else set(map(_skeleton, among))
+    return [
+        f"The reviewer ids {listing([quote(name) for name in names.values()])} are alike, and count as "
+        "different people. If they are one person, closure and agreement mean nothing."
+        for skeleton, names in alike.items()
+        if len(names) > 1 and skeleton in wanted
+    ]
+
+
+def _skeleton(reviewer_id: str) -> str:
+    # Only the accents of Latin, Greek and Cyrillic: in other scripts a mark may be a vowel.
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", reviewer_key(reviewer_id)))
+    return normalise(plain).replace("-", "")
 
 
 def reviewer_fault(reviewer_id: str) -> str | None:
@@ -120,6 +102,12 @@ class Review:
     ratings: dict[str, ThreatAnswer] = field(default_factory=dict)
     labels: dict[str, LabelAnswer] = field(default_factory=dict)
 
+    def answer_to(self, question: Answer) -> Answer | None:
+        """The standing answer that this one would replace."""
+        if isinstance(question, OverallAnswer):
+            return self.overall
+        return (self.ratings if isinstance(question, ThreatAnswer) else self.labels).get(question.threat_id)
+
     def outstanding(self, subject: Subject) -> int:
         """How many answers it still lacks. Zero means complete."""
         per_threat = sum(
@@ -142,6 +130,9 @@ class Reviewed:
                 review.ratings[answer.threat_id] = answer
             else:
                 review.labels[answer.threat_id] = answer
+
+    def by(self, reviewer_id: str) -> Review:
+        return self.reviews.get(reviewer_key(reviewer_id)) or Review(reviewer_id)
 
     @property
     def complete_reviews(self) -> int:

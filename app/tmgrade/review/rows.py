@@ -36,7 +36,7 @@ class Place(NamedTuple):
         return ", ".join(part for part in parts if part)
 
 
-class Fault(NamedTuple):
+class Mistake(NamedTuple):
     place: Place
     column: str | None
     message: str
@@ -60,7 +60,7 @@ class About(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     """One answer as it was sent. `values` is None when a cell is at fault."""
 
     place: Place
@@ -76,13 +76,13 @@ class Row:
 class Upload:
     """All that is accepted or refused together."""
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[SheetRow] = field(default_factory=list)
     skipped: int = 0
     warnings: list[str] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[Mistake] = field(default_factory=list)
 
     def fault(self, place: Place, column: str | None, message: str) -> None:
-        self.faults.append(Fault(place, column and snippet(column), message))
+        self.faults.append(Mistake(place, column and snippet(column), message))
 
     def refuse_if_faulty(self) -> None:
         if not self.faults:
@@ -111,5 +111,5 @@ def too_many_rows() -> UnreadableSheetError:
     return UnreadableSheetError(f"An upload holds at most {MOST_ROWS:,} rows. Send it in parts.")
 
 
-def _in_reading_order(fault: Fault) -> tuple[str, str, int]:
+def _in_reading_order(fault: Mistake) -> tuple[str, str, int]:
     return fault.place.file or "", fault.place.sheet or "", fault.place.row or 0

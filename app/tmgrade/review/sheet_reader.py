@@ -6,7 +6,7 @@ from typing import Any
 
 from tmgrade.review.cells import QUESTIONS, yes_or_no
 from tmgrade.review.header import Header
-from tmgrade.review.rows import MOST_ROWS, About, Place, Row, Upload, too_many_rows
+from tmgrade.review.rows import About, Place, SheetRow, Upload
 
 _PADDING = "\ufeff\u200b"
 
@@ -14,9 +14,7 @@ _PADDING = "\ufeff\u200b"
 def read_sheet(rows: Iterable[tuple[int, list[str]]], where: Place, upload: Upload) -> bool:
     """Add a sheet's rows to the upload, and say whether it had a header. A later header starts anew."""
     header, sound = None, False
-    for count, (number, raw) in enumerate(rows):
-        if count > MOST_ROWS:
-            raise too_many_rows()
+    for number, raw in rows:
         cells = [cell.strip().strip(_PADDING) for cell in raw]
         if not any(cells) or _is_comment(cells, header):
             continue
@@ -56,7 +54,7 @@ def _read_row(header: Header, cells: list[str], place: Place, upload: Upload) ->
     about = About._make(named.get(name, "") for name in About._fields)
     reviewer_id, threat_id = named.get("reviewer_id", ""), named.get("threat_id", "")
     upload.rows.append(
-        Row(place, header.sheet, reviewer_id, about, threat_id, None if faulty else values, notes)
+        SheetRow(place, header.sheet, reviewer_id, about, threat_id, None if faulty else values, notes)
     )
 
 

@@ -1,23 +1,31 @@
 """Reading an uploaded file, whichever kind it is. Its content tells, not its name or media type."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from tmgrade.document import read_json
 from tmgrade.errors import UnreadableDocumentError
+from tmgrade.jsonio.reading import read_json
 from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.review.corrections import read_corrections
-from tmgrade.review.csv_reader import csv_rows, decode_text
+from tmgrade.review.csv_reader import csv_rows, sheet_text
 from tmgrade.review.header import NO_HEADER
-from tmgrade.review.rows import SHEETS, Place, UnreadableSheetError, Upload
+from tmgrade.review.rows import MOST_ROWS, SHEETS, Place, UnreadableSheetError, Upload, too_many_rows
 from tmgrade.review.sheet_reader import read_sheet
-from tmgrade.review.xlsx_reader import xlsx_tabs
 from tmgrade.text.encoding import too_large
+from tmgrade.text.sheets import ZIP_MAGIC, workbook_tabs
 
 GUIDE_TAB = "guide"
 
-_ZIP = b"PK\x03\x04"
+_MOST_XML_TAGS = 600_000
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r'\s*(\{|\[\s*[\[\]{"])')  # not a title such as [Draft]
+
+
+class SentFile(NamedTuple):
+    name: str | None
+    data: bytes
 
 
 def read_upload(
@@ -36,12 +44,20 @@ def read_upload(
     return upload
 
 
+def read_files(files: Sequence[SentFile], limits: Limits) -> Upload:
+    """Files that are accepted or refused together."""
+    upload = Upload()
+    for name, data in files:
+        read_upload(data, limits, file=name, into=upload)
+    return upload
+
+
 def _read(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
-    if data.startswith(_ZIP):
+    if data.startswith(ZIP_MAGIC):
         return _read_workbook(data, limits, where, upload)
     if data.startswith(_OLD_EXCEL):
         raise UnreadableSheetError("The file is an .xls workbook, or has a password. Save it as plain .xlsx.")
-    text = decode_text(data)
+    text = sheet_text(data)
     if not text or text.isspace():
         raise UnreadableSheetError("The file is empty.")
     if _JSON.match(text):
@@ -52,8 +68,10 @@ def _read(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
 
 
 def _read_workbook(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
-    found = False
-    for name, rows in xlsx_tabs(data, limits.max_body_bytes).items():
+    found, tabs = False, workbook_tabs(data, replace(limits, max_items=MOST_ROWS, max_values=_MOST_XML_TAGS))
+    if sum(map(len, tabs.values())) > MOST_ROWS:
+        raise too_many_rows()
+    for name, rows in tabs.items():
         place = where._replace(sheet=name)
         if read_sheet(rows, place, upload):
             found = True

@@ -1,6 +1,6 @@
 """What each phase says of itself, beside what its rows really cover."""
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.reports.prediction import PhaseCoverage
 from tmgrade.rules.families.composition import ROW_PATHS
 from tmgrade.rules.families.phantom import lacking_letters

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from tmgrade.dialects.pack.schema import schema_faults
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.dialects.pack.schema import violations
 from tmgrade.jsonio.paths import existing, path_of, within
 from tmgrade.reports.base import Severity
 from tmgrade.reports.prediction import Checks, Finding, PhaseCoverage
@@ -18,7 +18,7 @@ from tmgrade.rules.registry import RULES
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RuleResults:
     """`failed` has every rule that failed, also those whose findings are all among the `omitted`."""
 
     findings: list[Finding]
@@ -28,32 +28,32 @@ class Verdict:
     coverage: dict[str, PhaseCoverage]
 
 
-def check(doc: Document, context: Context, max_findings: int) -> Verdict:
+def check(doc: Document, context: Context, max_findings: int) -> RuleResults:
     run = _Run(doc, context)
     checks = Checks(**Counter(map(run.outcome, RULES)))
     findings, omitted = run.findings.listed(max_findings)
-    return Verdict(findings, omitted, checks, run.findings.severities, coverage(doc))
+    return RuleResults(findings, omitted, checks, run.findings.severities, coverage(doc))
 
 
-def unreadable(cause: str) -> Verdict:
-    """The verdict on bytes that hold no document."""
+def unreadable(cause: str) -> RuleResults:
+    """The results for bytes that hold no document."""
     rule = unreadable_document.info()
     finding = Finding(rule=rule.id, severity=rule.severity, pointer="", message=cause, hint=rule.fix)
-    return Verdict([finding], 0, Checks(failed=1, skipped=len(RULES) - 1), {rule.id: rule.severity}, {})
+    return RuleResults([finding], 0, Checks(failed=1, skipped=len(RULES) - 1), {rule.id: rule.severity}, {})
 
 
 class _Run:
     def __init__(self, doc: Document, context: Context) -> None:
         self.doc = doc
         self.context = context
-        self.findings = Findings(doc)
-        self.malformed = {fault.pointer for fault in schema_faults(doc)}
+        self.findings = Findings(doc.raw)
+        self.malformed = {violation.pointer for violation in violations(doc)}
         self.malformed_paths = set(map(path_of, self.malformed))
         self.older = from_older_pack(doc)
         self.fired: set[str] = set()
         self.column = doc.columns.__getitem__
 
-    def outcome(self, rule: Rule) -> str:
+    def outcome(self, rule: Rule[Document, Context]) -> str:
         doc = self.doc
         if (
             (rule.needs_gold and self.context.alignment is None)
@@ -63,7 +63,7 @@ class _Run:
             return "skipped"
         if (rule.over and not any(map(self.column, rule.over))) or (rule.when and not rule.when(doc)):
             return "skipped" if self.malformed and self._any_malformed(rule.over) else "not_applicable"
-        found = rule.check(doc, self.context) if rule.takes_context else rule.check(doc)
+        found = rule.check(doc, self.context)
         hits = list(islice(found, MOST_HITS))
         if not hits:
             return "passed"
@@ -73,8 +73,8 @@ class _Run:
     def _any_malformed(self, paths: Iterable[str]) -> bool:
         return any(within(path, self.malformed_paths) for path in paths)
 
-    def _unexplained(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
-        """Without what follows from a fault against the schema, or from an older prompt pack."""
+    def _unexplained(self, rule: Rule[Document, Context], hits: list[Hit]) -> list[Hit]:
+        """Without what follows from a violation of the schema, or from an older prompt pack."""
         if self.malformed and rule.family not in ("document", "schema"):
             hits = [hit for hit in hits if not within(hit.pointer, self.malformed)]
         if self.older and rule.family != "document":

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.errors import TmgradeError
 from tmgrade.exports import ExportKind
 from tmgrade.exports.reading import read_export
@@ -32,7 +32,7 @@ def check_export(
         given, rules = read_export(kind, data, doc, limits), _RULES[kind]
     except TmgradeError as refusal:
         given, rules = refusal, [exports.export_unreadable]
-    found = Findings(doc)
+    found = Findings(doc.raw)
     for rule in rules:
         found.add(rule, islice(rule.check(doc, given), MOST_HITS))
     findings, omitted = found.listed(limits.max_findings)

@@ -1,8 +1,8 @@
 """Turning hits into findings: one for each cause, errors first, within the limit."""
 
 from collections.abc import Hashable, Iterable
+from typing import Any
 
-from tmgrade.document import Document
 from tmgrade.jsonio.paths import existing
 from tmgrade.reports.base import Severity
 from tmgrade.reports.prediction import Finding
@@ -15,13 +15,14 @@ _MOST_COUNTED = 1_000
 
 
 class Findings:
-    def __init__(self, doc: Document) -> None:
-        self._doc = doc
-        self._failed: list[tuple[Rule, list[Hit]]] = []
+    def __init__(self, root: Any) -> None:
+        """`root` is the JSON that pointers lead into."""
+        self._root = root
+        self._failed: list[tuple[Rule[Any, Any], list[Hit]]] = []
         # For each cause, the pointers of the hits after its first.
         self._repeats: dict[Hashable, list[str]] = {}
 
-    def add(self, rule: Rule, hits: Iterable[Hit]) -> bool:
+    def add(self, rule: Rule[Any, Any], hits: Iterable[Hit]) -> bool:
         """Take a rule's hits, and say whether any had a new cause."""
         new = []
         for hit in hits:
@@ -51,8 +52,8 @@ class Findings:
             findings += [self._finding(rule, hit, fix) for hit in shown]
         return findings, sum(len(hits) for _, hits in failed) - len(findings)
 
-    def _finding(self, rule: Rule, hit: Hit, fix: str) -> Finding:
-        pointer = existing(self._doc.raw, hit.pointer)
+    def _finding(self, rule: Rule[Any, Any], hit: Hit, fix: str) -> Finding:
+        pointer = existing(self._root, hit.pointer)
         return Finding(
             rule=rule.id,
             severity=rule.severity,
@@ -62,7 +63,7 @@ class Findings:
         )
 
     def _elsewhere(self, here: str, pointers: list[str]) -> str:
-        others = dict.fromkeys(existing(self._doc.raw, pointer) for pointer in pointers[:2])
+        others = dict.fromkeys(existing(self._root, pointer) for pointer in pointers[:2])
         shown = [pointer or "/" for pointer in others if pointer != here]
         if not shown:
             return ""

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Final, NamedTuple
+from dataclasses import dataclass, field
+from typing import Final, Generic, NamedTuple, TypedDict, TypeVar, Unpack
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.gold import Element, Gold
 from tmgrade.gold.catalog import Catalog
 from tmgrade.matching.alignment import Alignment
@@ -14,6 +14,9 @@ from tmgrade.reports.rules import RuleInfo
 
 ERROR: Final = "error"
 WARNING: Final = "warning"
+
+Subject = TypeVar("Subject")
+Given = TypeVar("Given")
 
 
 @dataclass(frozen=True)
@@ -48,28 +51,23 @@ class Hit(NamedTuple):
     cause: Hashable = None
 
 
-Check = Callable[..., Iterable[Hit]]
-
-
 @dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Generic[Subject, Given]):
+    """A check on a subject, such as a document, given something to hold it against."""
+
     id: str
     severity: Severity
-    check: Check
-    takes_context: bool
-    over: Sequence[str]
-    when: Callable[[Document], object] | None
-    needs: Sequence[str]
-    after: frozenset[str]
-    needs_gold: bool
-
-    @property
-    def family(self) -> str:
-        return self.check.__module__.rpartition(".")[2]
+    family: str
+    manual: str
+    check: Callable[[Subject, Given], Iterable[Hit]]
+    over: Sequence[str] = ()
+    when: Callable[[Document], object] | None = None
+    needs: Sequence[str] = ()
+    after: Sequence[str] = ()
+    needs_gold: bool = False
 
     def info(self) -> RuleInfo:
-        text = " ".join((self.check.__doc__ or "").split())
-        summary, why, fix = [*re.split(r" (?:Why|Fix): ", text), "", ""][:3]
+        summary, why, fix = [*re.split(r" (?:Why|Fix): ", " ".join(self.manual.split())), "", ""][:3]
         return RuleInfo(
             id=self.id,
             severity=self.severity,
@@ -81,25 +79,51 @@ class Rule:
         )
 
 
-def rule(
-    id: str,
-    severity: Severity,
-    *,
-    over: Sequence[str] = (),
-    when: Callable[[Document], object] | None = None,
-    needs: Sequence[str] = (),
-    after: Sequence[str] = (),
-    needs_gold: bool = False,
-) -> Callable[[Check], Rule]:
-    """Make a rule of a function of the document, and of the `Context` if it takes that too.
+class Conditions(TypedDict, total=False):
+    """When a rule runs.
 
-    Its docstring is its manual: a summary, then `Why:`, then `Fix:`. It does not apply unless the document
-    has something at one of the paths in `over`, and `when` holds. It is skipped where the schema refuses
-    a path that it `needs`, or where one of the earlier rules in `after` has already found the cause.
+    It does not apply unless the document has something at one of the paths in `over`, and `when` holds.
+    It is skipped where the schema refuses a path that it `needs`, where one of the earlier rules in
+    `after` has already found the cause, and where it `needs_gold` and there is none.
     """
 
-    def make(check: Check) -> Rule:
-        takes_context = check.__code__.co_argcount == 2
-        return Rule(id, severity, check, takes_context, over, when, needs, frozenset(after), needs_gold)
+    over: Sequence[str]
+    when: Callable[[Document], object]
+    needs: Sequence[str]
+    after: Sequence[str]
+    needs_gold: bool
 
-    return make
+
+@dataclass
+class Family(Generic[Subject, Given]):
+    """One section of the manual, with its rules in the order in which they run.
+
+    A rule's docstring is its manual: a summary, then `Why:`, then `Fix:`.
+    """
+
+    name: str
+    title: str
+    rules: list[Rule[Subject, Given]] = field(default_factory=list)
+
+    def rule(
+        self, id: str, severity: Severity, **conditions: Unpack[Conditions]
+    ) -> Callable[[Callable[[Subject], Iterable[Hit]]], Rule[Subject, Given]]:
+        """Declare a rule that reads only its subject."""
+        return lambda check: self._add(
+            Rule(id, severity, self.name, check.__doc__ or "", lambda it, _: check(it), **conditions)
+        )
+
+    def rule_given(
+        self, id: str, severity: Severity, **conditions: Unpack[Conditions]
+    ) -> Callable[[Callable[[Subject, Given], Iterable[Hit]]], Rule[Subject, Given]]:
+        """Declare a rule that also reads what the subject is held against."""
+        return lambda check: self._add(
+            Rule(id, severity, self.name, check.__doc__ or "", check, **conditions)
+        )
+
+    def _add(self, rule: Rule[Subject, Given]) -> Rule[Subject, Given]:
+        self.rules.append(rule)
+        return rule
+
+
+PackFamily = Family[Document, Context]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 
-from tmgrade.dialects.pack.view import Entry
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.model.inventory import Entry
 from tmgrade.rules.model import Hit
 from tmgrade.text.phrasing import listing, nearest, quote, snippet
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES

@@ -1,7 +1,10 @@
 """Every rule, in the order in which findings are listed: causes before their consequences."""
 
+from typing import Any
+
 from tmgrade.errors import NotFoundError
 from tmgrade.reports.rules import RuleInfo
+from tmgrade.rules import content, reading
 from tmgrade.rules.families import (
     composition,
     context,
@@ -21,10 +24,10 @@ from tmgrade.rules.families import (
     tracks,
     workflow,
 )
-from tmgrade.rules.model import Rule
+from tmgrade.rules.model import Family, PackFamily
 from tmgrade.text.phrasing import did_you_mean, quote
 
-FAMILIES = (
+_PACK_MODULES = (
     document,
     schema,
     inventory,
@@ -41,11 +44,12 @@ FAMILIES = (
     workflow,
     report,
     qa,
-    exports,
 )
-ALL_RULES = tuple(each for family in FAMILIES for each in vars(family).values() if isinstance(each, Rule))
-# Those that a grading runs.
-RULES = tuple(rule for rule in ALL_RULES if rule.family != "exports")
+PACK_FAMILIES: list[PackFamily] = [module.family for module in _PACK_MODULES]
+FAMILIES: list[Family[Any, Any]] = [reading.family, content.family, *PACK_FAMILIES, exports.family]
+ALL_RULES = tuple(rule for family in FAMILIES for rule in family.rules)
+# Those that the rubric `full` runs.
+RULES = tuple(rule for family in PACK_FAMILIES for rule in family.rules)
 
 
 def describe_rules() -> list[RuleInfo]:

@@ -1,37 +1,69 @@
 """Whether a run's numbers say anything about the model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from tmgrade.gold.loading import GoldSet
+from tmgrade.metrics.registry import DEFINITIONS, METRICS
 from tmgrade.reports.run import Evidence, EvidenceWarning, RunMetric, UnreadExpectation, WarningCode
+from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import Tally
-from tmgrade.scoring.metrics import METRICS
 from tmgrade.text.phrasing import plural
 
-_WARNINGS: dict[WarningCode, tuple[str, str]] = {
-    "gold-echo": ("prediction", "The inventory has the gold's own flow ids, which no diagram shows, in {}."),
+# By its key in a tally: a warning's code, what it counts, and what it says.
+_WARNINGS: dict[str, tuple[WarningCode, str, str]] = {
+    "gold-echo": (
+        "gold-echo",
+        "prediction",
+        "The inventory has the gold's own flow ids, which no diagram shows, in {}.",
+    ),
+    "copied": ("gold-echo", "prediction", "Threats copy the words of known threats in {}."),
     "same-bytes": (
+        "same-bytes",
         "pair",
         "The same bytes were sent for {} of formats, so their agreement measures nothing.",
     ),
-    "no-threats": ("prediction", "There are no threats at all in {}."),
+    "same-trial": (
+        "same-bytes",
+        "slot",
+        "Another trial's bytes were sent again for {}, as a cache would send them.",
+    ),
+    "no-threats": ("no-threats", "prediction", "There are no threats at all in {}."),
 }
 
 
-def evidence(gold: GoldSet, tallies: Mapping[str, Tally], metrics: Mapping[str, RunMetric]) -> Evidence:
-    results = [metrics[name] for name in METRICS]
+class Narrowing(NamedTuple):
+    """A declaration that made a run ask less. It is `suspect` after results, or in another's run."""
+
+    message: str
+    suspect: bool
+
+
+def evidence(
+    plan: Plan,
+    tallies: Mapping[str, Tally],
+    metrics: Mapping[str, RunMetric],
+    narrowings: Sequence[Narrowing],
+) -> Evidence:
+    gold = plan.gold
+    results = [
+        metrics[name] for name in METRICS if name in plan.metrics and DEFINITIONS[name].is_in(plan.rubric)
+    ]
+    warnings = [
+        EvidenceWarning(code=code, system_id=system_id, message=message.format(plural(count, unit)))
+        for system_id in sorted(gold)
+        for key, (code, unit, message) in _WARNINGS.items()
+        if (count := tallies[system_id].count("warning", key))
+        and not (code == "no-threats" and gold[system_id].expects_zero_threats)
+    ]
     return Evidence(
         earned=sum(each.scored for each in results),
         zeroed=sum(each.zeroed for each in results),
         vacuous=sum(each.not_applicable for each in results),
-        warnings=[
-            EvidenceWarning(code=code, system_id=system_id, message=message.format(plural(count, unit)))
-            for system_id in sorted(gold)
-            for code, (unit, message) in _WARNINGS.items()
-            if (count := tallies[system_id].count("warning", code))
-            and not (code == "no-threats" and gold[system_id].expects_zero_threats)
-        ],
+        warnings=warnings,
         unread_expectations=unread_expectations(gold),
+        narrowed=[each.message for each in narrowings],
+        suspect_narrowings=[each.message for each in narrowings if each.suspect],
     )
 
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tmgrade.document import read_document
+from tmgrade.dialects.registry import read_model
 from tmgrade.errors import TmgradeError, TooLargeError
+from tmgrade.reports.answers import Answer
 from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, choose
 from tmgrade.review.directory import folder_prediction_id
-from tmgrade.review.model import Answer, Reviewed, Subject
+from tmgrade.review.model import Reviewed, Subject
 from tmgrade.review.rows import Place, Upload
 from tmgrade.review.uploads import read_upload
 from tmgrade.runs.folder import GradedRun, read_prediction
@@ -42,7 +43,10 @@ def attach_reviews(run: GradedRun, paths: Sequence[Path]) -> GradedRun:
 def handouts_of(run: GradedRun) -> list[Handout]:
     """What the run's blank sheets hold."""
     chosen = choose(Reviewed(subject) for subject in _subjects(run))
-    return [Handout(each, read_document(read_prediction(run.folder.files[_slot(each)]))) for each in chosen]
+    return [
+        Handout(subject, read_model(read_prediction(run.folder.files[slot]), run.scores[slot].rubric))
+        for subject, slot in zip(chosen, map(_slot, chosen), strict=True)
+    ]
 
 
 def _subjects(run: GradedRun) -> list[Subject]:

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import fsum
 
 from tmgrade.metrics.contracts import expectations_of, unmet_message
+from tmgrade.metrics.registry import RUN_METRICS, SLOT_METRICS
 from tmgrade.reports.base import Figure
 from tmgrade.reports.run import (
     FindingCount,
+    KnownThreatCount,
     RunContracts,
     RunMetric,
     RunProvenance,
@@ -16,13 +19,15 @@ from tmgrade.reports.run import (
     SystemReport,
     UnmetExpectation,
 )
+from tmgrade.reports.usage import USAGE_FIGURES, UsageTotal
 from tmgrade.review.closure import slot_gaps, system_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed
-from tmgrade.runs.aggregation import RUN_METRICS, SLOT_METRICS, run_metric, slot_counts, system_metric
-from tmgrade.runs.evidence import evidence
+from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, system_metric
+from tmgrade.runs.evidence import Narrowing, evidence
+from tmgrade.runs.judging import Panel, RunVerdicts
 from tmgrade.runs.plan import Plan
-from tmgrade.runs.tally import Tally
+from tmgrade.runs.tally import USAGE, Tally
 from tmgrade.version import SCORING_VERSION, VERSION
 from tmgrade.vocabulary import CLASSES
 
@@ -37,25 +42,23 @@ class RunState:
     reviewed: Sequence[Reviewed]
     catalog_sha256: str
     scoring_version: int = SCORING_VERSION
+    narrowings: Sequence[Narrowing] = ()
+    verdicts: RunVerdicts = field(default_factory=RunVerdicts)
 
     @property
     def systems(self) -> list[str]:
         return sorted(self.plan.gold)
 
     def per_system(self, metric: str, formats: Sequence[str] = ()) -> list[SystemMetric]:
-        plan = self.plan
-        return [
-            system_metric(
-                metric, plan.gold[system], self.tallies[system], formats or plan.formats, plan.trials
-            )
-            for system in self.systems
-        ]
+        parts = formats or self.plan.formats
+        return [system_metric(metric, self.plan, each, self.tallies[each], parts) for each in self.systems]
 
 
 def run_report(run: RunState) -> RunReport:
     plan = run.plan
     overall = {name: run.per_system(name) for name in RUN_METRICS}
     by_format = {part: {name: run.per_system(name, [part]) for name in SLOT_METRICS} for part in plan.formats}
+    panel = Panel(run.name, plan, run.tallies, run.verdicts)
     systems, gaps = [], []
     for n, system_id in enumerate(run.systems):
         tally = run.tallies[system_id]
@@ -74,6 +77,7 @@ def run_report(run: RunState) -> RunReport:
                 system_id=system_id,
                 slots=slots,
                 metrics={name: values[n] for name, values in overall.items()},
+                judges=panel.of_system(system_id),
                 by_format={part: _figures(metrics, n) for part, metrics in by_format.items()},
                 findings={rule: count for (rule, _), count in tally.under("rule").items()},
                 sme=sme_figures(reviewed, predictions=slots.graded + slots.unreadable),
@@ -83,19 +87,24 @@ def run_report(run: RunState) -> RunReport:
 
     slots = slot_counts(plan, list(run.tallies.values()))
     metrics = _over_systems(overall)
+    hashes = {name: sha256 for name in run.systems if (sha256 := plan.gold[name].threats_sha256)}
     return RunReport(
         run=run.name,
         formats=list(plan.formats),
         trials=plan.trials,
+        rubric=plan.rubric,
         slots=slots,
         complete=not slots.missing,
         metrics=metrics,
+        known_threats=_known_threats(run),
+        judges=panel.of_run(),
         inventory_f1=_over_systems({kind: run.per_system(kind) for kind in CLASSES}),
         systems=systems,
         by_format={part: _over_systems(values) for part, values in by_format.items()},
         top_findings=_top_findings(run),
         contracts=_contracts(run, metrics),
-        evidence=evidence(plan.gold, run.tallies, metrics),
+        evidence=evidence(plan, run.tallies, metrics, run.narrowings),
+        usage={name: _usage(run, name) for name in USAGE_FIGURES},
         sme=sme_figures(run.reviewed, predictions=slots.graded + slots.unreadable),
         closure=not gaps,
         closure_missing=gaps,
@@ -104,6 +113,8 @@ def run_report(run: RunState) -> RunReport:
             catalog_sha256=run.catalog_sha256,
             grader_version=VERSION,
             scoring_version=run.scoring_version,
+            threats_sha256=hashes,
+            matcher=plan.matcher if hashes else None,
         ),
     )
 
@@ -114,6 +125,32 @@ def _over_systems(metrics: Mapping[str, list[SystemMetric]]) -> dict[str, RunMet
 
 def _figures(metrics: Mapping[str, list[SystemMetric]], n: int) -> dict[str, Figure]:
     return {name: Figure(value=values[n].value, reason=values[n].reason) for name, values in metrics.items()}
+
+
+def _usage(run: RunState, name: str) -> UsageTotal:
+    count = sum(tally.count("scored", USAGE, name) for tally in run.tallies.values())
+    if not count:
+        return UsageTotal(total=None, mean=None, predictions=0)
+    total = fsum(tally.total(USAGE, name) for tally in run.tallies.values())
+    # A cheap model's cost is lost in four places.
+    return UsageTotal(total=round(total, 9), mean=round(total / count, 9), predictions=count)
+
+
+def _known_threats(run: RunState) -> list[KnownThreatCount]:
+    plan = run.plan
+    return [
+        KnownThreatCount(
+            system_id=system_id,
+            id=known.id,
+            title=known.heading,
+            severity=known.severity,
+            found=run.tallies[system_id].count("found", known.id),
+            slots=len(plan.formats) * plan.trials,
+        )
+        for system_id in run.systems
+        if "threat_recall" not in inapplicable(plan, system_id)
+        for known in plan.gold[system_id].known_threats
+    ]
 
 
 def _top_findings(run: RunState) -> list[FindingCount]:

@@ -2,15 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, groupby
+from math import sqrt
 from typing import NamedTuple
 
-from tmgrade.runs.plan import JACCARDS, Score, Slot
+from tmgrade.grading.score import Score
+from tmgrade.rules.content import copied_known_threat
+from tmgrade.runs.plan import Slot
+from tmgrade.vocabulary import FORMATS
 
 # Values are summed as integers, so totals are exact in any order and a replaced revision leaves no trace.
 _ONE = 10**15
 PAIRS = "pairs"
+USAGE = "usage"
+_WHOLE = "whole"
 
 Key = tuple[str, ...]
 
@@ -25,7 +31,7 @@ class Filled(NamedTuple):
 class Tally:
     """Sums over whole trials: a trial's formats are compared with each other, so they count together.
 
-    A `part` is a format, or `PAIRS` for the pairs of formats.
+    A `part` is a format, or `PAIRS` for the pairs of formats, or `USAGE` for what they all took.
     """
 
     def __init__(self, counts: Iterable[tuple[Key, int]] = ()) -> None:
@@ -36,11 +42,29 @@ class Tally:
         for key, amount in _contributions(trial):
             self._counts[key] += sign * amount
 
+    def add_repeats(self, slots: int) -> None:
+        """Count slots that hold the same bytes as another trial of their format does."""
+        self._counts["warning", "same-trial"] += slots
+
     def count(self, *key: str) -> int:
         return self._counts[key]
 
     def total(self, part: str, metric: str) -> float:
         return self._counts["sum", part, metric] / _ONE
+
+    def deviation(self, parts: Sequence[str], metric: str, trials: int) -> float | None:
+        """The standard deviation, between trials, of a trial's total over one format or all its parts.
+
+        What is absent adds 0. None with one trial, or if a slot was counted before squares were kept.
+        """
+        if trials < 2 or self._counts["squared",] != self._received():
+            return None
+        total = sum(self._counts["sum", part, metric] for part in parts)
+        squares = self._counts["square", parts[0] if len(parts) == 1 else _WHOLE, metric]
+        return sqrt((trials * squares - total**2) / (trials * (trials - 1))) / _ONE
+
+    def _received(self) -> int:
+        return sum(self._counts[status, part] for status in ("graded", "unreadable") for part in FORMATS)
 
     def under(self, heading: str) -> dict[Key, int]:
         """Every count whose key starts with `heading`, by the rest of its key."""
@@ -57,8 +81,15 @@ class Tally:
 def tally_slots(systems: Iterable[str], filled: Iterable[tuple[Slot, Filled]]) -> dict[str, Tally]:
     """A tally for each system, from slots that come with each trial's formats together."""
     tallies = {system_id: Tally() for system_id in systems}
-    for (system_id, _), trial in groupby(filled, key=lambda item: trial_of(item[0])):
-        tallies[system_id].add({slot.format: each for slot, each in trial})
+    seen: set[tuple[str, str, str]] = set()
+    for (system_id, _), slots in groupby(filled, key=lambda item: trial_of(item[0])):
+        trial: dict[str, Filled] = {slot.format: each for slot, each in slots}
+        tallies[system_id].add(trial)
+        answers = {
+            (system_id, part, it.document_sha256) for part, (it, _) in trial.items() if it.status == "graded"
+        }
+        tallies[system_id].add_repeats(len(answers & seen))
+        seen |= answers
     return tallies
 
 
@@ -73,16 +104,36 @@ def jaccard(first: Iterable[str], second: Iterable[str]) -> float:
 
 
 def _contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
+    """A trial's counts and sums, then the square of each metric's sum in each part and in the whole."""
+    sums: Counter[Key] = Counter()
+    for key, amount in _counts_and_sums(trial):
+        yield key, amount
+        if key[0] == "sum" and key[1] != USAGE:
+            sums[key[1:]] += amount
+            if key[1] != PAIRS:
+                sums[_WHOLE, key[2]] += amount
+    yield ("squared",), len(trial)
+    for key, amount in sums.items():
+        yield ("square", *key), amount**2
+
+
+def _counts_and_sums(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
     for part, (score, revision) in trial.items():
         yield (score.status, part), 1
         yield ("valid", part), score.valid
         yield ("revised", part), revision > 1
+        for name, amount in score.usage.items():
+            yield ("scored", USAGE, name), 1
+            yield ("sum", USAGE, name), round(amount * _ONE)
         for rule, severity in score.failed_rules.items():
             yield ("rule", rule, severity), 1
         if score.status == "graded":
             yield from _values(part, score.values)
             yield ("warning", "gold-echo"), score.echoes_gold
             yield ("warning", "no-threats"), not score.threats
+            yield ("warning", "copied"), copied_known_threat.id in score.failed_rules
+            for known_id in score.found or ():
+                yield ("found", known_id), 1
             for expectation in score.unmet:
                 yield ("unmet", expectation), 1
 
@@ -90,8 +141,9 @@ def _contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
         if first.status == second.status == "graded":
             yield ("graded", PAIRS), 1
             yield ("warning", "same-bytes"), first.document_sha256 == second.document_sha256
+            both = first.id_sets.keys() & second.id_sets.keys()
             yield from _values(
-                PAIRS, {name: jaccard(first.id_sets[name], second.id_sets[name]) for name in JACCARDS}
+                PAIRS, {name: jaccard(first.id_sets[name], second.id_sets[name]) for name in both}
             )
         else:
             yield ("unreadable", PAIRS), 1

@@ -7,14 +7,30 @@ from functools import cache
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 
-from tmgrade.api import decisions, exports, gold, grading, reports, retests, reviews, rules, runs, system
+from tmgrade.api import (
+    decisions,
+    diagrams,
+    exports,
+    gold,
+    grading,
+    judges,
+    reports,
+    retests,
+    reviews,
+    rules,
+    runs,
+    system,
+)
+from tmgrade.api.intake import Intake
 from tmgrade.api.observe import Observed
 from tmgrade.api.openapi import describe
 from tmgrade.api.problems import handle_refusals
 from tmgrade.runtime.settings import Settings
 from tmgrade.runtime.tuning import tune_for_serving
-from tmgrade.scoring.intervals import t_interval
+from tmgrade.server.middleware import HeadAsGet, Mounted, cross_origin
 from tmgrade.service import Service
+from tmgrade.service.drawings import Drawings
+from tmgrade.stats.intervals import t_interval
 from tmgrade.version import VERSION
 from tmgrade.web.site import add_pages
 
@@ -29,20 +45,25 @@ _ROUTERS = (
     grading.router,
     runs.router,
     reviews.router,
+    judges.router,
     decisions.router,
     exports.router,
     rules.router,
     retests.router,
     gold.router,
+    diagrams.router,
 )
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """The service on a database that is already migrated. By default the environment has the settings."""
+    settings = settings or Settings()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        service = app.state.service = Service(settings or Settings())
+        service = app.state.service = Service(settings)
+        drawings = app.state.drawings = Drawings()
+        app.state.intake = Intake(settings.max_bytes_in_hand)
         app.state.grading_threads = CapacityLimiter(_GRADING_THREADS)
         to_thread.current_default_thread_limiter().total_tokens = _THREADS
         t_interval([0, 0, 0], 0, 1)  # imports SciPy now, and not under the first poll
@@ -50,6 +71,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         try:
             yield
         finally:
+            drawings.close()
             service.close()
 
     app = FastAPI(
@@ -65,6 +87,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.include_router(router)
     handle_refusals(app)
     add_pages(app)
+    # From the innermost to the outermost.
+    app.add_middleware(HeadAsGet)
     app.add_middleware(Observed)
+    if settings.allowed_origins:
+        app.add_middleware(cross_origin, settings.allowed_origins)
+    app.add_middleware(Mounted, settings.root_path)
     app.openapi = cache(lambda: describe(app))  # type: ignore[method-assign]
     return app

@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import sys
 from contextlib import closing
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import uvicorn
@@ -14,11 +15,13 @@ from uvicorn.supervisors import Multiprocess
 
 from tmgrade.api.observe import SHARED_METRICS_DIR
 from tmgrade.errors import TmgradeError
-from tmgrade.gold import load_gold_set
 from tmgrade.gold.catalog import load_catalog
+from tmgrade.gold.loading import load_all_gold
+from tmgrade.grading.matchers import fetch_if_needed
 from tmgrade.runs.evidence import unread_expectations
 from tmgrade.runtime.logs import logger, logging_config
 from tmgrade.runtime.settings import Settings
+from tmgrade.server.protocol import DeadlineProtocol
 from tmgrade.service.access import first_token
 from tmgrade.store.opening import open_database
 
@@ -27,10 +30,13 @@ def serve(settings: Settings) -> None:
     """Run until SIGINT or SIGTERM, then finish the requests in hand."""
     log_config = logging_config(settings.log_level)
     logging.config.dictConfig(log_config)
-    gold = load_gold_set(settings.gold)
+    gold = load_all_gold(settings.gold)
     load_catalog(settings.catalog)
     for unread in unread_expectations(gold):
         logger.warning(unread.message)
+
+    if failure := fetch_if_needed(gold.values(), settings.model_dir):
+        logger.warning(failure)
 
     # uvicorn raises the signal again once it has shut down; that is a clean stop.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -47,13 +53,13 @@ def serve(settings: Settings) -> None:
             log_config=log_config,
             access_log=False,
             server_header=False,
+            http=partial(DeadlineProtocol, read_seconds=settings.read_seconds),  # type: ignore[arg-type]
             ws="none",
             timeout_graceful_shutdown=settings.shutdown_seconds,
         )
         host, port = listener.getsockname()[:2]
-        logger.info(
-            f"Serving {len(gold)} gold systems at http://{f'[{host}]' if ':' in host else host}:{port}"
-        )
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.root_path}"
+        logger.info(f"Serving {len(gold)} gold systems at {address}")
         if settings.workers == 1:
             uvicorn.Server(config).run([listener])
         else:

@@ -17,7 +17,7 @@ from tmgrade.store.database import Database
 from tmgrade.store.tables import now
 from tmgrade.text.phrasing import quote
 
-Scope = Literal["read", "submit", "review", "admin"]
+Scope = Literal["read", "submit", "review", "judge", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 
@@ -30,6 +30,11 @@ class Caller:
     def may(self, *scopes: str) -> bool:
         """Whether the caller has any of these scopes. `admin` has all."""
         return not self.scopes.isdisjoint(("admin", *scopes))
+
+    @property
+    def sees_answers(self) -> bool:
+        """Whether the caller may learn what private gold holds."""
+        return self.may("read")
 
     def require(self, *scopes: str) -> None:
         if not self.may(*scopes):

@@ -8,8 +8,11 @@ from typing import Generic, Protocol, TypeVar
 from sqlalchemy import Connection
 
 from tmgrade.errors import NotFoundError, TmgradeError
-from tmgrade.gold import load_gold_set
 from tmgrade.gold.catalog import load_catalog
+from tmgrade.gold.loading import load_all_gold
+from tmgrade.grading.matchers import installed_matcher
+from tmgrade.matching.known.absent import NoMatcher
+from tmgrade.matching.known.result import Matcher
 from tmgrade.reports.resources import Page
 from tmgrade.runtime.settings import Settings, is_loopback
 from tmgrade.service.batching import Batcher
@@ -34,12 +37,20 @@ class Service:
         self.settings = settings
         self.limits = settings.limits
         self.on_loopback = is_loopback(settings.host)
-        self.folder_gold = load_gold_set(settings.gold)
+        self.folder_gold = load_all_gold(settings.gold)
         self.catalog = load_catalog(settings.catalog)
         self.db = Database(settings.db)
         self.glances = Glances(self.db)
         self.batcher = Batcher()
-        self.graders = Graders(settings.graders, self.limits)
+        self.graders = Graders(settings.graders)
+        self._matcher = installed_matcher(settings.model_dir)
+
+    @property
+    def matcher(self) -> Matcher | NoMatcher:
+        """A model that is fetched while the service runs is found without a restart."""
+        if isinstance(self._matcher, NoMatcher):
+            self._matcher = installed_matcher(self.settings.model_dir)
+        return self._matcher
 
     def close(self) -> None:
         self.graders.close()

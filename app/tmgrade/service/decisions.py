@@ -1,9 +1,8 @@
 """Comparing and gating stored runs. Both runs are read from one snapshot."""
 
-from tmgrade.decisions import gating
+from tmgrade.decisions import comparison, gating
 from tmgrade.reports.comparison import Comparison
 from tmgrade.reports.gate import Gate, GateResult
-from tmgrade.scoring import comparison
 from tmgrade.service.core import Service, Tagged, get_run
 from tmgrade.service.run_reports import report_in
 

@@ -1,55 +1,43 @@
 """Storing graded predictions in a run: as many as are waiting, in one transaction."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 from sqlalchemy import Connection
 
 from tmgrade.errors import ConflictError, TmgradeError
-from tmgrade.runs.plan import Slot, make_plan
+from tmgrade.runs.plan import Slot
 from tmgrade.runs.tally import Filled, Tally
-from tmgrade.service import gold
 from tmgrade.service.core import Service, get_run
-from tmgrade.store import predictions, runs
-from tmgrade.store.predictions import Content, Prediction
+from tmgrade.service.terms import Terms
+from tmgrade.store import predictions, runs, verdicts
+from tmgrade.store.predictions import Prediction, Revision
 from tmgrade.store.runs import Run
 from tmgrade.text.phrasing import listing
 from tmgrade.version import SCORING_VERSION
 
-
-@dataclass(frozen=True)
-class Entry:
-    """A graded prediction, with the hashes of what it was graded against."""
-
-    slot: Slot
-    content: Content
-    gold_sha256: str
-    catalog_sha256: str
-    by: str
+# The stored prediction, and whether it is new.
+Filed = tuple[Prediction, bool]
 
 
-class Filed(NamedTuple):
-    prediction: Prediction
-    is_new: bool
-
-
-def file(service: Service, name: str, entry: Entry) -> Filed | None:
-    """Returns once the entry is on disk, or None if the run no longer pins what it was graded against."""
-    outcome = service.batcher.run(name, entry, lambda entries: _file_all(service, name, entries))
+def file(service: Service, name: str, revision: Revision, terms: Terms) -> Filed | None:
+    """Returns once the revision is on disk, or None if the run no longer pins the terms it was graded on."""
+    outcome = service.batcher.run(name, (revision, terms), lambda waiting: _file_all(service, name, waiting))
     if isinstance(outcome, TmgradeError):
         raise outcome
     return outcome
 
 
-def _file_all(service: Service, name: str, entries: list[Entry]) -> list[Filed | TmgradeError | None]:
+def _file_all(
+    service: Service, name: str, waiting: list[tuple[Revision, Terms]]
+) -> list[Filed | TmgradeError | None]:
     with service.db.write() as conn:
         run, created = runs.find(conn, name, lock=True), False
         if run is None:
-            plan = make_plan(gold.current(service, conn))
-            created = runs.create(conn, name, plan, service.catalog, declared=False)
+            terms = next((terms for _, terms in waiting if terms.is_new), None)
+            if terms is None:  # deleted while they were graded
+                return [None] * len(waiting)
+            created = runs.create(conn, name, terms.plan, terms.method.catalog, declared_by=None)
             run = get_run(conn, name, lock=True)
         filing = _Filing(conn, run)
-        outcomes = [filing.refusal(entry.slot) or filing.add(entry) for entry in entries]
+        outcomes = [filing.refusal(each.slot) or filing.add(each, terms) for each, terms in waiting]
         if filing.stored:
             filing.save_totals()
         elif created:
@@ -58,13 +46,13 @@ def _file_all(service: Service, name: str, entries: list[Entry]) -> list[Filed |
 
 
 class _Filing:
-    """One locked run. An entry is refused before anything of it is written, so it spoils no other."""
+    """One locked run. A revision is refused before anything of it is written, so it spoils no other."""
 
     def __init__(self, conn: Connection, run: Run) -> None:
         self.conn = conn
         self.run = run
         self.stored: list[Prediction] = []
-        # Each system's gold hash and tally, read once.
+        # Each system's gold key and tally, read once.
         self._systems: dict[str, tuple[str, Tally]] = {}
 
     def refusal(self, slot: Slot) -> TmgradeError | None:
@@ -83,24 +71,33 @@ class _Filing:
             code="unexpected-slot",
         )
 
-    def add(self, entry: Entry) -> Filed | TmgradeError | None:
-        slot, content = entry.slot, entry.content
-        gold_sha256, tally = self._systems[slot.system_id]
+    def add(self, content: Revision, terms: Terms) -> Filed | TmgradeError | None:
+        slot = content.slot
+        gold_key, tally = self._systems[slot.system_id]
         trial = predictions.of_trial(self.conn, self.run, slot, content.sha256)
         for each in trial:
             if (each.slot, each.document_sha256) == (slot, content.sha256):
-                return Filed(each, is_new=False)
+                return each, False
         if closed := _closed(self.run):
             return closed
-        if (gold_sha256, self.run.catalog_sha256) != (entry.gold_sha256, entry.catalog_sha256):
+        if not terms.are_those_of(self.run, slot.system_id, gold_key):
             return None
 
         current: dict[str, Prediction] = {each.slot.format: each for each in trial if each.is_current}
-        stored = predictions.add(self.conn, self.run, slot, content, entry.by, current.get(slot.format))
+        replaced = current.get(slot.format)
+        stored = predictions.add(self.conn, self.run, content, replaced)
+        if replaced:
+            verdicts.uncount(self.conn, replaced)
+        tally.add_repeats(self._repeats(stored) - self._repeats(replaced))
         for sign, counted in ((-1, current), (1, current | {slot.format: stored})):
             tally.add({format: Filled(each.score, each.revision) for format, each in counted.items()}, sign)
         self.stored.append(stored)
-        return Filed(stored, is_new=True)
+        return stored, True
+
+    def _repeats(self, prediction: Prediction | None) -> bool:
+        if prediction is None or self.run.trials == 1 or prediction.score.status != "graded":
+            return False
+        return predictions.in_another_trial(self.conn, self.run, prediction.slot, prediction.document_sha256)
 
     def save_totals(self) -> None:
         runs.set_tallies(self.conn, self.run, {name: tally for name, (_, tally) in self._systems.items()})

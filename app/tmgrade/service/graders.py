@@ -1,26 +1,31 @@
-"""Processes that do the grading, so that it never holds the interpreter lock that polls need."""
+"""Processes for grading and other heavy work, so that it never holds the interpreter lock that polls need."""
 
 import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ParamSpec, TypeVar
 
 from tmgrade.errors import UnavailableError, UnreadableDocumentError
 from tmgrade.gold import Gold
-from tmgrade.gold.catalog import Catalog
 from tmgrade.gold.loading import GoldSet
-from tmgrade.grade import grade_slot
-from tmgrade.limits import Limits
+from tmgrade.grading.method import Method
+from tmgrade.grading.prediction import grade_slot
 from tmgrade.reports.prediction import Report
+from tmgrade.reports.usage import Usage
 from tmgrade.runtime.tuning import tune_for_grading
 from tmgrade.vocabulary import Format
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
-class Result:
+class PackedGrading:
     """A grading as JSON, ready to send or store. The server's own process parses it only if it must."""
 
     report_json: bytes
@@ -35,20 +40,30 @@ class Result:
 class Graders:
     """With a `count` of 0, grading happens in the calling thread."""
 
-    def __init__(self, count: int, limits: Limits) -> None:
+    def __init__(self, count: int) -> None:
         self.count = count
-        self._limits = limits
         self._replacing = threading.Lock()
         self._pool = self._start() if count else None
 
-    def grade(self, data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None) -> Result:
+    def grade(
+        self,
+        data: bytes,
+        gold: Gold | GoldSet,
+        format: Format | None,
+        method: Method,
+        usage: Usage | None = None,
+    ) -> PackedGrading:
+        return self.run(_grade, data, gold, format, method, usage)
+
+    def run(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Wait for a grader to call `job`: a pure function at a module's top level, whose values pickle."""
         if self._pool is None:
-            return _grade(data, gold, catalog, format, self._limits)
+            return job(*args, **kwargs)
         # A grader that dies takes every waiting document with it, so each gets a second try.
         for _ in range(2):
             pool = self._pool
             try:
-                return pool.submit(_grade, data, gold, catalog, format, self._limits).result()
+                return pool.submit(job, *args, **kwargs).result()
             except BrokenExecutor:
                 with self._replacing:
                     if self._pool is pool:
@@ -69,11 +84,11 @@ class Graders:
 
 
 def _grade(
-    data: bytes, gold: Gold | GoldSet, catalog: Catalog, format: Format | None, limits: Limits
-) -> Result:
-    graded = grade_slot(data, gold, catalog, format, limits)
+    data: bytes, gold: Gold | GoldSet, format: Format | None, method: Method, usage: Usage | None = None
+) -> PackedGrading:
+    graded = grade_slot(data, gold, format, method, usage=usage)
     score = graded.score.model_dump_json().encode() if graded.score else b""
-    return Result(graded.report.model_dump_json().encode(), score, graded.refusal)
+    return PackedGrading(graded.report.model_dump_json().encode(), score, graded.refusal)
 
 
 def _prepare_grader() -> None:

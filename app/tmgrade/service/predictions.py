@@ -1,15 +1,21 @@
 """Reading stored predictions."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection
 
 from tmgrade.gold import Gold
-from tmgrade.grade import with_reviews
+from tmgrade.grading.prediction import with_reviews
+from tmgrade.grading.threats import read_threats
+from tmgrade.judges.verdicts import prediction_judges
+from tmgrade.metrics.registry import METRICS
 from tmgrade.reports.prediction import Report
-from tmgrade.reports.resources import Page, PredictionSummary, Replaced
+from tmgrade.reports.resources import Page, PredictionSummary, Replaced, ThreatList
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.plan import subject_of
-from tmgrade.scoring.metrics import METRICS
+from tmgrade.service.access import LOCAL, Caller
 from tmgrade.service.core import Service, Tagged, get_prediction, get_run, paged
+from tmgrade.service.verdicts import standing_in
 from tmgrade.store import generations, predictions, reviews, runs
 from tmgrade.store.predictions import Prediction
 
@@ -18,6 +24,8 @@ def report(service: Service, prediction_id: str) -> Tagged[Report]:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         reviewed = with_reviews(predictions.report(conn, prediction), reviewed_in(conn, prediction))
+        pinned = _gold_in(conn, prediction)
+        reviewed.judges = prediction_judges(standing_in(conn, prediction, pinned), pinned)
     return Tagged(reviewed, prediction.tag + prediction.generation)
 
 
@@ -30,6 +38,14 @@ def document(service: Service, prediction_id: str) -> bytes:
     """The bytes as they were sent."""
     with service.db.read() as conn:
         return predictions.document(conn, get_prediction(conn, prediction_id))
+
+
+def threats(service: Service, prediction_id: str) -> ThreatList:
+    """What was read of the document. An unreadable one is refused with its cause."""
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        data, pinned = predictions.document(conn, prediction), _gold_in(conn, prediction)
+    return read_threats(data, pinned, prediction.score.rubric, service.limits)
 
 
 def is_current(service: Service, prediction_id: str) -> bool:
@@ -58,14 +74,15 @@ def summaries(
     system_id: str | None = None,
     format: str | None = None,
     current: bool | None = None,
+    caller: Caller = LOCAL,
 ) -> Page[PredictionSummary]:
-    """A run's revisions, newest first."""
+    """A run's revisions, newest first. Only a caller who may read gets their metrics."""
     filters = {"system_id": system_id, "format": format, "is_current": current}
     with service.db.read() as conn:
         run = get_run(conn, name)
         return paged(
             lambda most, before: predictions.newest(conn, run, most, before, **filters),
-            _summary,
+            lambda each: _summary(each, METRICS if caller.may("read") else ()),
             limit,
             cursor,
         )
@@ -76,7 +93,7 @@ def _gold_in(conn: Connection, prediction: Prediction) -> Gold:
     return runs.gold(conn, get_run(conn, prediction.run), only=system_id)[system_id]
 
 
-def _summary(prediction: Prediction) -> PredictionSummary:
+def _summary(prediction: Prediction, metrics: Iterable[str]) -> PredictionSummary:
     score = prediction.score
     return PredictionSummary(
         id=prediction.id,
@@ -88,5 +105,5 @@ def _summary(prediction: Prediction) -> PredictionSummary:
         threat_count=len(score.threats),
         submitted_by=prediction.submitted_by,
         created_at=prediction.created_at,
-        metrics={name: score.values.get(name) for name in METRICS},
+        metrics={name: score.values.get(name) for name in metrics},
     )

@@ -6,14 +6,16 @@ from sqlalchemy import Connection
 
 from tmgrade.errors import ConflictError, LimitError
 from tmgrade.gold import Gold
-from tmgrade.gold.catalog import Catalog
+from tmgrade.grading.method import Method
+from tmgrade.matching.known.absent import TURNED_OFF, UNAVAILABLE, absence
+from tmgrade.metrics.registry import RUN_METRICS
 from tmgrade.reports.resources import RegradeSpec
 from tmgrade.reports.run import RunReport
 from tmgrade.runs.tally import Filled, tally_slots
 from tmgrade.service import gold
 from tmgrade.service.core import Service, get_run
 from tmgrade.service.run_reports import report_in
-from tmgrade.store import generations, predictions, references, runs
+from tmgrade.store import generations, predictions, references, runs, verdicts
 from tmgrade.store.predictions import Prediction
 from tmgrade.store.runs import Run
 from tmgrade.version import SCORING_VERSION
@@ -33,18 +35,29 @@ def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
                 {key: today.get(key, pinned) for key, pinned in systems.items()},
                 service.catalog,
             )
-    job = _Regrade(service, run, systems, catalog, runs.new_tag())
+    matcher = TURNED_OFF if run.matcher == TURNED_OFF.identity else service.matcher
+    if (
+        matcher is UNAVAILABLE
+        and not absence(run.matcher)
+        and any(it.known_threats for it in systems.values())
+    ):
+        raise ConflictError(
+            f"A regrade would lose the run's recall. {UNAVAILABLE.reason}", code="matcher-differs"
+        )
+    job = _Regrade(
+        service, run, systems, Method(run.rubric, matcher, catalog, service.limits), runs.new_tag()
+    )
 
     done = 0
     while True:
         with service.db.write() as conn:
-            run = job.lock(conn)
+            run = job.unchanged(conn)
             batch = generations.after(conn, run, done, _BATCH)
             if not batch:
                 return job.swap(conn, run)
         regraded = [job.grade(prediction) for prediction in batch]
         with service.db.write() as conn:
-            job.lock(conn)
+            job.unchanged(conn)
             for prediction, (report, score) in zip(batch, regraded, strict=True):
                 predictions.add_grading(conn, prediction.seq, job.generation, report, score)
         done = batch[-1].seq
@@ -55,13 +68,14 @@ class _Regrade:
     service: Service
     started_from: Run
     systems: dict[str, Gold]
-    catalog: Catalog
+    method: Method
     generation: str
 
-    def lock(self, conn: Connection) -> Run:
-        run = get_run(conn, self.started_from.name, lock=True)
+    def unchanged(self, conn: Connection, *, lock: bool = True) -> Run:
+        run = get_run(conn, self.started_from.name, lock=lock)
         if (
             run.generation != self.started_from.generation
+            or (run.rubric, run.matcher) != (self.started_from.rubric, self.started_from.matcher)
             or runs.gold(conn, run).keys() != self.systems.keys()
         ):
             raise ConflictError(
@@ -73,9 +87,12 @@ class _Regrade:
     def grade(self, prediction: Prediction) -> tuple[bytes, bytes]:
         """The new report and score, as they are stored."""
         with self.service.db.read() as conn:
+            self.unchanged(conn, lock=False)  # it may have been deleted, and the prediction with it
             data, earlier = predictions.document(conn, prediction), predictions.report(conn, prediction)
         slot = prediction.slot
-        graded = self.service.graders.grade(data, self.systems[slot.system_id], self.catalog, slot.format)
+        graded = self.service.graders.grade(
+            data, self.systems[slot.system_id], slot.format, self.method, earlier.usage
+        )
         if isinstance(graded.refusal, LimitError) and earlier.status == "graded":
             raise ConflictError(
                 f"{prediction.id} is over this server's limits; nothing changed. {graded.refusal.detail}",
@@ -86,12 +103,14 @@ class _Regrade:
 
     def swap(self, conn: Connection, run: Run) -> RunReport:
         generations.retire(conn, run, report_in(conn, run), self.generation)
-        references.keep(conn, [self.catalog, *self.systems.values()])
+        references.keep(conn, [self.method.catalog, *self.systems.values()])
         runs.change(
             conn,
             run,
             generation=self.generation,
-            catalog_sha256=self.catalog.sha256,
+            catalog_sha256=self.method.catalog.sha256,
+            matcher=self.method.matcher.identity,
+            metrics=",".join(sorted(RUN_METRICS)),
             scoring_version=SCORING_VERSION,
         )
         current = predictions.in_run(conn, run, is_current=True)
@@ -99,4 +118,5 @@ class _Regrade:
             self.systems, ((each.slot, Filled(each.score, each.revision)) for each in current)
         )
         runs.set_systems(conn, run.seq, self.systems, tallies)
+        verdicts.recount(conn, run)
         return report_in(conn, get_run(conn, run.name))

@@ -1,15 +1,22 @@
 """One reviewer's work. Nothing here holds a score or another reviewer's answers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from tmgrade.document import Document, read_document
-from tmgrade.errors import NotFoundError
+from tmgrade.dialects.pack import Document, read_document
+from tmgrade.dialects.pack.model import NAME as PACK
+from tmgrade.dialects.registry import read_model
+from tmgrade.errors import NotFoundError, UnreadableDocumentError
 from tmgrade.gold import Gold
+from tmgrade.model.threats import ThreatModel
 from tmgrade.review.closure import prediction_gaps
-from tmgrade.review.model import Review, Reviewed, Subject, reviewer_key
+from tmgrade.review.model import Review, Reviewed, Subject, alike_reviewers, reviewer_key
 from tmgrade.service import predictions, sheets
 from tmgrade.service.access import Caller
 from tmgrade.service.core import Service, get_prediction, get_run
+from tmgrade.store import predictions as stored_predictions
+from tmgrade.store import reviews
 from tmgrade.store.predictions import Prediction
 
 
@@ -24,16 +31,51 @@ class Task:
     closed: bool
 
 
-def tasks(service: Service, caller: Caller, name: str, reviewer_id: str) -> list[Task]:
-    """One prediction of each system: those that the blank sheets hold."""
+class Assignment(NamedTuple):
+    """`is_chosen` is whether the blank sheets hold it. `replaced` is the last revision that they answered."""
+
+    task: Task
+    is_chosen: bool
+    replaced: Task | None
+
+
+class Worklist(NamedTuple):
+    assignments: list[Assignment]
+    warnings: list[str]
+
+
+class Material(NamedTuple):
+    """The system that a prediction is about, and what the model wrote. A `pack` says more of each threat."""
+
+    gold: Gold
+    model: ThreatModel
+    pack: Document | None
+
+
+def worklist(service: Service, caller: Caller, name: str, reviewer_id: str) -> Worklist:
+    """One prediction of each system, as on the blank sheets, and every slot that the reviewer has begun."""
     caller.require_reviewer(reviewer_id)
+    key = reviewer_key(reviewer_id)
     with service.db.read() as conn:
-        run = get_run(conn, name)
-        try:
-            chosen = sheets.chosen_in(conn, run, sheets.Wanted())
-        except NotFoundError:
-            return []
-        return [_task(each, predictions.reviewed_in(conn, each), reviewer_id) for each, _ in chosen]
+        run, chosen = get_run(conn, name), set()
+        with suppress(NotFoundError):
+            chosen = {each.slot for each, _ in sheets.chosen_in(conn, run, sheets.Wanted())}
+        answered = reviews.of_every_revision(conn, run)
+        own = [each for each, given in answered if any(reviewer_key(one.reviewer_id) == key for one in given)]
+        replaced = {each.slot: each for each in own if not each.is_current}
+
+        def task_of(prediction: Prediction) -> Task:
+            return _task(prediction, predictions.reviewed_in(conn, prediction), reviewer_id)
+
+        assignments = [
+            Assignment(
+                task_of(current), slot in chosen, task_of(replaced[slot]) if slot in replaced else None
+            )
+            for slot in sorted(chosen | {each.slot for each in own})
+            for current in stored_predictions.newest(conn, run, 1, None, **slot._asdict())
+        ]
+    reviewers = {one.reviewer_id for each, given in answered if each.is_current for one in given}
+    return Worklist(assignments, alike_reviewers({reviewer_id, *reviewers}, among=[reviewer_id]))
 
 
 def task(service: Service, caller: Caller, prediction_id: str, reviewer_id: str) -> Task:
@@ -46,12 +88,28 @@ def task(service: Service, caller: Caller, prediction_id: str, reviewer_id: str)
     return _task(prediction, reviewed, reviewer_id)
 
 
-def material(service: Service, prediction_id: str) -> tuple[Gold, Document]:
-    """The system that a prediction is about, and what the model wrote."""
-    data = predictions.document(service, prediction_id)
-    return predictions.gold(service, prediction_id), read_document(data, service.limits)
+def successor(service: Service, prediction_id: str) -> str | None:
+    """The id of the revision that counts in this one's place, if it has been replaced."""
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        if prediction.is_current:
+            return None
+        run = get_run(conn, prediction.run)
+        return stored_predictions.newest(conn, run, 1, None, **prediction.slot._asdict())[0].id
+
+
+def material(service: Service, prediction_id: str) -> Material:
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        data = stored_predictions.document(conn, prediction)
+    model = read_model(data, prediction.score.rubric, service.limits)
+    pack = None
+    # The pack's own reader is the stricter, and what it refuses only loses some details here.
+    with suppress(UnreadableDocumentError):
+        pack = read_document(data, service.limits) if model.dialect == PACK else None
+    return Material(predictions.gold(service, prediction_id), model, pack)
 
 
 def _task(prediction: Prediction, reviewed: Reviewed, reviewer_id: str) -> Task:
-    own = reviewed.reviews.get(reviewer_key(reviewer_id), Review(reviewer_id))
+    own = reviewed.by(reviewer_id)
     return Task(prediction.run, reviewed.subject, own, prediction.is_current, not prediction_gaps(reviewed))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from tmgrade.errors import NotFoundError
+from tmgrade.errors import ConflictError, NotFoundError
 from tmgrade.reports.answers import (
+    Answer,
     AnsweredPrediction,
     PastAnswer,
     PredictionReviews,
@@ -16,7 +17,7 @@ from tmgrade.reports.answers import (
 from tmgrade.review.answers import ReviewInput
 from tmgrade.review.binding import Bound, bind, check_reviewer_count
 from tmgrade.review.closure import prediction_gaps
-from tmgrade.review.model import Answer, Review, Subject
+from tmgrade.review.model import Review, Subject, alike_reviewers
 from tmgrade.review.rows import Upload
 from tmgrade.runs.plan import subject_of
 from tmgrade.service.access import Caller
@@ -26,6 +27,13 @@ from tmgrade.store import predictions, reviews, runs
 from tmgrade.store.predictions import Prediction
 
 _MOST_WARNINGS = 100
+
+
+class AnsweredElsewhereError(ConflictError):
+    code = "answered-elsewhere"
+
+    def __init__(self) -> None:
+        super().__init__("You have answered this in another tab or in an upload since this page was opened.")
 
 
 def subjects_in(
@@ -42,7 +50,8 @@ def subjects_in(
 def of_prediction(service: Service, prediction_id: str) -> PredictionReviews:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        reviewed, history = reviewed_in(conn, prediction), reviews.history(conn, prediction)
+        reviewed = reviewed_in(conn, prediction)
+        history = reviews.history(conn, prediction, with_replaced=True)
     gaps = prediction_gaps(reviewed)
     return PredictionReviews(
         prediction_id=prediction.id,
@@ -55,19 +64,31 @@ def of_prediction(service: Service, prediction_id: str) -> PredictionReviews:
 
 
 def answer(
-    service: Service, caller: Caller, prediction_id: str, reviewer_id: str, given: ReviewInput
+    service: Service,
+    caller: Caller,
+    prediction_id: str,
+    reviewer_id: str,
+    given: ReviewInput,
+    seen: Review | None = None,
 ) -> ReviewReceipt:
-    """Store part or all of one reviewer's review."""
+    """Store part or all of one reviewer's review. With `seen`, replace no answer but those in it."""
     caller.require_reviewer(reviewer_id)
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         subject = reviewed_in(conn, prediction).subject
     upload = given.as_upload(prediction.id)
-    return record(service, caller, prediction.run, bind(upload, [subject], reviewer_id=reviewer_id), upload)
+    return record(
+        service, caller, prediction.run, bind(upload, [subject], reviewer_id=reviewer_id), upload, seen
+    )
 
 
 def record(
-    service: Service, caller: Caller, name: str, bound: Sequence[Bound], upload: Upload
+    service: Service,
+    caller: Caller,
+    name: str,
+    bound: Sequence[Bound],
+    upload: Upload,
+    seen: Review | None = None,
 ) -> ReviewReceipt:
     """Store answers, all or none. Each stays with its revision, even if a later one has just arrived."""
     answers: dict[str, list[Answer]] = defaultdict(list)
@@ -83,16 +104,20 @@ def record(
                 raise NotFoundError(
                     f"The run {name} has no prediction {prediction_id}.", code="unknown-prediction"
                 )
+            if seen:
+                _check_unchanged(reviewed_in(conn, prediction).by(seen.reviewer_id), seen, given)
             reviews.add(conn, run, prediction, given, caller.name)
             predictions.touch(conn, prediction)
             answered.append(prediction)
-        check_reviewer_count(each for _, given in reviews.current(conn, run) for each in given)
+        standing = [each for _, given in reviews.current(conn, run) for each in given]
+        check_reviewer_count(standing)
         runs.change(conn, run)
     replaced = [
         f"{each.slot} has a newer revision than {each.id}. Its answers are kept, but not counted in the run."
         for each in answered
         if not each.is_current
     ]
+    alike = alike_reviewers((each.reviewer_id for each in standing), {each.reviewer_id for _, each in bound})
     return ReviewReceipt(
         run=name,
         accepted=len(bound),
@@ -103,8 +128,13 @@ def record(
             )
             for each in answered
         ],
-        warnings=[*replaced, *upload.warnings][:_MOST_WARNINGS],
+        warnings=[*replaced, *alike, *upload.warnings][:_MOST_WARNINGS],
     )
+
+
+def _check_unchanged(standing: Review, seen: Review, given: Sequence[Answer]) -> None:
+    if any(standing.answer_to(each) not in (seen.answer_to(each), each) for each in given):
+        raise AnsweredElsewhereError
 
 
 def _standing(review: Review, subject: Subject) -> StandingReview:

@@ -5,16 +5,17 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from tmgrade.render.tables import run_csv
+from tmgrade.reports.judges import recall_name
 from tmgrade.reports.resources import Page, Replaced, RunSummary
 from tmgrade.reports.run import RunReport
-from tmgrade.reports.tables import run_csv
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.plan import subject_of
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.service.core import Service, Tagged, get_run, paged
+from tmgrade.service.verdicts import of_run_in
 from tmgrade.store import generations, predictions, reviews, runs
 from tmgrade.store.runs import Run
-from tmgrade.vocabulary import FORMATS
 
 # A list would otherwise work out every report on its page again. A tag is never reused, so none goes stale.
 _summaries: dict[str, RunSummary] = {}
@@ -35,20 +36,17 @@ def report_in(conn: Connection, run: Run) -> RunReport:
     ]
     tallies = runs.tallies(conn, run)
     return run_report(
-        RunState(run.name, run.plan(gold), tallies, reviewed, run.catalog_sha256, run.scoring_version)
+        RunState(
+            run.name,
+            run.plan(gold),
+            tallies,
+            reviewed,
+            run.catalog_sha256,
+            run.scoring_version,
+            run.narrowings,
+            of_run_in(conn, run, gold),
+        )
     )
-
-
-def received(service: Service, name: str) -> dict[str, dict[str, int]]:
-    """How many slots are filled, by system and format. It tells a missing slot's 0 from an earned one."""
-    with service.db.read() as conn:
-        run = get_run(conn, name)
-        return {
-            system_id: {
-                part: tally.count("graded", part) + tally.count("unreadable", part) for part in FORMATS
-            }
-            for system_id, tally in runs.tallies(conn, run).items()
-        }
 
 
 def table(service: Service, name: str) -> Tagged[str]:
@@ -88,6 +86,7 @@ def summaries(
 
 def _summarise(conn: Connection, run: Run) -> RunSummary:
     full = report_in(conn, run)
+    figures = full.metrics | {recall_name(name): it.threat_recall for name, it in full.judges.items()}
     if len(_summaries) >= _MOST_SUMMARIES:
         _summaries.clear()
     summary = _summaries[run.tag] = RunSummary(
@@ -96,9 +95,12 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
         updated_at=run.updated_at,
         complete=full.complete,
         sealed=run.sealed,
+        rubric=run.rubric,
         metadata=run.metadata,
         slots=full.slots,
         closure=full.closure,
-        metrics={name: metric.value for name, metric in full.metrics.items()},
+        metrics={name: metric.value for name, metric in figures.items()},
+        ci95={name: metric.ci95 for name, metric in figures.items()},
+        usage={name: each.mean for name, each in full.usage.items()},
     )
     return summary

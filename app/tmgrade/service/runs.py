@@ -1,28 +1,44 @@
 """Declaring, sealing and deleting runs."""
 
+import json
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
-from tmgrade.errors import ConflictError
+from tmgrade.errors import ConflictError, ForbiddenError
+from tmgrade.matching.known.absent import TURNED_OFF
 from tmgrade.reports.resources import RunInfo, RunSpec
-from tmgrade.runs.plan import Plan, make_plan
+from tmgrade.runs.evidence import Narrowing
+from tmgrade.runs.plan import Plan, asks_less, make_plan
 from tmgrade.service import gold
+from tmgrade.service.access import LOCAL, Caller
 from tmgrade.service.core import Service, check_run_name, get_run
-from tmgrade.store import predictions, references, runs
+from tmgrade.store import predictions, references, reviews, runs, verdicts
 from tmgrade.store.runs import Run
-from tmgrade.text.phrasing import listing
+from tmgrade.text.phrasing import listing, plural
+
+_MOST_NARROWINGS = 20
 
 
-def declare(service: Service, name: str, spec: RunSpec) -> tuple[RunInfo, bool]:
+def declare(service: Service, name: str, spec: RunSpec, caller: Caller = LOCAL) -> tuple[RunInfo, bool]:
     """Create a run or change what may be changed. Also returns whether it is new."""
     check_run_name(name)
     with service.db.write() as conn:
         created = False
         if runs.find(conn, name) is None:
-            plan = make_plan(gold.current(service, conn), spec.systems, spec.formats, spec.trials or 1)
-            created = runs.create(conn, name, plan, service.catalog, declared=True)
+            plan = make_plan(
+                gold.current(service, conn),
+                spec.systems,
+                spec.formats,
+                spec.trials or 1,
+                suite=spec.suite,
+                rubric=spec.rubric,
+                matcher=_matcher(service, spec, None),
+            )
+            created = runs.create(conn, name, plan, service.catalog, declared_by=caller.name)
         run = get_run(conn, name, lock=True)
-        if not created and (spec.systems or spec.formats or spec.trials):
-            _change_slots(service, conn, run, spec)
+        if not created and spec.model_dump(exclude={"metadata"}, exclude_none=True):
+            _change_plan(service, conn, run, spec, caller)
         if spec.metadata is not None and spec.metadata != run.metadata:
             runs.set_metadata(conn, run, spec.metadata)
         return _info(conn, name), created
@@ -46,31 +62,77 @@ def delete(service: Service, name: str) -> None:
         runs.remove(conn, get_run(conn, name, lock=True))
 
 
-def _change_slots(service: Service, conn: Connection, run: Run, spec: RunSpec) -> None:
+def _matcher(service: Service, spec: RunSpec, pinned: str | None) -> str:
+    if spec.matcher == "none":
+        return TURNED_OFF.identity
+    if pinned is None or (spec.matcher and pinned == TURNED_OFF.identity):
+        return service.matcher.identity
+    return pinned
+
+
+def _change_plan(service: Service, conn: Connection, run: Run, spec: RunSpec, caller: Caller) -> None:
     old = run.plan(runs.gold(conn, run))
-    available = gold.current(service, conn) | dict(old.gold)
-    new = make_plan(
-        available, spec.systems or list(old.gold), spec.formats or old.formats, spec.trials or old.trials
+    rubric = spec.rubric or old.rubric
+    wanted = make_plan(
+        gold.current(service, conn) | dict(old.gold),
+        spec.systems or (None if spec.suite else list(old.gold)),
+        spec.formats or (old.formats if rubric == old.rubric else None),
+        spec.trials or old.trials,
+        suite=spec.suite,
+        rubric=rubric,
+        matcher=_matcher(service, spec, old.matcher),
     )
+    new = replace(wanted, metrics=old.metrics)
+    is_own = not run.declared or run.declared_by == caller.name
     if new == old:
-        if not run.declared:
-            runs.change(conn, run, declared=True)
+        # An admin's word for these slots protects them, whoever declared them first.
+        if not run.declared or (not is_own and run.declared_by and caller.may("admin")):
+            runs.change(conn, run, declared=True, declared_by=caller.name)
         return
-    filled = len(old) - run.missing
-    _check_changeable(conn, run, new, filled)
+    filled, narrowings = len(old) - run.missing, run.narrowings
+    _check_changeable(conn, run, old, new)
+    if dropped := asks_less(old, new):
+        if not caller.may("admin") and (not is_own or _is_reviewed(conn, run)):
+            why = "has a review" if is_own else "was declared by someone else"
+            raise ForbiddenError(
+                f"The run {run.name} {why}, so only an admin may narrow it.", code="run-narrowed"
+            )
+        message = (
+            f"{caller.name} narrowed the run after {plural(filled, 'prediction')}: it dropped {dropped}."
+        )
+        narrowings.append(Narrowing(message, bool(filled) or not is_own))
+        # Suspect ones are kept first, so that no flood of harmless ones pushes them out.
+        narrowings = sorted(narrowings, key=lambda each: each.suspect)[-_MOST_NARROWINGS:]
     references.keep(conn, new.gold.values())
     runs.set_systems(conn, run.seq, new.gold, runs.tallies(conn, run))
     runs.change(
-        conn, run, declared=True, formats=",".join(new.formats), trials=new.trials, missing=len(new) - filled
+        conn,
+        run,
+        **runs.columns_of(new),
+        declared=True,
+        declared_by=caller.name if is_own or caller.may("admin") else None,
+        missing=len(new) - filled,
+        narrowings_json=json.dumps(narrowings),
     )
 
 
-def _check_changeable(conn: Connection, run: Run, new: Plan, filled: int) -> None:
+def _is_reviewed(conn: Connection, run: Run) -> bool:
+    """On any revision, or a pipeline could first replace the one that was reviewed. A spot check counts."""
+    return bool(reviews.of_every_revision(conn, run)) or "person" in verdicts.kinds(conn, run).values()
+
+
+def _check_changeable(conn: Connection, run: Run, old: Plan, new: Plan) -> None:
+    filled = len(old) - run.missing
     if run.sealed:
         raise ConflictError(f"The run {run.name} is sealed, so its slots cannot change.", code="run-sealed")
     if filled and run.declared:
         raise ConflictError(
             f"The run {run.name} has predictions, so its slots cannot change. Start another run.",
+            code="slots-fixed",
+        )
+    if filled and (old.rubric, old.matcher) != (new.rubric, new.matcher):
+        raise ConflictError(
+            f"The run {run.name} has predictions, so its rubric and matcher cannot change.",
             code="slots-fixed",
         )
     if left_out := [str(slot) for slot in predictions.filled_slots(conn, run) if slot not in new]:
@@ -87,6 +149,8 @@ def _info(conn: Connection, name: str) -> RunInfo:
         systems=sorted(plan.gold),
         formats=list(plan.formats),
         trials=run.trials,
+        rubric=run.rubric,
+        matcher=run.matcher,
         metadata=run.metadata,
         declared=run.declared,
         sealed=run.sealed,

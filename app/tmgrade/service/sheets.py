@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from tmgrade.document import read_document
+from tmgrade.dialects.registry import read_model
 from tmgrade.reports.answers import ReviewReceipt
 from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, blank_csv, choose
 from tmgrade.review.model import Reviewed, Subject
 from tmgrade.review.rows import Sheet
-from tmgrade.review.uploads import read_upload
+from tmgrade.review.uploads import SentFile, read_files
 from tmgrade.service import reviews
 from tmgrade.service.access import Caller
 from tmgrade.service.core import Service, get_run
@@ -46,16 +46,16 @@ def upload(
     service: Service,
     caller: Caller,
     name: str,
-    data: bytes,
+    files: Sequence[SentFile],
     reviewer_id: str | None = None,
     format: Format | None = None,
     trial: int | None = None,
 ) -> ReviewReceipt:
-    """Store a sheet, workbook or corrections file, whole or not at all."""
+    """Store sheets, workbooks and corrections files, all or none."""
     caller.require("review")
     with service.db.read() as conn:
         subjects = [subject for _, subject in reviews.subjects_in(conn, get_run(conn, name))]
-    read = read_upload(data, service.limits)
+    read = read_files(files, service.limits)
     bound = bind(read, subjects, reviewer_id=reviewer_id or caller.reviewer_id, format=format, trial=trial)
     return reviews.record(service, caller, name, bound, read)
 
@@ -74,6 +74,6 @@ def chosen_in(conn: Connection, run: Run, wanted: Wanted) -> list[tuple[Predicti
 def _handouts(service: Service, name: str, wanted: Wanted) -> list[Handout]:
     with service.db.read() as conn:
         return [
-            Handout(subject, read_document(predictions.document(conn, each), service.limits))
+            Handout(subject, read_model(predictions.document(conn, each), each.score.rubric, service.limits))
             for each, subject in chosen_in(conn, get_run(conn, name), wanted)
         ]

@@ -2,21 +2,23 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
-from tmgrade.errors import TmgradeError, UnavailableError, UnknownSystemError
-from tmgrade.gold.catalog import Catalog
+from tmgrade.errors import ForbiddenError, TmgradeError, UnavailableError, UnknownSystemError
+from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet, find_gold
-from tmgrade.grade import with_reviews
+from tmgrade.grading.method import Method, choose_rubric
+from tmgrade.grading.prediction import systems_in, with_reviews
+from tmgrade.grading.privacy import without_answers
 from tmgrade.reports.prediction import Report
+from tmgrade.reports.usage import Usage
 from tmgrade.review.model import Reviewed
-from tmgrade.runs.plan import Slot, subject_of
+from tmgrade.runs.plan import Plan, Slot, subject_of
 from tmgrade.service import filing, gold, predictions
-from tmgrade.service.core import Service, check_run_name, is_name
-from tmgrade.service.graders import Result
-from tmgrade.store import references, runs
-from tmgrade.store.predictions import Content
-from tmgrade.vocabulary import Format
+from tmgrade.service.access import LOCAL, Caller
+from tmgrade.service.core import Service, check_run_name
+from tmgrade.service.graders import PackedGrading
+from tmgrade.service.terms import terms_for
+from tmgrade.store.predictions import Revision, compressed
+from tmgrade.vocabulary import Format, Rubric
 
 
 @dataclass(frozen=True)
@@ -28,59 +30,87 @@ class Submission:
     format: Format | None = None
     trial: int = 1
     record_failure: bool = False
+    rubric: Rubric | None = None
+    usage: Usage | None = None
 
 
-def grade(service: Service, sent: Submission) -> Result:
+def grade(service: Service, sent: Submission, caller: Caller = LOCAL) -> PackedGrading:
     """Grade against today's gold and store nothing."""
     with service.db.connect() as conn:
         systems = gold.current(service, conn)
-    return _grade(service, sent, systems, service.catalog)
+    against = _against(sent, systems)
+    rubric = choose_rubric(sent.rubric, systems_in(against))
+    method = Method(rubric, service.matcher, service.catalog, service.limits)
+    graded = _grade(service, sent, against, sent.format, method)
+    if not caller.sees_answers and any(each.private for each in systems_in(against)):
+        system_id = graded.report.system_id
+        if system_id and systems[system_id].private:
+            raise ForbiddenError(
+                f"{system_id} is private, so this token can only submit it to a run.", code="private-gold"
+            )
+    return graded
 
 
-def submit(service: Service, name: str, sent: Submission, by: str) -> tuple[Report, bool]:
+def submit(service: Service, name: str, sent: Submission, caller: Caller = LOCAL) -> tuple[Report, bool]:
     """Grade and store. Also returns whether this made a new revision."""
     check_run_name(name)
-    # Grading holds no lock, so a regrade or a new declaration can change the run's gold meanwhile.
-    for _ in range(3):
+    system_id = sent.system_id
+    # Grading holds no lock, so a regrade or a new declaration can change the run's terms meanwhile.
+    for _ in range(4):
         with service.db.connect() as conn:
-            systems, catalog = _pins(service, conn, name, sent.system_id)
-        result = _grade(service, sent, systems, catalog)
-        slot = _slot(result.report, sent)
-        against = systems[slot.system_id]
-        content = Content.of(
-            sent.data, result.report.provenance.document_sha256, result.report_json, result.score_json
-        )
-        filed = filing.file(service, name, filing.Entry(slot, content, against.sha256, catalog.sha256, by))
-        if filed is None:
-            continue
-        stored = filed.prediction
-        if not filed.is_new:
-            return predictions.report(service, stored.id).value, False
-        unreviewed = Reviewed(subject_of(slot, stored.score, against, stored.id))
-        return with_reviews(stored.placed(result.report), unreviewed), True
+            terms = terms_for(service, conn, name, system_id, sent.format, sent.rubric)
+        format = sent.format or _only_format(name, terms.plan)
+        graded = _grade(service, sent, _against(sent, terms.systems), format, terms.method)
+        report, slot = graded.report, _slot(graded.report, sent)
+        system_id, against = slot.system_id, terms.systems[slot.system_id]
+        if terms.is_new and system_id not in terms.plan.gold:
+            continue  # the document named a system of another suite, which the new run then takes
+        terms.require_matcher(name, against)
+        packed = compressed(sent.data), graded.report_json, graded.score_json
+        revision = Revision(slot, caller.name, report.provenance.document_sha256, *packed)
+        if filed := filing.file(service, name, revision, terms):
+            stored, is_new = filed
+            if is_new:
+                unreviewed = Reviewed(subject_of(slot, stored.score, against, stored.id))
+                report = with_reviews(stored.placed(report), unreviewed)
+            else:
+                report = predictions.report(service, stored.id).value
+            return _as_seen_by(service, caller, report, against), is_new
     raise UnavailableError(f"The gold of the run {name} keeps changing. It is safe to retry.")
 
 
-def _grade(service: Service, sent: Submission, systems: GoldSet, catalog: Catalog) -> Result:
-    against = systems if sent.system_id is None else find_gold(systems, sent.system_id)
-    result = service.graders.grade(sent.data, against, catalog, sent.format)
-    if result.refusal and not sent.record_failure:
-        raise result.refusal
-    return result
+def _against(sent: Submission, systems: GoldSet) -> Gold | GoldSet:
+    return systems if sent.system_id is None else find_gold(systems, sent.system_id)
 
 
-def _pins(service: Service, conn: Connection, name: str, system_id: str | None) -> tuple[GoldSet, Catalog]:
-    if system_id and is_name(system_id) and (pinned := runs.pins(conn, name, system_id)):
-        return {system_id: pinned[0]}, _catalog(service, conn, pinned[1])
-    run = runs.find(conn, name)
-    if run is None:
-        return gold.current(service, conn), service.catalog
-    # With today's gold beneath, a system that the run does not expect is told apart from a mistyped one.
-    return gold.current(service, conn) | runs.gold(conn, run), _catalog(service, conn, run.catalog_sha256)
+def _grade(
+    service: Service, sent: Submission, against: Gold | GoldSet, format: Format | None, method: Method
+) -> PackedGrading:
+    graded = service.graders.grade(sent.data, against, format, method, sent.usage)
+    if graded.refusal and not sent.record_failure:
+        raise graded.refusal
+    return graded
 
 
-def _catalog(service: Service, conn: Connection, sha256: str) -> Catalog:
-    return service.catalog if sha256 == service.catalog.sha256 else references.catalog(conn, sha256)
+def _only_format(name: str, plan: Plan) -> Format | None:
+    """Under `full` the document says its format. Other dialects cannot."""
+    if plan.rubric == "full":
+        return None
+    if len(plan.formats) > 1:
+        raise TmgradeError(
+            f"The run {name} has several formats. Add ?format= with one of {', '.join(plan.formats)}.",
+            code="unknown-format",
+        )
+    return plan.formats[0]
+
+
+def _as_seen_by(service: Service, caller: Caller, report: Report, pinned: Gold) -> Report:
+    if caller.sees_answers:
+        return report
+    # A system that became private is private in the runs that pinned it before, too.
+    with service.db.connect() as conn:
+        today = gold.current(service, conn).get(pinned.system_id, pinned)
+    return without_answers(report) if pinned.private or today.private else report
 
 
 def _slot(report: Report, sent: Submission) -> Slot:

@@ -4,13 +4,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, exc, make_url
+from sqlalchemy import Connection, Engine, create_engine, exc
 
 from tmgrade.errors import TmgradeError, UnavailableError
+from tmgrade.store.locations import parse_location, refuse_unknown_parameters
 
 _PATIENCE_SECONDS = 30
 # Without these a server that vanishes leaves its clients waiting for many minutes.
@@ -21,13 +22,17 @@ _POSTGRES_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "10000",
 }
+_READ_ONLY_TRANSACTION, _INSUFFICIENT_PRIVILEGE = "25006", "42501"
+_WRITE_NOTHING = "UPDATE tokens SET name = name WHERE 1 = 0"
+_READ_ONLY = "database-read-only"
+NOT_ALLOWED = "database-forbidden"
 
 
 class Database:
     """`location` is a SQLite file's path, or a `sqlite://` or `postgresql://` URL."""
 
     def __init__(self, location: str) -> None:
-        self.url = _parse(location)
+        self.url = parse_location(location)
         self.is_sqlite = self.url.drivername == "sqlite"
         self._engine = self._sqlite_engine() if self.is_sqlite else self._postgres_engine()
         # SQLite has one writer. Queueing for it here is fairer and quicker than its own polling.
@@ -65,12 +70,26 @@ class Database:
         except exc.TimeoutError as error:
             raise _unavailable(error) from error
         except exc.DBAPIError as error:
-            failed = (
-                isinstance(error, exc.OperationalError | exc.InterfaceError) or error.connection_invalidated
-            )
-            if failed or type(error) is exc.DatabaseError:  # the bare class is SQLite's "not a database"
-                raise _unavailable(error.orig) from error.orig
-            raise
+            if not _is_the_databases_fault(error):
+                raise
+            refusal = _unavailable(error.orig)
+            if refusal.code == _READ_ONLY:
+                # A connection stays read-only after the database no longer is, or stays on a former primary.
+                self._engine.dispose()
+            raise refusal from error.orig
+
+    def check_writable(self) -> None:
+        """Raises `UnavailableError` if a write would. It changes nothing, and waits for no other writer."""
+        if not self.is_sqlite:
+            with self.connect() as conn:
+                conn.exec_driver_sql(_WRITE_NOTHING)
+            return
+        try:
+            with closing(self.open_sqlite(timeout=0)) as own:
+                own.execute(_WRITE_NOTHING)
+        except sqlite3.Error as error:
+            if not _state(error).startswith("SQLITE_BUSY"):
+                raise _unavailable(error) from error
 
     def close(self) -> None:
         self._engine.dispose()
@@ -103,28 +122,19 @@ class Database:
             raise TmgradeError(
                 "PostgreSQL needs the `postgres` extra: pip install '.[postgres]' in a checkout."
             )
+        from psycopg.pq import Conninfo
+
+        refuse_unknown_parameters(self.url, {option.keyword.decode() for option in Conninfo.get_defaults()})
         return create_engine(
             self.url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(self.url.query)),
             hide_parameters=True,
+            # Behind a pooler such as PgBouncer, the next transaction may get another connection.
+            connect_args={"prepare_threshold": None},
             isolation_level="AUTOCOMMIT",  # as on SQLite, `read` and `write` say BEGIN themselves
             pool_size=10,
             max_overflow=5,
             pool_timeout=_PATIENCE_SECONDS,
         )
-
-
-def _parse(location: str) -> URL:
-    try:
-        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
-    except (exc.ArgumentError, ValueError):
-        raise TmgradeError("The database URL cannot be read. Expected postgresql://user@host/name.") from None
-    if url.get_backend_name() in ("postgresql", "postgres"):
-        return url.set(drivername="postgresql")
-    if url.get_backend_name() != "sqlite":
-        raise TmgradeError(f"tmgrade stores in SQLite or PostgreSQL, not {url.get_backend_name()}.")
-    if not url.database or url.database == ":memory:":
-        raise TmgradeError("SQLite needs a file: what the service acknowledges must be on disk.")
-    return URL.create("sqlite", database=str(Path(url.database).expanduser().absolute()))
 
 
 def _use_wal(conn: sqlite3.Connection, timeout: float) -> None:
@@ -140,8 +150,25 @@ def _use_wal(conn: sqlite3.Connection, timeout: float) -> None:
             time.sleep(0.01)
 
 
+def _state(cause: BaseException | None) -> str:
+    return getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+
+
+def _is_the_databases_fault(error: exc.DBAPIError) -> bool:
+    return (
+        isinstance(error, exc.OperationalError | exc.InterfaceError)
+        or error.connection_invalidated
+        or type(error) is exc.DatabaseError  # the bare class is SQLite's "not a database"
+        or _state(error.orig) in (_READ_ONLY_TRANSACTION, _INSUFFICIENT_PRIVILEGE)
+    )
+
+
 def _unavailable(cause: BaseException | None) -> UnavailableError:
-    state = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+    state = _state(cause)
+    if state == _READ_ONLY_TRANSACTION or state.startswith("SQLITE_READONLY"):
+        return UnavailableError("The database is read-only, so nothing can be stored.", code=_READ_ONLY)
+    if state == _INSUFFICIENT_PRIVILEGE:
+        return UnavailableError("The service's database role lacks a privilege.", code=NOT_ALLOWED)
     if state in ("SQLITE_FULL", "53100"):
         return UnavailableError("The database's disk is full, so nothing was stored.", code="storage-full")
     if state.startswith("SQLITE_IOERR"):

@@ -1,7 +1,11 @@
+from sqlalchemy.exc import DBAPIError
+
 from tmgrade.errors import TmgradeError, UnavailableError
 from tmgrade.runtime.logs import logger
-from tmgrade.store.database import Database
+from tmgrade.store.database import NOT_ALLOWED, Database
 from tmgrade.store.migrations import migrate
+
+_GRANT = " The role must own tmgrade's tables, and needs CREATE on the schema to make them."
 
 
 def open_database(location: str, *, create: bool) -> Database:
@@ -14,10 +18,11 @@ def open_database(location: str, *, create: bool) -> Database:
     try:
         if migrate(db):
             logger.info("Migrated the database.")
-    except TmgradeError as error:
+    except (TmgradeError, DBAPIError) as error:
         db.close()
-        if isinstance(error, UnavailableError):
-            cause = str(error.__cause__).partition("\n")[0]
-            raise TmgradeError(f"Cannot open the database {db}: {cause}.") from None
-        raise
+        if not isinstance(error, UnavailableError | DBAPIError):
+            raise
+        cause = str(error.__cause__).partition("\n")[0].rstrip(".")
+        advice = _GRANT if error.code == NOT_ALLOWED else ""
+        raise TmgradeError(f"Cannot open the database {db}: {cause}.{advice}") from None
     return db

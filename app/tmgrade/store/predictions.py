@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 import zstandard
 from sqlalchemy import Connection, Row, Select, and_, bindparam, insert, or_, select, update
 
+from tmgrade.grading.score import Score
+from tmgrade.metrics.registry import with_every_metric
 from tmgrade.reports.prediction import Report
-from tmgrade.runs.plan import Score, Slot
+from tmgrade.runs.plan import Slot
 from tmgrade.store.runs import Run, new_tag
 from tmgrade.store.tables import documents, gradings, now, predictions, runs
 
@@ -85,6 +87,11 @@ def find(conn: Connection, prediction_id: str) -> Prediction | None:
     return from_row(row) if row else None
 
 
+def current(conn: Connection, run: Run, slot: Slot) -> Prediction | None:
+    row = conn.execute(_filtered(run, slot._asdict()).where(_p.is_current)).first()
+    return from_row(row) if row else None
+
+
 def of_trial(conn: Connection, run: Run, slot: Slot, sha256: str) -> list[Prediction]:
     """The current revisions of this slot's trial in every format, and any earlier one with these bytes."""
     values = {"run": run.seq, "system": slot.system_id, "number": slot.trial, "sha256": sha256}
@@ -113,24 +120,31 @@ def filled_slots(conn: Connection, run: Run) -> list[Slot]:
     return [Slot(*row) for row in conn.execute(query)]
 
 
-class Content(NamedTuple):
-    """What is stored of a revision, made ready before its transaction starts."""
+def in_another_trial(conn: Connection, run: Run, slot: Slot, sha256: str) -> bool:
+    """Whether another trial of this system and format has these bytes as its current revision."""
+    query = _filtered(run, {"system_id": slot.system_id, "format": slot.format, "document_sha256": sha256})
+    return conn.execute(query.where(_p.is_current, _p.trial != slot.trial).limit(1)).first() is not None
 
+
+class Revision(NamedTuple):
+    """A graded document as it is stored, made ready before its transaction starts."""
+
+    slot: Slot
+    by: str
     sha256: str
     document: bytes
     report: bytes
     score: bytes
 
-    @classmethod
-    def of(cls, data: bytes, sha256: str, report: bytes, score: bytes) -> "Content":
-        # A sixth of the bytes saves a commit more than packing them costs.
-        return cls(sha256, zstandard.compress(data, level=1), report, score)
+
+def compressed(document: bytes) -> bytes:
+    # A sixth of the bytes saves a commit more than packing them costs.
+    return zstandard.compress(document, level=1)
 
 
-def add(
-    conn: Connection, run: Run, slot: Slot, content: Content, by: str, replaces: Prediction | None
-) -> Prediction:
+def add(conn: Connection, run: Run, content: Revision, replaces: Prediction | None) -> Prediction:
     """Store the slot's next revision."""
+    slot, by = content.slot, content.by
     if replaces:
         conn.execute(_UPDATE, {"prediction": replaces.seq, "is_current": False})
     values: dict[str, Any] = {
@@ -166,7 +180,9 @@ def report(conn: Connection, prediction: Prediction) -> Report:
     """The report as it was graded, without reviews."""
     where = (gradings.c.prediction_seq == prediction.seq, gradings.c.generation == prediction.generation)
     packed = conn.execute(select(gradings.c.report).where(*where)).scalar_one()
-    return prediction.placed(Report.model_validate_json(packed))
+    stored = Report.model_validate_json(packed)
+    stored.metrics = with_every_metric(stored.metrics)
+    return prediction.placed(stored)
 
 
 def document(conn: Connection, prediction: Prediction) -> bytes:

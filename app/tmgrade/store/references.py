@@ -1,12 +1,12 @@
 """Gold systems and catalogs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from tmgrade.gold.catalog import Catalog, unpack_catalog
 from tmgrade.gold.model import Gold, unpack_gold
-from tmgrade.store.tables import gold_overrides, now, references, upsert
+from tmgrade.store.tables import gold_overrides, now, references, task_files, upsert
 
 _BODY = select(references.c.body).where(references.c.sha256 == bindparam("sha256"))
 _OVERRIDES = select(gold_overrides.c.system_id, references.c.body).outerjoin(references)
@@ -14,9 +14,8 @@ _OVERRIDES = select(gold_overrides.c.system_id, references.c.body).outerjoin(ref
 
 def keep(conn: Connection, items: Iterable[Gold | Catalog]) -> None:
     # In order of hash, so that two writers cannot each wait for the other.
-    rows = [
-        {"sha256": item.sha256, "body": item.packed} for item in sorted(items, key=lambda item: item.sha256)
-    ]
+    bodies = {item.key if isinstance(item, Gold) else item.sha256: item.packed for item in items}
+    rows = [{"sha256": key, "body": bodies[key]} for key in sorted(bodies)]
     conn.execute(upsert(conn, references).on_conflict_do_nothing(), rows)
 
 
@@ -32,6 +31,21 @@ def overrides(conn: Connection) -> dict[str, Gold | None]:
 def override(conn: Connection, system_id: str, gold: Gold | None) -> None:
     if gold:
         keep(conn, [gold])
-    values = {"gold_sha256": gold.sha256 if gold else None, "updated_at": now()}
-    insert = upsert(conn, gold_overrides).values(system_id=system_id, **values)
-    conn.execute(insert.on_conflict_do_update(index_elements=["system_id"], set_=values))
+    values = {"gold_sha256": gold.key if gold else None, "updated_at": now()}
+    statement = upsert(conn, gold_overrides).values(system_id=system_id, **values)
+    conn.execute(statement.on_conflict_do_update(index_elements=["system_id"], set_=values))
+
+
+def set_task_files(conn: Connection, system_id: str, files: Mapping[str, bytes]) -> None:
+    conn.execute(delete(task_files).where(task_files.c.system_id == system_id))
+    if rows := [{"system_id": system_id, "name": name, "body": body} for name, body in files.items()]:
+        conn.execute(insert(task_files), rows)
+
+
+def task_file(conn: Connection, system_id: str, name: str) -> bytes | None:
+    body: bytes | None = conn.scalar(select(task_files.c.body).filter_by(system_id=system_id, name=name))
+    return body
+
+
+def with_task_file(conn: Connection, name: str) -> set[str]:
+    return set(conn.scalars(select(task_files.c.system_id).filter_by(name=name)))

@@ -12,12 +12,15 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 from tmgrade.gold.catalog import Catalog
 from tmgrade.gold.loading import GoldSet
 from tmgrade.gold.model import Gold, unpack_gold
+from tmgrade.runs.evidence import Narrowing
 from tmgrade.runs.plan import Plan, choose_formats
 from tmgrade.runs.tally import Tally
 from tmgrade.store import references
+from tmgrade.store.labels import label_rows, labels_for
 from tmgrade.store.tables import now, run_labels, run_systems, runs, upsert
 from tmgrade.store.tables import references as reference_data
 from tmgrade.version import SCORING_VERSION
+from tmgrade.vocabulary import Rubric
 
 # The statements of a POST are built once: building one costs more than running it.
 _BY_NAME = select(runs).where(runs.c.name == bindparam("name"))
@@ -28,7 +31,7 @@ _OF_SYSTEM = run_systems.c.system_id == bindparam("system")
 _GOLD = select(run_systems.c.system_id, reference_data.c.body).join(reference_data).where(_IN_RUN)
 _ONE_GOLD = _GOLD.where(_OF_SYSTEM)
 _PINS = (
-    select(reference_data.c.body, runs.c.catalog_sha256)
+    select(reference_data.c.body, runs)
     .join_from(runs, run_systems)
     .join(reference_data, reference_data.c.sha256 == run_systems.c.gold_sha256)
     .where(runs.c.name == bindparam("name"), _OF_SYSTEM)
@@ -54,14 +57,35 @@ class Run:
     tag: str
     created_at: datetime
     updated_at: datetime
+    rubric: Rubric
+    matcher: str
+    metrics: str
+    narrowings_json: str
+    declared_by: str | None
 
     @property
     def metadata(self) -> dict[str, Any]:
         loaded: dict[str, Any] = json.loads(self.metadata_json)
         return loaded
 
+    @property
+    def narrowings(self) -> list[Narrowing]:
+        return [Narrowing(*each) for each in json.loads(self.narrowings_json)]
+
     def plan(self, gold: GoldSet) -> Plan:
-        return Plan(gold, choose_formats(self.formats.split(",")), self.trials)
+        formats, metrics = choose_formats(self.formats.split(",")), frozenset(self.metrics.split(","))
+        return Plan(gold, formats, self.trials, self.rubric, self.matcher, metrics)
+
+
+def columns_of(plan: Plan) -> dict[str, Any]:
+    """A plan as a run's row holds it, apart from its gold."""
+    return {
+        "formats": ",".join(plan.formats),
+        "trials": plan.trials,
+        "rubric": plan.rubric,
+        "matcher": plan.matcher,
+        "metrics": ",".join(sorted(plan.metrics)),
+    }
 
 
 def new_tag() -> str:
@@ -73,16 +97,17 @@ def find(conn: Connection, name: str, *, lock: bool = False) -> Run | None:
     return Run(*row) if row else None
 
 
-def create(conn: Connection, name: str, plan: Plan, catalog: Catalog, *, declared: bool) -> bool:
+def create(conn: Connection, name: str, plan: Plan, catalog: Catalog, *, declared_by: str | None) -> bool:
     """False if another writer got there first."""
     references.keep(conn, [catalog, *plan.gold.values()])
     moment = now()
     values = {
         "name": name,
-        "declared": declared,
+        **columns_of(plan),
+        "declared": declared_by is not None,
+        "declared_by": declared_by,
+        "narrowings_json": "[]",
         "sealed": False,
-        "formats": ",".join(plan.formats),
-        "trials": plan.trials,
         "missing": len(plan),
         "metadata_json": "{}",
         "catalog_sha256": catalog.sha256,
@@ -107,7 +132,7 @@ def set_systems(conn: Connection, run_seq: int, gold: GoldSet, tallies: Mapping[
     """Pin exactly these systems, whose gold is already kept."""
     conn.execute(delete(run_systems).where(run_systems.c.run_seq == run_seq))
     rows = [
-        {"system_id": name, "gold_sha256": each.sha256, "tally": tallies.get(name, Tally()).pack()}
+        {"system_id": name, "gold_sha256": each.key, "tally": tallies.get(name, Tally()).pack()}
         for name, each in gold.items()
     ]
     conn.execute(insert(run_systems).values(run_seq=run_seq), rows)
@@ -116,15 +141,8 @@ def set_systems(conn: Connection, run_seq: int, gold: GoldSet, tallies: Mapping[
 def set_metadata(conn: Connection, run: Run, metadata: Mapping[str, Any]) -> None:
     change(conn, run, metadata_json=json.dumps(metadata))
     conn.execute(delete(run_labels).where(run_labels.c.run_seq == run.seq))
-    if rows := [
-        {"key_json": json.dumps(key), "value_json": _label(value)} for key, value in metadata.items()
-    ]:
-        conn.execute(insert(run_labels).values(run_seq=run.seq), rows)
-
-
-def _label(value: Any) -> str:
-    """A value as a query string would spell it, so that `metadata.build=7` finds 7 and "7"."""
-    return json.dumps(value if isinstance(value, str) else json.dumps(value))
+    if rows := label_rows(run.seq, metadata):
+        conn.execute(insert(run_labels), rows)
 
 
 def remove(conn: Connection, run: Run) -> None:
@@ -136,10 +154,10 @@ def gold(conn: Connection, run: Run, only: str | None = None) -> dict[str, Gold]
     return {system_id: unpack_gold(body) for system_id, body in rows}
 
 
-def pins(conn: Connection, name: str, system_id: str) -> tuple[Gold, str] | None:
-    """A system's gold and the catalog's hash, if there is such a run and it has the system."""
+def with_system(conn: Connection, name: str, system_id: str) -> tuple[Run, Gold] | None:
+    """A run and one system's pinned gold, if there is such a run and it has the system."""
     row = conn.execute(_PINS, {"name": name, "system": system_id}).first()
-    return (unpack_gold(row.body), row.catalog_sha256) if row else None
+    return (Run(*row[1:]), unpack_gold(row.body)) if row else None
 
 
 def tallies(conn: Connection, run: Run) -> dict[str, Tally]:
@@ -147,7 +165,7 @@ def tallies(conn: Connection, run: Run) -> dict[str, Tally]:
 
 
 def system(conn: Connection, run: Run, system_id: str) -> tuple[str, Tally] | None:
-    """The hash of a system's pinned gold, and its tally."""
+    """The key of a system's pinned gold, and its tally."""
     row = conn.execute(_SYSTEM, {"run": run.seq, "system": system_id}).first()
     return (row.gold_sha256, Tally.unpack(row.tally)) if row else None
 
@@ -173,6 +191,6 @@ def newest(
     if complete is not None:
         query = query.where(runs.c.missing == 0 if complete else runs.c.missing > 0)
     for key, value in labels.items():
-        label = (run_labels.c.key_json == json.dumps(key), run_labels.c.value_json == _label(value))
+        label = (run_labels.c.key_json == json.dumps(key), run_labels.c.value_json.in_(labels_for(value)))
         query = query.where(exists().where(run_labels.c.run_seq == runs.c.seq, *label))
     return [Run(*row) for row in conn.execute(query)]

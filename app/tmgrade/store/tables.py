@@ -61,6 +61,7 @@ def _owner(name: str, target: str, **options: Any) -> Column[Any]:
 metadata = MetaData()
 
 # Gold systems and catalogs, by the hash of their content, so that a run can pin them.
+# For gold, that is its `key`, which covers its known threats too.
 references = Table(
     "reference_data",
     metadata,
@@ -75,6 +76,15 @@ gold_overrides = Table(
     Column("system_id", Text, primary_key=True),
     Column("gold_sha256", Text, ForeignKey("reference_data.sha256")),
     _required("updated_at", Moment),
+)
+
+# The description and diagrams that came with an upload.
+task_files = Table(
+    "task_files",
+    metadata,
+    Column("system_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    _required("body", LargeBinary),
 )
 
 runs = Table(
@@ -96,6 +106,13 @@ runs = Table(
     _required("tag", Text),
     _required("created_at", Moment),
     _required("updated_at", Moment),
+    _required("rubric", Text),
+    _required("matcher", Text),
+    # The metrics that existed when it was graded. Any other is not measured, which is not 0.
+    _required("metrics", Text),
+    _required("narrowings_json", Text),
+    # Null while nobody has, and once more than one caller has.
+    Column("declared_by", Text),
     sqlite_autoincrement=True,
 )
 
@@ -133,6 +150,7 @@ predictions = Table(
     _required("created_at", Moment),
     UniqueConstraint("run_seq", "system_id", "trial", "format", "revision", name="one_of_each_revision"),
     Index("predictions_by_run", "run_seq", "seq"),
+    Index("predictions_by_document", "run_seq", "document_sha256"),
     sqlite_autoincrement=True,
 )
 
@@ -163,16 +181,68 @@ past_generations = Table(
     _required("report", LargeBinary),
 )
 
-# Only ever appended to: the latest answer stands, and the others are its history.
+# The latest answer to a question stands. The others are its history, and are never deleted.
 answers = Table(
     "answers",
     metadata,
     Column("seq", Serial, primary_key=True),
-    _owner("run_seq", "runs.seq", index=True),
-    _owner("prediction_seq", "predictions.seq", index=True),
+    _owner("run_seq", "runs.seq"),
+    _owner("prediction_seq", "predictions.seq"),
     _required("body", LargeBinary),
     _required("uploaded_by", Text),
     _required("created_at", Moment),
+    _required("is_replaced", Boolean),
+    Index("answers_by_run", "run_seq", "is_replaced"),
+    Index("answers_by_prediction", "prediction_seq", "is_replaced"),
+    sqlite_autoincrement=True,
+)
+
+judges = Table(
+    "judges",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    _owner("run_seq", "runs.seq"),
+    _required("name", Text),
+    _required("kind", Text),
+    UniqueConstraint("run_seq", "name", name="one_judge_of_each_name"),
+    sqlite_autoincrement=True,
+)
+
+# A judge's latest verdict on each wording of a known threat. The wording's hash covers the threat's id.
+verdicts = Table(
+    "verdicts",
+    metadata,
+    _owner("prediction_seq", "predictions.seq", primary_key=True),
+    _owner("judge_seq", "judges.seq", primary_key=True, index=True),
+    Column("wording", Text, primary_key=True),
+    _required("found", Boolean),
+    _required("body", LargeBinary),
+    _required("uploaded_by", Text),
+    _required("created_at", Moment),
+)
+
+# The same, summed over the current predictions that are readable.
+verdict_totals = Table(
+    "verdict_totals",
+    metadata,
+    _owner("judge_seq", "judges.seq", primary_key=True),
+    Column("system_id", Text, primary_key=True),
+    Column("wording", Text, primary_key=True),
+    _required("judged", Integer),
+    _required("found", Integer),
+)
+
+missed_threats = Table(
+    "missed_threats",
+    metadata,
+    Column("seq", Serial, primary_key=True),
+    _owner("run_seq", "runs.seq", index=True),
+    _owner("prediction_seq", "predictions.seq"),
+    # Of the reviewer and the description.
+    _required("sha256", Text),
+    _required("body", LargeBinary),
+    _required("uploaded_by", Text),
+    UniqueConstraint("prediction_seq", "sha256", name="one_of_each_missed_threat"),
     sqlite_autoincrement=True,
 )
 

@@ -4,15 +4,23 @@ import gzip
 import io
 import json
 import zlib
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal
 
 from tmgrade.errors import TooLargeError, UnreadableDocumentError
 
 GZIP_MAGIC = b"\x1f\x8b"
 
+Encodings = Literal["unicode", "unicode or windows-1252"]
+UNICODE: Encodings = "unicode"
+# Windows-1252 is what Excel saves as plain CSV, and older Windows editors as text.
+UNICODE_OR_WINDOWS: Encodings = "unicode or windows-1252"
+# What a provider's client hands back. None is a reply with no content.
+Reply = bytes | str | dict[str, Any] | list[Any] | None
 
-def as_bytes(data: bytes | str | dict[str, Any]) -> bytes:
-    text = json.dumps(data) if isinstance(data, dict) else data
+
+def as_bytes(data: Reply) -> bytes:
+    text = json.dumps(data) if isinstance(data, dict | list) else data or b""
     # Half a surrogate pair passes here, to be refused with its line and column.
     return text.encode(errors="surrogatepass") if isinstance(text, str) else text
 
@@ -33,21 +41,31 @@ def inflate(data: bytes, most: int) -> bytes:
     return inflated
 
 
-def to_utf8(data: bytes) -> bytes:
-    """`data` as UTF-8 with no byte order mark, whether it came as that, UTF-16 or UTF-32."""
+def decode(data: bytes, allowed: Encodings = UNICODE) -> str:
+    """The text of a file, with no byte order mark. Unicode is UTF-8, UTF-16 or UTF-32."""
     encoding = json.detect_encoding(data)
-    return data if encoding == "utf-8" else decode(data, encoding).lstrip("\ufeff").encode()
-
-
-def decode(data: bytes, encoding: str = "utf-8") -> str:
     try:
-        return data.decode(encoding)
+        return data.decode(encoding).lstrip("\ufeff")
     except UnicodeDecodeError as error:
+        halved = _only_halves_fail(data, encoding)
+        if allowed == UNICODE_OR_WINDOWS and encoding == "utf-8" and not halved:
+            with suppress(UnicodeDecodeError):
+                return data.decode("cp1252")
         before = data[: error.start].decode(encoding, "ignore")
         line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
         name = encoding.upper().removesuffix("-SIG")
-        raise UnreadableDocumentError(
-            f"The input is not {name} text at line {line}, column {column}. Save it as UTF-8.",
-            line=line,
-            column=column,
-        ) from None
+        place = f"at line {line}, column {column}"
+        detail = (
+            f"The input holds half of a surrogate pair {place}: a character was cut in two."
+            if halved
+            else f"The input is not {name} text {place}. Save it as UTF-8."
+        )
+        raise UnreadableDocumentError(detail, line=line, column=column) from None
+
+
+def _only_halves_fail(data: bytes, encoding: str) -> bool:
+    try:
+        data.decode(encoding, "surrogatepass")
+    except UnicodeDecodeError:
+        return False
+    return True

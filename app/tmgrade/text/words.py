@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 
 # A longer phrase is looked for by its start, so that the text is passed over at most this many times.
 _LONGEST_PHRASE = 6

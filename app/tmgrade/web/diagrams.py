@@ -10,7 +10,7 @@ from tmgrade.diagrams.picture import Mark, Marks, Picture
 from tmgrade.errors import TmgradeError
 from tmgrade.gold import Element, Gold
 from tmgrade.gold.render import draw
-from tmgrade.text.phrasing import normalise
+from tmgrade.text.keys import normalise
 from tmgrade.vocabulary import BOUNDARIES, FLOWS, NODE_CLASSES
 
 # An inventory list and an id in it.
@@ -38,7 +38,7 @@ class Part(NamedTuple):
     shapes: list[Shape]
 
 
-class Drawing(NamedTuple):
+class Canvas(NamedTuple):
     width: float
     height: float
     transform: str
@@ -50,7 +50,7 @@ class Diagram(NamedTuple):
 
     gold: Gold
     states: Mapping[Key, str]
-    drawing: Drawing | None
+    drawing: Canvas | None
     why_not: str
     undrawn: int = 0
 
@@ -71,7 +71,7 @@ def highlighting(gold: Gold, element: Element | None) -> Diagram:
 
 
 @lru_cache(maxsize=_MOST_DRAWINGS)
-def _drawing(packed: str, marks: tuple[tuple[Key, Mark], ...]) -> Drawing | str:
+def _drawing(packed: str, marks: tuple[tuple[Key, Mark], ...]) -> Canvas | str:
     """A refusal is kept too: it may have taken Graphviz a minute."""
     inventory = json.loads(packed)
     try:
@@ -79,7 +79,7 @@ def _drawing(packed: str, marks: tuple[tuple[Key, Mark], ...]) -> Drawing | str:
     except TmgradeError as error:
         return error.detail
     _, _, width, height = map(float, svg.attrib["viewBox"].split())
-    return Drawing(width, height, svg[0].attrib["transform"], list(_parts(svg[0], inventory)))
+    return Canvas(width, height, svg[0].attrib["transform"], list(_parts(svg[0], inventory)))
 
 
 def _parts(graph: ElementTree.Element, inventory: Mapping[str, Any]) -> Iterator[Part]:

@@ -1,18 +1,24 @@
-"""The part of a document that a finding points at, cut to fit beside it."""
+"""The part of a document that a finding or a refusal points at, cut to fit beside it."""
 
 import json
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.errors import UnreadableDocumentError
+from tmgrade.jsonio.replies import answer_in
+from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Finding
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS
 from tmgrade.text.phrasing import snippet
 
 _MOST_FINDINGS = 100
 _AROUND = 2
 _MOST_INSIDE = 6
 _END_BYTES = 300
+_WIDEST = 240
 
 
 class Line(NamedTuple):
@@ -46,8 +52,33 @@ def excerpt(root: Any, pointer: str) -> list[Line]:
     return _members(holder, max(place - _AROUND, 0), place + _AROUND + 1, key)
 
 
-def ends_of(data: bytes) -> str:
-    """The start and end of bytes that hold no document, which is where the cause usually is."""
+def fault_in(data: bytes, refusal: UnreadableDocumentError, limits: Limits) -> list[Line]:
+    """The line that a refusal names, among its neighbours. Where it names none, the start and the end."""
+    number, column = refusal.extra.get("line") or 0, refusal.extra.get("column") or 1
+    lines = re.split(r"\r\n?|\n", _as_read(data, limits), maxsplit=number + _AROUND) if number else []
+    if not 0 < number <= len(lines):
+        return [Line(ends)] if (ends := _ends_of(data)).strip() else []
+    first = max(number - _AROUND, 1)
+    return [
+        Line(f"{n:>3} {_around(text, column if n == number else 1)}", n == number)
+        for n, text in enumerate(lines[first - 1 : number + _AROUND], first)
+    ]
+
+
+def _as_read(data: bytes, limits: Limits) -> str:
+    """The text in which a refusal counts lines: inside a provider's envelope, the model's own."""
+    try:
+        return answer_in(data, limits, UNICODE_OR_WINDOWS).text or ""
+    except UnreadableDocumentError:
+        return "" if b"\0" in data else data.decode(errors="replace")
+
+
+def _around(line: str, column: int) -> str:
+    start = max(column - _WIDEST // 2, 0)
+    return "…" * bool(start) + snippet(line[start:], _WIDEST)
+
+
+def _ends_of(data: bytes) -> str:
     if len(data) > 2 * _END_BYTES:
         data = b"%s\n\n[%d bytes left out]\n\n%s" % (
             data[:_END_BYTES],

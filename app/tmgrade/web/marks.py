@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from tmgrade.diagrams.picture import Mark
-from tmgrade.dialects.pack.view import Entry
 from tmgrade.gold import Element
 from tmgrade.matching.alignment import Alignment
+from tmgrade.model.inventory import Entry
 from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, NODE_CLASSES
 from tmgrade.web.diagrams import Diagram, diagram
@@ -46,7 +46,7 @@ def _verdict(element: Element, alignment: Alignment) -> tuple[str, str]:
     if entry.field != element.kind:
         return "misclassified", f"filed as {_AS[entry.field]}"
     if entry not in alignment.matched:
-        return "misclassified", "relabelled"
+        return "misclassified", "relabelled" if element.kind == FLOWS else "near name"
     if element.kind == FLOWS and (ends := alignment.ends(entry)) != (element.source, element.target):
         return "misclassified", "reversed" if ends == (element.target, element.source) else "other ends"
     return "matched", ""

@@ -1,16 +1,21 @@
 """What every page is made with: the API's guard, templates that escape, and refusals as HTML."""
 
+import base64
+import hashlib
 from collections.abc import Callable, Coroutine
+from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 from starlette.datastructures import ImmutableMultiDict
 
 from tmgrade.api.bodies import read_body
@@ -19,11 +24,14 @@ from tmgrade.errors import TmgradeError, UnauthorizedError
 from tmgrade.service.access import LOCAL
 from tmgrade.text.encoding import too_large
 from tmgrade.text.phrasing import snippet
-from tmgrade.web import charts, wording
+from tmgrade.web import charts, figures, wording
+from tmgrade.web.mount import links_for, mounted_url, path_within
+from tmgrade.web.review_grid import closure_grid
 from tmgrade.web.wording import url
 
 Form = ImmutableMultiDict[str, str]
 
+_DRAWING_THREADS = CapacityLimiter(6)
 _MOST_FIELDS = 100
 _MOST_FORM_BYTES = 256 * 1024
 _HEADERS = {
@@ -44,11 +52,17 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= wording.FILTERS
-_templates.globals |= {"url": url, "charts": charts, "words": wording}
+_templates.globals |= {
+    "url": mounted_url,
+    "charts": charts,
+    "figures": figures,
+    "words": wording,
+    "closure_grid": closure_grid,
+}
 
 
 class PageRoute(GuardedRoute):
-    """A route for people: it sends them to sign in, and refuses in HTML."""
+    """A route for people: it sends them to sign in, and refuses in HTML. A script gets the API's refusal."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         guarded = super().get_route_handler()
@@ -57,6 +71,8 @@ class PageRoute(GuardedRoute):
             try:
                 response = await guarded(request)
             except TmgradeError as error:
+                if is_from_script(request):
+                    raise
                 request.state.refusal = error
                 response = _refused(request, error)
             except RequestValidationError as error:
@@ -68,13 +84,36 @@ class PageRoute(GuardedRoute):
         return answer
 
 
+async def in_drawing_thread(show: Callable[..., Response], *args: Any) -> Response:
+    """A page with a diagram may wait for Graphviz, so it takes none of the threads that reports need."""
+    return await to_thread.run_sync(show, *args, limiter=_DRAWING_THREADS)
+
+
 def page_router() -> APIRouter:
     return APIRouter(route_class=PageRoute, include_in_schema=False)
 
 
+def is_from_script(request: Request) -> bool:
+    return request.headers.get("accept") == "application/json"
+
+
 def html(request: Request, template: str, **values: Any) -> str:
     caller = getattr(request.state, "caller", None)
-    text = _templates.get_template(template).render(caller=caller, is_open=caller is LOCAL, **values)
+    with links_for(request):
+        return _render(template, caller=caller, is_open=caller is LOCAL, is_download=False, **values)
+
+
+def download(template: str, file_name: str, **values: Any) -> Response:
+    """A page as one file. The name is made of run names, which are safe in a header."""
+    style = (Path(__file__).with_name("static") / "pages.css").read_text(encoding="utf-8")
+    sha256 = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    values |= {"style": Markup(style), "style_sha256": sha256, "made": datetime.now(UTC)}
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return HTMLResponse(_render(template, is_download=True, **values), headers=headers)
+
+
+def _render(template: str, **values: Any) -> str:
+    text = _templates.get_template(template).render(**values)
     return text.encode(errors="replace").decode()  # half a surrogate pair cannot be sent
 
 
@@ -109,7 +148,7 @@ def _parse_form(body: bytes) -> Form:
 def _refused(request: Request, error: TmgradeError) -> Response:
     if not isinstance(error, UnauthorizedError):
         return refusal_page(request, error.status, error.detail)
-    here = "?".join(filter(None, [request.scope["path"], str(request.query_params)]))
+    here = "?".join(filter(None, [path_within(request), str(request.query_params)]))
     return see_other(url("/sign-in", next=None if here == "/" else here))
 
 

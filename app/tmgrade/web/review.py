@@ -6,12 +6,20 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
+from tmgrade.api.attachments import read_attachments
+from tmgrade.api.grading import in_grading_thread
 from tmgrade.api.routing import PredictionId, RunName, caller_of, needs, service_of
-from tmgrade.review.model import reviewer_fault
-from tmgrade.service import reviewing, reviews, run_reports
-from tmgrade.web.pages import Form, page, page_router, read_form, see_other
-from tmgrade.web.review_forms import OverallForm, ThreatForm
-from tmgrade.web.review_steps import Steps, threat_view
+from tmgrade.errors import ConflictError, TmgradeError
+from tmgrade.reports.answers import ReviewReceipt
+from tmgrade.review import questions
+from tmgrade.service import reviewing, reviews, run_reports, sheets, spot_checks
+from tmgrade.service.reviews import AnsweredElsewhereError
+from tmgrade.web.mount import prefix_of
+from tmgrade.web.pages import Form, in_drawing_thread, is_from_script, page, page_router, read_form, see_other
+from tmgrade.web.review_forms import OverallForm, ThreatForm, in_words, version
+from tmgrade.web.review_steps import Steps
+from tmgrade.web.review_threats import threat_view
+from tmgrade.web.reviewers import ask_who, reviewer_of
 from tmgrade.web.wording import url
 
 router = page_router()
@@ -23,8 +31,8 @@ Step = Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}|overall)$")]
 
 @router.get("/review", openapi_extra=_REVIEW)
 def review_index(request: Request, cursor: str | None = None) -> Response:
-    if not (reviewer := _reviewer(request)):
-        return _ask_who(request)
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request)
     listed = run_reports.summaries(service_of(request), _PAGE, cursor)
     runs = [each.model_dump(include={"run", "created_at", "closure"}) for each in listed.items]
     return page(request, "review_runs.html", reviewer=reviewer, runs=runs, next_cursor=listed.next_cursor)
@@ -32,24 +40,60 @@ def review_index(request: Request, cursor: str | None = None) -> Response:
 
 @router.get("/review/runs/{run}", openapi_extra=_REVIEW)
 def review_run(request: Request, run: RunName) -> Response:
-    if not (reviewer := _reviewer(request)):
-        return _ask_who(request)
-    tasks = reviewing.tasks(service_of(request), caller_of(request), run, reviewer)
-    return page(request, "review_run.html", reviewer=reviewer, run=run, work=list(map(Steps, tasks)))
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request)
+    return _show_worklist(request, run, reviewer)
+
+
+@router.post("/review/runs/{run}", openapi_extra=_REVIEW)
+async def upload_sheets(request: Request, run: RunName) -> Response:
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request, status=422)
+    try:
+        sent = (run, await read_attachments(request), reviewer)
+        receipt = await in_grading_thread(
+            request, sheets.upload, service_of(request), caller_of(request), *sent
+        )
+    except TmgradeError as error:
+        request.state.refusal = error
+        return await run_in_threadpool(_show_worklist, request, run, reviewer, refusal=error)
+    return await run_in_threadpool(_show_worklist, request, run, reviewer, receipt=receipt)
+
+
+def _show_worklist(
+    request: Request,
+    run: str,
+    reviewer: str,
+    receipt: ReviewReceipt | None = None,
+    refusal: TmgradeError | None = None,
+) -> Response:
+    work = reviewing.worklist(service_of(request), caller_of(request), run, reviewer)
+    shown = {"reviewer": reviewer, "run": run, "work": work, "receipt": receipt, "refusal": refusal}
+    cells = spot_checks.spot_check(service_of(request), run, 0).cells
+    status = refusal.status if refusal else 200
+    return page(request, "review_run.html", status, steps_of=Steps, questions=questions, cells=cells, **shown)
 
 
 @router.get("/review/predictions/{id}", openapi_extra=_REVIEW)
 def resume(request: Request, id: PredictionId) -> Response:
-    if not (reviewer := _reviewer(request)):
-        return _ask_who(request)
+    """Leads to the first open step. An open page's script asks here whether it has been replaced."""
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request)
+    if is_from_script(request):
+        successor = _successor(request, id, reviewer)
+        return JSONResponse({"successor": successor and prefix_of(request) + successor})
     steps = _steps(request, id, reviewer)
     return see_other(steps.address(steps.first_open or 1))
 
 
 @router.get("/review/predictions/{id}/{step}", openapi_extra=_REVIEW)
-def review_step(request: Request, id: PredictionId, step: Step) -> Response:
-    if not (reviewer := _reviewer(request)):
-        return _ask_who(request)
+async def review_step(request: Request, id: PredictionId, step: Step) -> Response:
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request)
+    return await in_drawing_thread(_open, request, id, step, reviewer)
+
+
+def _open(request: Request, id: str, step: str, reviewer: str) -> Response:
     steps = _steps(request, id, reviewer)
     number = steps.number(step)
     return _show(request, steps, number, _form_of(steps, number).standing())
@@ -57,8 +101,8 @@ def review_step(request: Request, id: PredictionId, step: Step) -> Response:
 
 @router.post("/review/predictions/{id}/{step}", openapi_extra=_REVIEW)
 async def answer_step(request: Request, id: PredictionId, step: Step) -> Response:
-    if not (reviewer := _reviewer(request)):
-        return _ask_who(request, status=422)
+    if not (reviewer := reviewer_of(request)):
+        return ask_who(request, status=422)
     return await run_in_threadpool(_answer, request, id, step, reviewer, await read_form(request))
 
 
@@ -66,24 +110,59 @@ def _answer(request: Request, id: str, step: str, reviewer: str, sent: Form) -> 
     """Store what is answered, even if the rest is not. A script that saves as it goes asks for JSON."""
     steps = _steps(request, id, reviewer)
     number = steps.number(step)
-    changes, lacking = _form_of(steps, number).read(sent)
-    if changes.overall or changes.threats or changes.labels:
-        reviews.answer(service_of(request), caller_of(request), id, reviewer, changes)
-        steps = _steps(request, id, reviewer)
-    if request.headers.get("accept") == "application/json":
-        return JSONResponse({"lacking": lacking, "done": steps.is_done(number)})
+    form = _form_of(steps, number)
+    changes, lacking = form.read(sent)
+    try:
+        if "seen" in sent and version(form.standing()) not in (sent["seen"], version(sent)):
+            raise AnsweredElsewhereError
+        if changes.overall or changes.threats or changes.labels:
+            reviews.answer(service_of(request), caller_of(request), id, reviewer, changes, steps.task.review)
+            steps = _steps(request, id, reviewer)
+    except AnsweredElsewhereError as error:
+        return _offer_choice(request, _steps(request, id, reviewer), number, sent, error)
+    if is_from_script(request):
+        seen = version(_form_of(steps, number).standing())
+        progress = {"lacking": lacking, "done": steps.is_done(number), "all_stored": seen == version(sent)}
+        return JSONResponse(progress | {"seen": seen, "next": prefix_of(request) + steps.after(number)})
     if lacking:
-        return _show(request, steps, number, sent, lacking)
-    following = number + 1 if number < steps.last else steps.first_open
-    run_index = url(f"/review/runs/{steps.task.run}", reviewer=reviewer)
-    return see_other(steps.address(following) if following else run_index)
+        return _show(request, steps, number, sent, lacking, 422)
+    return see_other(steps.after(number))
 
 
-def _show(request: Request, steps: Steps, number: int, values: Form, lacking: str = "") -> Response:
-    gold, doc = reviewing.material(service_of(request), steps.prediction_id)
-    threat, diagram = threat_view(gold, doc, steps, number)
-    shown = {"steps": steps, "number": number, "threat": threat, "diagram": diagram, "values": values}
-    return page(request, "review_step.html", 422 if lacking else 200, lacking=lacking, **shown)
+def _offer_choice(request: Request, steps: Steps, number: int, sent: Form, error: TmgradeError) -> Response:
+    """Show the answer that the page had not seen. Once seen, it may be replaced."""
+    standing = _form_of(steps, number).standing()
+    detail = f"{error.detail} That answer is: {in_words(standing)}."
+    if is_from_script(request):
+        raise ConflictError(detail, code=error.code, seen=version(standing))
+    return _show(request, steps, number, sent, f"Not saved. {detail} Save again to replace it.", error.status)
+
+
+def _show(
+    request: Request, steps: Steps, number: int, values: Form, fault: str = "", status: int = 200
+) -> Response:
+    material = reviewing.material(service_of(request), steps.prediction_id)
+    threat, diagram = threat_view(material, steps, number)
+    return page(
+        request,
+        "review_step.html",
+        status,
+        steps=steps,
+        number=number,
+        gold=material.gold,
+        threat=threat,
+        diagram=diagram,
+        questions=questions,
+        values=values,
+        seen=version(_form_of(steps, number).standing()),
+        successor=_successor(request, steps.prediction_id, steps.task.review.reviewer_id),
+        fault=fault,
+    )
+
+
+def _successor(request: Request, id: str, reviewer: str) -> str | None:
+    later = reviewing.successor(service_of(request), id)
+    return later and url(f"/review/predictions/{later}", reviewer=reviewer)
 
 
 def _form_of(steps: Steps, number: int) -> OverallForm | ThreatForm:
@@ -93,19 +172,3 @@ def _form_of(steps: Steps, number: int) -> OverallForm | ThreatForm:
 
 def _steps(request: Request, id: str, reviewer: str) -> Steps:
     return Steps(reviewing.task(service_of(request), caller_of(request), id, reviewer))
-
-
-def _reviewer(request: Request) -> str | None:
-    """Whoever the address names, else the token's reviewer. A review token can name only its own."""
-    caller = caller_of(request)
-    named = request.query_params.get("reviewer") or caller.reviewer_id or ""
-    if reviewer_fault(named):
-        return None
-    caller.require_reviewer(named)
-    return named.strip()
-
-
-def _ask_who(request: Request, status: int = 200) -> Response:
-    typed = request.query_params.get("reviewer", "")
-    fault = reviewer_fault(typed) if typed else None
-    return page(request, "review_who.html", 422 if fault else status, typed=typed, fault=fault)

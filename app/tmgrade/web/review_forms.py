@@ -3,15 +3,29 @@
 `read` gives the answers that are whole and new, and a sentence on what the form still lacks.
 """
 
+import hashlib
+import re
 from dataclasses import dataclass
 
+from tmgrade.reports.answers import AGAIN
 from tmgrade.review.answers import LabelInput, OverallInput, ReviewInput, ThreatInput
-from tmgrade.review.model import AGAIN, Review, ThreatLabels
+from tmgrade.review.model import Review, ThreatLabels
+from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import CIA, STRIDE
 from tmgrade.web.pages import Form
 
 _RATINGS = {str(n): n for n in range(1, 6)}
 _YES_OR_NO = {"yes": True, "no": False}
+_CHOICES = {
+    "realistic": "realistic",
+    "false_positive": "false positive",
+    "stride": "STRIDE",
+    "cia": "CIA",
+    "labels_ok": "labels right",
+    "clear_scenarios": "clear",
+    "enhances_experience": "helps",
+    "would_threat_model_again": "again",
+}
 
 
 @dataclass(frozen=True)
@@ -83,8 +97,27 @@ class OverallForm:
         return ReviewInput(overall=OverallInput.model_validate(answers | {"notes": _notes(form)})), ""
 
 
+def version(form: Form) -> str:
+    """Equal for forms that say the same. A page sends back the one that it was shown, as `seen`."""
+    said = [_notes(form), *map(form.getlist, _CHOICES)]
+    return hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
+
+
+def in_words(standing: Form) -> str:
+    """A step's answers, short enough for a notice."""
+    said = {
+        words: ", ".join(standing.getlist(name)).replace("_", " ")
+        for name, words in _CHOICES.items()
+        if name in standing and name != "labels_ok"
+    }
+    if notes := _notes(standing):
+        said["notes"] = quote(notes)
+    return "; ".join(f"{words}: {answer}" for words, answer in said.items())
+
+
 def _notes(form: Form) -> str:
-    return form.get("notes", "").replace("\r\n", "\n")
+    """As they are stored, and as a textarea gives them back."""
+    return re.sub(r"\r\n?", "\n", form.get("notes", "")).replace("\0", "")
 
 
 def _differs(form: Form, standing: Form, *names: str) -> bool:

@@ -1,20 +1,12 @@
 """A review as a row of steps: one for each threat, then the overall questions."""
 
-from typing import NamedTuple
-
-from tmgrade.document import Document
 from tmgrade.errors import NotFoundError
-from tmgrade.gold import Gold
-from tmgrade.matching.alignment import Alignment
-from tmgrade.review.model import ThreatLabels
+from tmgrade.review.model import ThreatLabels, reviewer_key
 from tmgrade.service.reviewing import Task
-from tmgrade.text.phrasing import plural, snippet
-from tmgrade.web.diagrams import Diagram, highlighting
+from tmgrade.text.phrasing import plural
 from tmgrade.web.wording import url
 
 _MOST_LINKED = 60
-_LONGEST_SCENARIO = 4_000
-_LONGEST_DETAIL = 1_000
 
 
 class Steps:
@@ -37,6 +29,16 @@ class Steps:
         step = "overall" if number == self.last else number
         return url(f"/review/predictions/{self.prediction_id}/{step}", reviewer=self.task.review.reviewer_id)
 
+    def draft_key(self, number: int) -> str:
+        """What a browser keeps this step's unsaved input under."""
+        return f"tmgrade draft {self.prediction_id} {number} {reviewer_key(self.task.review.reviewer_id)}"
+
+    def after(self, number: int) -> str:
+        """Where saving this step leads: on, then back to what was skipped, then to the reviewer's list."""
+        if following := number + 1 if number < self.last else self.first_open:
+            return self.address(following)
+        return url(f"/review/runs/{self.task.run}", reviewer=self.task.review.reviewer_id)
+
     def threat(self, number: int) -> ThreatLabels | None:
         return None if number == self.last else self.task.subject.threats[number - 1]
 
@@ -48,40 +50,3 @@ class Steps:
         """The steps to link to from this one."""
         start = max(1, min(number - _MOST_LINKED // 2, self.last - _MOST_LINKED))
         return [*range(start, min(start + _MOST_LINKED, self.last)), self.last]
-
-
-class ThreatView(NamedTuple):
-    labels: ThreatLabels
-    element: str
-    is_drawn: bool
-    scenario: str
-    details: dict[str, str]
-
-
-def threat_view(gold: Gold, doc: Document, steps: Steps, number: int) -> tuple[ThreatView | None, Diagram]:
-    """What a step shows: its threat, if it has one, and the diagram with that threat's element lit."""
-    if (labels := steps.threat(number)) is None:
-        return None, highlighting(gold, None)
-    threat = doc.threats[number - 1]
-    element = Alignment(doc.inventory, gold).resolve(threat.referent)
-    entries = (entry for entries in doc.inventory.entries.values() for entry in entries)
-    own_name = next((each.name for each in entries if each.id_key and each.id_key == threat.referent), "")
-    positions = doc.child("adversary").rows("positions")
-    position = threat.key("attacker_position")
-    action = threat.child("action")
-    ends = [gold.nodes[end].title for end in (element.source, element.target) if end] if element else []
-    details = {
-        "Flow": " → ".join(ends),
-        "Attacker": next((each.text("actor") for each in positions if each.key("id") == position), ""),
-        "Needs": threat.text("preconditions"),
-        "Asset": threat.text("asset"),
-        "Response": ": ".join(filter(None, [action.text("type").capitalize(), action.text("detail")])),
-    }
-    view = ThreatView(
-        labels,
-        snippet(element.title if element else own_name or threat.text("diagram_referent")),
-        element is not None,
-        snippet(threat.text("scenario"), _LONGEST_SCENARIO),
-        {name: snippet(text, _LONGEST_DETAIL) for name, text in details.items() if text.strip()},
-    )
-    return view, highlighting(gold, element)

@@ -1,42 +1,39 @@
-"""The pages about runs: the list, one run, its predictions, and a comparison."""
+"""The pages about one run, or two: the run, its predictions, a comparison, and the downloads of those."""
 
 import hashlib
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 
 from tmgrade.api.replies import conditional, etag
 from tmgrade.api.routing import RunName, caller_of, needs, service_of
+from tmgrade.decisions.comparison import compare
+from tmgrade.decisions.summary import mostly_missing
 from tmgrade.errors import TmgradeError
-from tmgrade.runs.aggregation import SLOT_METRICS
-from tmgrade.service import Tagged, decisions, gold, predictions, run_reports, runs
+from tmgrade.render.outline import most_missed
+from tmgrade.service import Service, Tagged, decisions, overviews, runs, searches, sharing
 from tmgrade.service.core import is_name
+from tmgrade.service.overviews import Overview
+from tmgrade.service.searches import Search
 from tmgrade.text.phrasing import quote
-from tmgrade.vocabulary import Format
-from tmgrade.web.pages import html, page, page_router, see_other
+from tmgrade.web import trends
+from tmgrade.web.heat import BY_MEAN, heat_map
+from tmgrade.web.pages import download, html, page, page_router, see_other
+from tmgrade.web.summaries import run_summary
 
 router = page_router()
+router.include_router(trends.router)
 
 _READ = needs("read")
 _PAGE = 50
 _NEWEST = 10
 
 
-@router.get("/", openapi_extra=needs("read", "review"))
-def runs_page(request: Request, cursor: str | None = None) -> Response:
-    if not caller_of(request).may("read"):
-        return see_other("/review")
-    service = service_of(request)
-    listed = run_reports.summaries(service, _PAGE, cursor)
-    if listed.items or cursor:
-        return page(request, "runs.html", runs=listed, cursor=cursor)
-    return page(request, "grade.html", first=True, systems=gold.summaries(service), base=request.base_url)
-
-
 @router.get("/runs/{run}", openapi_extra=_READ)
-async def run_page(request: Request, run: RunName, metric: str = SLOT_METRICS[0]) -> Response:
+async def run_page(
+    request: Request, run: RunName, metric: str | None = None, sort: str = BY_MEAN
+) -> Response:
     """Made of running totals and a few predictions, so that it costs the same for a run of any size."""
-    if metric not in SLOT_METRICS:
-        raise TmgradeError(f"The heat map has no metric {quote(metric)}.")
     service, caller = service_of(request), caller_of(request)
     # The page names the caller and links to what they may do, so one person's copy is not another's.
     seen_by = hashlib.sha256(repr((caller.name, sorted(caller.scopes))).encode()).hexdigest()[:8]
@@ -46,36 +43,46 @@ async def run_page(request: Request, run: RunName, metric: str = SLOT_METRICS[0]
 
     def build() -> Tagged[str]:
         # The report is read first: whatever changes after it, the next poll shows.
-        report = run_reports.report(service, run)
-        tag = f"{report.tag}.{seen_by}"
-        values = {
-            "report": report.value,
-            "info": runs.info(service, run),
-            "received": run_reports.received(service, run),
-            "newest": predictions.summaries(service, run, _NEWEST),
-        }
-        return Tagged(
-            html(request, "run.html", etag=etag(tag), metric=metric, metrics=SLOT_METRICS, **values), tag
-        )
+        overview = overviews.of_run(service, run)
+        tag, values = f"{overview.tag}.{seen_by}", _about(service, overview.value, metric, sort)
+        newest = searches.find(service, run, Search(), _NEWEST)
+        return Tagged(html(request, "run.html", etag=etag(tag), newest=newest, **values), tag)
 
     return await conditional(request, current_tag, build, "text/html")
 
 
+@router.get("/runs/{run}/report.html", openapi_extra=_READ)
+def run_download(request: Request, run: RunName) -> Response:
+    service = service_of(request)
+    overview, private = sharing.overview(service, run)
+    return download("run.html", f"{run}.html", private=private, **_about(service, overview))
+
+
+def _about(
+    service: Service, overview: Overview, metric: str | None = None, sort: str = BY_MEAN
+) -> dict[str, Any]:
+    report = overview.report
+    return overview._asdict() | {
+        "info": runs.info(service, report.run),
+        "summary": run_summary(report),
+        "is_mostly_missing": mostly_missing(report),
+        "missed": most_missed(report),
+        "heat": heat_map(overview, metric, sort),
+    }
+
+
 @router.get("/runs/{run}/predictions", openapi_extra=_READ)
 def predictions_page(
-    request: Request,
-    run: RunName,
-    system_id: str | None = None,
-    format: Format | None = None,
-    cursor: str | None = None,
+    request: Request, run: RunName, search: Annotated[Search, Depends()], cursor: str | None = None
 ) -> Response:
-    if system_id is not None and not is_name(system_id):
-        raise TmgradeError(f"{quote(system_id)} cannot name a system.")
-    listed = predictions.summaries(service_of(request), run, _PAGE, cursor, system_id, format)
-    if system_id and format and not cursor and len(listed.items) == 1:
-        return see_other(f"/predictions/{listed.items[0].id}")
+    if search.system_id is not None and not is_name(search.system_id):
+        raise TmgradeError(f"{quote(search.system_id)} cannot name a system.")
+    listed = searches.find(service_of(request), run, search, _PAGE, cursor)
+    if search != Search() and not cursor and len(listed.items) == 1:
+        part = "#findings" if search.rule else "#contract" if search.unmet else "#known" * search.reads_scores
+        return see_other(f"/predictions/{listed.items[0].id}{part}")
     return page(
-        request, "predictions.html", run=run, listed=listed, system_id=system_id, format=format, cursor=cursor
+        request, "predictions.html", run=run, listed=listed, search=search, query=vars(search), cursor=cursor
     )
 
 
@@ -83,9 +90,15 @@ def predictions_page(
 def compare_page(request: Request, run: str = "", baseline: str = "") -> Response:
     service = service_of(request)
     comparison = decisions.compare(service, run, baseline).value if run and baseline else None
-    recent = [each.run for each in run_reports.summaries(service, _PAGE).items]
-    names = list(dict.fromkeys([*recent, *filter(is_name, (run, baseline))]))
+    names = overviews.run_names(service)
     run = run if run in names else next(iter(names), "")
     if not baseline and len(names) > 1:
         baseline = names[(names.index(run) + 1) % len(names)]
     return page(request, "compare.html", names=names, run=run, baseline=baseline, comparison=comparison)
+
+
+@router.get("/compare/report.html", openapi_extra=_READ)
+def comparison_download(request: Request, run: str, baseline: str) -> Response:
+    reports, private = sharing.reports(service_of(request), run, baseline)
+    name = f"{run}-against-{baseline}.html"
+    return download("compare.html", name, comparison=compare(*reports), private=private)

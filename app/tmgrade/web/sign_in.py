@@ -1,6 +1,7 @@
 """Signing in: a token, pasted once and kept in a cookie that the guard reads."""
 
 import re
+from typing import Any
 
 from fastapi import Request, Response
 
@@ -8,6 +9,7 @@ from tmgrade.api.guard import SESSION_COOKIE
 from tmgrade.api.routing import PUBLIC, service_of
 from tmgrade.errors import UnauthorizedError
 from tmgrade.service import access
+from tmgrade.web.mount import prefix_of
 from tmgrade.web.pages import page, page_router, read_form, see_other
 
 router = page_router()
@@ -37,23 +39,32 @@ async def sign_in(request: Request) -> Response:
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
     if not caller.may("read", "review"):
-        fault = "That token can only submit predictions. The pages need the scope read or review."
+        fault = "That token is for a program. The pages need the scope read or review."
         return page(request, "sign_in.html", 403, next=destination, fault=fault)
     response = see_other(destination)
     if caller is not access.LOCAL:
-        response.set_cookie(SESSION_COOKIE, secret, httponly=True, samesite="lax", secure=_is_https(request))
+        response.set_cookie(SESSION_COOKIE, secret, **_cookie_terms(request))
     return response
 
 
 @router.post("/sign-out", openapi_extra=PUBLIC)
 async def sign_out(request: Request) -> Response:
     response = see_other("/sign-in")
-    response.delete_cookie(SESSION_COOKIE, httponly=True, samesite="lax", secure=_is_https(request))
+    response.delete_cookie(SESSION_COOKIE, **_cookie_terms(request))
     return response
 
 
 def _own(address: str) -> str:
     return address if _OWN_ADDRESS.fullmatch(address) else "/"
+
+
+def _cookie_terms(request: Request) -> dict[str, Any]:
+    return {
+        "path": prefix_of(request) or "/",
+        "httponly": True,
+        "samesite": "lax",
+        "secure": _is_https(request),
+    }
 
 
 def _is_https(request: Request) -> bool:

@@ -6,28 +6,27 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
+from tmgrade.decisions import summary
+from tmgrade.dialects import registry
 from tmgrade.errors import NotFoundError
+from tmgrade.metrics.registry import DEFINITIONS
+from tmgrade.reports.comparison import OUTCOME_WORDS
 from tmgrade.rules import describe_rule
 from tmgrade.text.phrasing import listing, plural, snippet
 
-HEADLINE = ("inventory_macro_f1", "typed_stride_fraction", "phantom_b_fraction", "valid_rate")
-
-# Each metric's title, and what it measures.
-METRICS = {
-    "inventory_macro_f1": ("Inventory F1", "Elements found and rightly classed"),
-    "flow_wiring_f1": ("Flow wiring F1", "Arrows with the right ends"),
-    "phantom_b_fraction": ("PHANTOM-B", "LLM components with all eight letters"),
-    "typed_stride_fraction": ("Typed STRIDE", "Due letters that have a row"),
-    "crossing_fraction": ("Crossings", "A threat on the flow or on an end"),
-    "crossing_direct_fraction": ("Direct crossings", "A threat on the crossing flow itself"),
-    "unpadded_fraction": ("Unpadded threats", "Neither repeats nor catch-alls"),
-    "contract_recall": ("Contract recall", "Has what the gold's contract requires"),
-    "contract_precision": ("Contract precision", "Avoids what the gold's contract forbids"),
-    "valid_rate": ("Valid documents", "Documents with no error"),
-    "inventory_jaccard": ("Inventory agreement", "The same ids from each format"),
-    "referent_jaccard": ("Referent agreement", "Threats on the same ids"),
-    "aligned_inventory_jaccard": ("Aligned inventory agreement", "The same elements, whatever their ids"),
-    "aligned_referent_jaccard": ("Aligned referent agreement", "Threats on the same elements"),
+METRICS = {name: (each.title, each.meaning) for name, each in DEFINITIONS.items()}
+USAGE = {
+    "cost_usd": "Cost",
+    "seconds": "Time",
+    "input_tokens": "Input tokens",
+    "output_tokens": "Output tokens",
+}
+DIALECTS = {each.name: each.title for each in registry.DIALECTS}
+OUTCOMES = {name: words.capitalize() for name, words in OUTCOME_WORDS.items()}
+RUBRICS = {
+    "threats": "What the threats say",
+    "inventory": "The threats and the inventory",
+    "full": "All of prompt pack 3.0",
 }
 CLASSES = {
     "components": "Components",
@@ -59,8 +58,10 @@ CIA = {"C": "Confidentiality", "I": "Integrity", "A": "Availability"}
 AGAIN = {"yes": "Yes", "yes_but_not_recommend": "Yes, but I would not recommend it", "no": "No"}
 
 
-def url(path: str, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value is not None})
+def url(path: str, /, **query: object) -> str:
+    given = urlencode(
+        {name: value for name, value in query.items() if value is not None}, doseq=True, errors="replace"
+    )
     return f"{path}?{given}" if given else path
 
 
@@ -75,8 +76,25 @@ def signed(value: float) -> str:
     return f"+{number(value)}" if value > 0 else number(value)
 
 
+def percent(value: float) -> str:
+    """As with `number`, only all is 100% and only none is 0%."""
+    return f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"
+
+
+def amount(value: float, name: str) -> str:
+    """A figure in its own unit, written as a comparison's summary writes it."""
+    if name == "cost_usd":
+        return f"${summary.amount(value)}"
+    if name == "seconds":
+        return f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
+    return f"{value:,.0f}" if name in USAGE else number(value)
+
+
 def metric_title(name: str) -> str:
-    return METRICS[name][0] if name in METRICS else name
+    """A judge's figure is named as `threat_recall@judge`."""
+    metric, _, judge = name.partition("@")
+    title = METRICS[metric][0] if metric in METRICS else USAGE.get(metric, metric)
+    return f"{title} by {judge}" if judge else title
 
 
 def rule_summary(rule_id: str) -> str:
@@ -96,11 +114,13 @@ def brief(value: Any, most: int = 80) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
+    "amount": amount,
     "brief": brief,
     "listing": listing,
     "metric_title": metric_title,
     "moment": moment,
     "number": number,
+    "percent": percent,
     "plural": plural,
     "signed": signed,
     "thousands": "{:,}".format,

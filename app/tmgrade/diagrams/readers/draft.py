@@ -1,4 +1,4 @@
-"""From a sketch to an inventory that is valid gold: names, ids, nesting and crossings."""
+"""From a sketch to an inventory: names, ids, nesting and crossings."""
 
 import hashlib
 import re
@@ -6,8 +6,17 @@ from collections import Counter
 from statistics import mode
 from typing import Any, NamedTuple
 
-from tmgrade.diagrams.readers.sketch import Flow, Node, Note, Sketch, UnimportableError, Zone, names
-from tmgrade.text.phrasing import listing, normalise, quote, snippet
+from tmgrade.diagrams.picture import crossed
+from tmgrade.diagrams.readers.sketch import (
+    Flow,
+    Part,
+    Sketch,
+    SketchNode,
+    SketchZone,
+    names,
+)
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import BOUNDARIES, ELEMENT_TYPE, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 _LONGEST_ID = 60
@@ -18,37 +27,49 @@ _LLM_NAME = re.compile(
 )
 
 
-class Draft(NamedTuple):
-    """An inventory for a person to check, and what to look at first."""
+class Layout(NamedTuple):
+    """An inventory's lists, and the id that each part of the sketch has in them."""
 
-    inventory: dict[str, Any]
-    notes: list[Note]
+    lists: dict[str, Any]
+    ids: dict[Part, str]
 
 
-def build_draft(sketch: Sketch, *, system_id: str, system_name: str, source: str) -> Draft:
-    if not sketch.nodes:
-        raise UnimportableError("It has no nodes, so there is nothing to import.")
+def lay_out(sketch: Sketch) -> Layout:
+    """Only what the file says, for grading."""
+    return _layout(sketch, blank_ids(sketch))
+
+
+def blank_ids(sketch: Sketch) -> dict[Part, str]:
+    """Ids that say nothing, so that none matches a gold id by chance."""
+    parts: list[Part] = [*sketch.nodes, *sketch.flows, *sketch.zones]
+    return {part: f"drawn-{n}" for n, part in enumerate(parts, 1)}
+
+
+def build_draft(sketch: Sketch) -> Layout:
+    """Valid gold for a person to check. What had to be made up is in the sketch's notes."""
+    for what in sketch.unused:
+        sketch.dropped(f"{what}, for which gold has no place.")
     _name_nodes(sketch)
-    _name_flows(sketch)
     _name_zones(sketch)
     if not sketch.marks_llms:
         _guess_llms(sketch)
-    paths = _nest(sketch)
     ids = _ids([*sketch.nodes, *sketch.zones])
-    inventory = {
-        "system_id": system_id,
-        "system_name": system_name,
-        "provenance": f"Imported from {source} ({sketch.format}). A draft that nobody has checked.",
+    return _layout(sketch, ids | _flow_ids(sketch.flows, ids))
+
+
+def _layout(sketch: Sketch, ids: dict[Part, str]) -> Layout:
+    paths = _nest(sketch)
+    lists = {
         **{kind: [_node(node, ids) for node in sketch.nodes if node.kind == kind] for kind in NODE_CLASSES},
-        FLOWS: _flows(sketch.flows, paths, ids),
+        FLOWS: [_flow(flow, paths, ids) for flow in sketch.flows],
         BOUNDARIES: _boundaries(sketch.zones, paths, ids),
         LLM_COMPONENTS: [ids[node] for node in sketch.nodes if node.llm],
         "missing_trust_boundaries": not sketch.zones,
     }
-    return Draft(inventory, sorted(dict.fromkeys(sketch.notes), key=lambda note: note.kind))
+    return Layout(lists, ids)
 
 
-# Matching is by name, and text with no letter or digit matches nothing. So everything gets a name.
+# Nodes and boundaries match by name, and text with no letter or digit matches nothing. So each gets a name.
 
 
 def _name_nodes(sketch: Sketch) -> None:
@@ -62,13 +83,6 @@ def _name_nodes(sketch: Sketch) -> None:
             sketch.guessed(f"{count} nodes are named {quote(node.name)} and were kept apart.")
 
 
-def _name_flows(sketch: Sketch) -> None:
-    for flow in sketch.flows:
-        if not normalise(flow.label):
-            flow.label = f"{snippet(flow.source.name)} to {snippet(flow.target.name)}"
-            sketch.guessed(f"A flow has no label and is now {quote(flow.label)}.")
-
-
 def _name_zones(sketch: Sketch) -> None:
     for n, zone in enumerate(sketch.zones, 1):
         if not normalise(zone.name):
@@ -79,7 +93,9 @@ def _name_zones(sketch: Sketch) -> None:
 
 def _guess_llms(sketch: Sketch) -> None:
     found = [
-        node for node in sketch.nodes if node.kind != "data_stores" and _LLM_NAME.search(normalise(node.name))
+        node
+        for node in sketch.nodes
+        if node.kind != "data_stores" and _LLM_NAME.search(normalise(" ".join([node.name, *node.aliases])))
     ]
     for node in found:
         node.llm = True
@@ -87,8 +103,8 @@ def _guess_llms(sketch: Sketch) -> None:
     sketch.guessed(f"The file does not say which nodes are LLM components; {outcome}.")
 
 
-_Paths = dict[Node | Zone, list[Zone]]
-_Ids = dict[Node | Zone, str]
+_Paths = dict[Part, list[SketchZone]]
+_Ids = dict[Part, str]
 
 
 def _nest(sketch: Sketch) -> _Paths:
@@ -109,11 +125,11 @@ def _nest(sketch: Sketch) -> _Paths:
     return paths
 
 
-def _depth(zone: Zone) -> int:
+def _depth(zone: SketchZone) -> int:
     return 1 + _depth(zone.inside) if zone.inside else 0
 
 
-def _ids(items: list[Node | Zone]) -> _Ids:
+def _ids(items: list[SketchNode | SketchZone]) -> _Ids:
     """The file's own id where it says something, else the name. Unique across nodes and boundaries."""
     ids: _Ids = {}
     taken: set[str] = set()
@@ -130,39 +146,47 @@ def _ids(items: list[Node | Zone]) -> _Ids:
     return ids
 
 
-def _node(node: Node, ids: _Ids) -> dict[str, str]:
-    row = {"id": ids[node], "name": node.name, "type": ELEMENT_TYPE[node.kind]}
-    return row | {"replica_of": ids[node.replica_of]} if node.replica_of else row
+def _node(node: SketchNode, ids: _Ids) -> dict[str, Any]:
+    row: dict[str, Any] = {"id": ids[node], "name": node.name, "type": ELEMENT_TYPE[node.kind]}
+    if node.aliases:
+        row["aliases"] = node.aliases
+    if node.replica_of:
+        row["replica_of"] = ids[node.replica_of]
+    return row
 
 
-def _flows(flows: list[Flow], paths: _Paths, ids: _Ids) -> list[dict[str, Any]]:
-    rows: dict[str, dict[str, Any]] = {}
+def _flow(flow: Flow, paths: _Paths, ids: _Ids) -> dict[str, Any]:
+    return {
+        "id": ids[flow],
+        "from": ids[flow.source],
+        "to": ids[flow.target],
+        "label": flow.label,
+        "crosses_boundary": ids[zone] if (zone := crossed(paths[flow.source], paths[flow.target])) else None,
+    }
+
+
+def _flow_ids(flows: list[Flow], ids: _Ids) -> _Ids:
+    """No model arrives at these ids by itself, so a prediction that has them has seen the gold.
+
+    They stay the same when the file is imported again, which keeps a contract's references good.
+    """
+    taken: dict[str, Flow] = {}
     repeats: Counter[str] = Counter()
     for flow in flows:
-        # No model arrives at these ids by itself, so a prediction that has them has seen the gold.
-        # They stay the same when the file is imported again, which keeps a contract's references good.
         what = "\n".join([ids[flow.source], ids[flow.target], flow.label])
-        while (flow_id := _digest(what, repeats[what])) in rows:
+        while (flow_id := _digest(what, repeats[what])) in taken:
             repeats[what] += 1
-        start, end = paths[flow.source], paths[flow.target]
-        crossed = [zone for zone in end if zone not in start] or [zone for zone in start if zone not in end]
-        rows[flow_id] = {
-            "id": flow_id,
-            "from": ids[flow.source],
-            "to": ids[flow.target],
-            "label": flow.label,
-            "crosses_boundary": ids[crossed[0]] if crossed else None,
-        }
-    return list(rows.values())
+        taken[flow_id] = flow
+    return {flow: flow_id for flow_id, flow in taken.items()}
 
 
 def _digest(what: str, repeat: int) -> str:
     return "flow-" + hashlib.sha256(f"{repeat} {what}".encode()).hexdigest()[:6]
 
 
-def _boundaries(zones: list[Zone], paths: _Paths, ids: _Ids) -> list[dict[str, Any]]:
-    contains: dict[Zone, list[str]] = {zone: [] for zone in zones}
+def _boundaries(zones: list[SketchZone], paths: _Paths, ids: _Ids) -> list[dict[str, Any]]:
+    contains: dict[SketchZone, list[str]] = {zone: [] for zone in zones}
     for item, item_id in ids.items():
-        if paths[item]:
+        if paths.get(item):
             contains[paths[item][-1]].append(item_id)
     return [{"id": ids[zone], "name": zone.name, "contains": contains[zone]} for zone in zones]

@@ -66,9 +66,13 @@ _LABELS = {
 }
 _OPENER = re.compile(r"[^\S\n]*+[(\[{>]")
 _PROPERTIES = re.compile(r'@\{((?>(?:"[^"]*"|[^"}])*))\}')
-_PROPERTY = re.compile(r"""(\w++)"?\s*:\s*("[^"]*"|'[^']*'|[^,\n]*)""")
+# As in YAML, a comma ends a value on one line. Over several lines it does so only before another key.
+_KEY_AND_QUOTED = r"""(\w++)"?\s*:\s*("[^"]*"|'[^']*'|"""
+_PROPERTY = re.compile(_KEY_AND_QUOTED + r"[^,\n]*)")
+_PROPERTY_LINE = re.compile(_KEY_AND_QUOTED + r'(?:[^,\n]|,(?![^\S\n]*+(?:\n|\Z|"?\w++"?\s*:)))*)')
+_BORDERS = re.compile(r"\|borders:(\w*)\|")
 
-_TEXT = r'(?P<text>(?:"[^"]*"|[^"\n])+?)'
+_TEXT = r'(?P<text>(?:"[^"]*"|[^"])+?)'
 # A link may start on the next line, but there `x-->y` starts with the node x.
 _LINK_START = rf"(?:[^\S\n]*+|(?>(?:\s|{_COMMENT})*)(?![xo]))(?:(?P<id>[\w-]++)@(?!\{{))?(?P<tail>[<xo]?)"
 _LINKS = [
@@ -87,6 +91,7 @@ _PIPED = re.compile(r'[^\S\n]*+\|((?>(?:"[^"]*"|[^"|])*))\|')
 class Vertex:
     label: str | None = None
     shape: str = "rect"
+    icon: str = ""
     classes: list[str] = field(default_factory=list)
 
 
@@ -95,6 +100,8 @@ class Link(NamedTuple):
     target: str
     label: str
     heads: Heads
+    # Its text runs over a line's end with no quotes or bars, as it also would if an arrowhead were missing.
+    runs_on: bool = False
 
 
 @dataclass(eq=False)
@@ -158,7 +165,7 @@ class Flowchart:
         title = self._take(_LABELS["["])
         self._take(_CLASS_SUFFIX)
         # Only a single word is an id that links can name.
-        named = title or _ID.fullmatch(heading)
+        named = title or _ID.fullmatch(heading.strip('"'))
         key = heading.strip('"') if named else f" {len(self.subgraphs)}"
         self.subgraphs.setdefault(key, Subgraph(key if named else "", title[1] if title else heading))
         self._mention(key)
@@ -196,7 +203,8 @@ class Flowchart:
             targets = self._group()
             if len(self.links) + len(sources) * len(targets) > DEFAULT_LIMITS.max_items:
                 raise self._refusal(f"There are more than {DEFAULT_LIMITS.max_items:,} links")
-            self.links += [Link(*ends, label, _heads(link)) for ends in product(sources, targets)]
+            runs_on = not piped and "\n" in label.strip() and '"' not in label
+            self.links += [Link(*ends, label, _heads(link), runs_on) for ends in product(sources, targets)]
             sources = targets
         if not self._take(_STATEMENT_END):
             raise self._refusal("Expected a link or the end of the line")
@@ -222,7 +230,9 @@ class Flowchart:
             if suffix.re is _CLASS_SUFFIX:
                 vertex.classes.append(suffix[1])
                 continue
-            given = {name: value.strip() for name, value in _PROPERTY.findall(suffix[1])}
+            pattern = _PROPERTY_LINE if "\n" in suffix[1] else _PROPERTY
+            given = {name: value.strip() for name, value in pattern.findall(suffix[1])}
+            vertex.icon = given.get("icon", vertex.icon)
             vertex.shape = given.get("shape", vertex.shape).strip("\"'")
             vertex.label = given["label"].strip("'") if "label" in given else vertex.label
         return key
@@ -230,6 +240,9 @@ class Flowchart:
     def _shape(self) -> tuple[str, str]:
         for opener, pattern in _LABELS.items():
             if found := self._take(pattern):
+                if opener == "[" and (borders := _BORDERS.match(found[1])):
+                    # Lines above and below alone are how a data flow diagram draws a store.
+                    return "datastore" if set(borders[1]) == {"t", "b"} else "rect", found[1][borders.end() :]
                 return _SHAPES[opener][0], found[1]
         raise self._refusal("A label is not closed, or has a bracket outside quotes")
 

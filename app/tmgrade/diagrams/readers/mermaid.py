@@ -1,31 +1,26 @@
 """Reading a Mermaid flowchart as a data flow diagram: shapes are kinds of node, subgraphs are boundaries."""
 
+from collections import Counter, defaultdict
 from itertools import product
 
 from tmgrade.diagrams.picture import KEY_TITLE
-from tmgrade.diagrams.readers.flowchart import Flowchart, Link, Vertex, first_line, is_flowchart
-from tmgrade.diagrams.readers.labels import label_text, node_captions
-from tmgrade.diagrams.readers.sketch import Kind, Node, Sketch, UnimportableError, Zone, both, names, pick
-from tmgrade.text.phrasing import normalise, plural, quote
+from tmgrade.diagrams.readers.flowchart import Flowchart, Link, first_line, is_flowchart
+from tmgrade.diagrams.readers.labels import Caption, caption_of, label_text, without_pictographs
+from tmgrade.diagrams.readers.looks import Clue, is_note, likely_kind, marked_kind
+from tmgrade.diagrams.readers.sketch import (
+    Kind,
+    Sketch,
+    SketchNode,
+    SketchZone,
+    UnimportableError,
+    both,
+    names,
+    pick,
+)
+from tmgrade.text.keys import normalise
+from tmgrade.text.phrasing import plural, quote
 
 _OTHER_DIAGRAMS = ("sequence", "class", "state", "er", "c4", "architecture", "block")
-_BY_SHAPE: dict[str, Kind] = {
-    **dict.fromkeys(["stadium", "pill", "terminal", "person"], "external_actors"),
-    **dict.fromkeys(["cyl", "cylinder", "database", "db", "datastore", "data-store"], "data_stores"),
-    **dict.fromkeys(["h-cyl", "horizontal-cylinder", "das", "lin-cyl", "lined-cylinder"], "data_stores"),
-    **dict.fromkeys(["disk", "bow-rect", "bow-tie-rectangle", "stored-data"], "data_stores"),
-}
-_BY_CLASS: dict[str, Kind] = {
-    **dict.fromkeys(["process", "component"], "components"),
-    **dict.fromkeys(["actor", "external", "external-entity", "user", "person"], "external_actors"),
-    **dict.fromkeys(["store", "datastore", "data-store", "database", "db", "storage"], "data_stores"),
-}
-_BY_LAST_WORD: dict[str, Kind] = {
-    **dict.fromkeys(["user", "customer", "visitor", "admin", "administrator", "operator"], "external_actors"),
-    **dict.fromkeys(["developer", "engineer", "employee", "analyst", "attacker"], "external_actors"),
-    **dict.fromkeys(["database", "db", "store", "datastore", "storage", "bucket", "cache"], "data_stores"),
-    **dict.fromkeys(["mongodb", "dynamodb", "mysql", "postgres", "postgresql", "redis"], "data_stores"),
-}
 _DOUBTS = {
     "none": "has no arrowhead, and was read from the first to the second",
     "backward": "has a head only at its start, and was read from the second to the first",
@@ -65,14 +60,16 @@ class _Reader:
     def __init__(self, chart: Flowchart) -> None:
         self.chart = chart
         self.sketch = Sketch("Mermaid", label_text(chart.title))
-        self.nodes: dict[str, Node] = {}
-        self.zones: dict[str, Zone] = {}
-        self.legend, self.is_ours = self._find_legend()
+        self.nodes: dict[str, SketchNode] = {}
+        self.zones: dict[str, SketchZone] = {}
+        legend, self.is_ours = self._find_legend()
         self.sketch.marks_llms = self.is_ours
+        # The ids of what is drawn but is no part of the system.
+        self.apart = legend | (set() if self.is_ours else self._find_notes(legend))
         self._add_nodes()
         self._add_zones()
         for link in chart.links:
-            if link.heads != "invisible" and not self.legend & {link.source, link.target}:
+            if link.heads != "invisible" and not self.apart & {link.source, link.target}:
                 self._add_flows(link)
 
     def _find_legend(self) -> tuple[set[str], bool]:
@@ -90,52 +87,87 @@ class _Reader:
                 return held, title == KEY_TITLE
         return set(), False
 
+    def _find_notes(self, legend: set[str]) -> set[str]:
+        """The ids of notes, and of subgraphs that hold nothing else."""
+        chart = self.chart
+        with_arrows = {
+            end for link in chart.links if link.heads not in ("none", "invisible") for end in link[:2]
+        }
+        notes = set()
+        for key, vertex in chart.vertices.items():
+            is_vertex = key not in legend and key not in chart.subgraphs
+            if is_vertex and is_note(key, vertex, has_arrows=key in with_arrows):
+                notes.add(key)
+                arrows = ", and its arrows" if key in with_arrows else ""
+                self.sketch.dropped(f"The note {quote(label_text(vertex.label or key))}{arrows}.")
+        in_use = {outer for key, outer in chart.parents.items() if key not in notes}
+        return notes | ({chart.parents[key] for key in notes if key in chart.parents} - in_use)
+
     def _add_nodes(self) -> None:
         """A subgraph that holds nothing but has links is drawn as a box with arrows: a node."""
         chart, filled = self.chart, set(self.chart.parents.values())
-        originals: dict[Node, str] = {}
-        unmarked = []
+        captions: dict[SketchNode, Caption] = {}
         for key, vertex in chart.vertices.items():
-            if key in self.legend or key in filled:
+            if key in self.apart or key in filled:
                 continue
             written = chart.subgraphs[key].title if key in chart.subgraphs else vertex.label
-            name, original = node_captions(key if written is None else written)
-            kind, llm = _marked_kind(vertex), "llm" in map(normalise, vertex.classes)
-            node = self.nodes[key] = self.sketch.add_node(Node(name, kind or "components", key, llm))
+            caption = caption_of(key if written is None else written)
+            kind, llm = marked_kind(vertex) or "components", "llm" in map(normalise, vertex.classes)
+            node = self.nodes[key] = self.sketch.add_node(SketchNode(caption.whole, kind, key, llm))
             self.sketch.marks_llms |= llm
-            if original:
-                originals[node] = original
-            if not kind:
-                unmarked.append(node)
-        self._link_replicas(originals)
+            captions[node] = caption
+        self._link_replicas({node: each.original for node, each in captions.items() if each.original})
         if not self.is_ours:
-            self._guess_kinds(unmarked)
+            self._part_subtitles(captions)
+            self._guess_kinds(captions)
 
-    def _link_replicas(self, originals: dict[Node, str]) -> None:
+    def _link_replicas(self, originals: dict[SketchNode, str]) -> None:
+        named = defaultdict(list)
+        for node in sorted(self.sketch.nodes, key=originals.__contains__):
+            named[node.name].append(node)
         for node, name in originals.items():
-            namesakes = [other for other in self.sketch.nodes if other.name == name and other is not node]
-            node.replica_of = min(namesakes, key=originals.__contains__, default=None)
+            node.replica_of = next((other for other in named[name] if other is not node), None)
             if not node.replica_of:
                 self.sketch.dropped(
                     f"That {quote(node.name)} is a replica of {quote(name)}, which is no node."
                 )
 
-    def _guess_kinds(self, unmarked: list[Node]) -> None:
-        """Names decide a kind only where the author marks no node as that kind."""
-        for kind, what in (("external_actors", "external actors"), ("data_stores", "data stores")):
-            if marked := [node for node in self.sketch.nodes if node.kind == kind]:
-                self.sketch.guessed(f"By shape or class, these are {what}: {names(marked)}.")
-            elif named := [node for node in unmarked if _named_kind(node) == kind]:
-                for node in named:
-                    node.kind = _named_kind(node)
-                self.sketch.guessed(f"By name, these are {what}: {names(named)}.")
-        if others := [node for node in unmarked if node.kind == "components"]:
+    def _guess_kinds(self, captions: dict[SketchNode, Caption]) -> None:
+        titles = {
+            key: without_pictographs(label_text(each.title)) for key, each in self.chart.subgraphs.items()
+        }
+        found: dict[tuple[Kind, Clue], list[SketchNode]] = defaultdict(list)
+        for key, node in self.nodes.items():
+            name = without_pictographs(f"{captions[node].title} ({captions[node].subtitle})")
+            frames = (titles[outer] for outer in self.chart.around(key))
+            if guess := likely_kind(self.chart.vertices[key], name, frames):
+                node.kind = guess[0]
+                found[guess].append(node)
+        for (kind, clue), nodes in found.items():
+            if kind != "components":
+                self.sketch.guessed(f"By {clue}, these are {kind.replace('_', ' ')}: {names(nodes)}.")
+        if others := [node for node in self.sketch.nodes if node.kind == "components"]:
             self.sketch.guessed(f"With nothing to say otherwise, these are components: {names(others)}.")
+
+    def _part_subtitles(self, captions: dict[SketchNode, Caption]) -> None:
+        """A title or a subtitle that two nodes share names neither of them."""
+        parts = {
+            node: (without_pictographs(each.title), without_pictographs(each.subtitle).strip("()[]«» "))
+            for node, each in captions.items()
+        }
+        uses = Counter(normalise(text) for texts in parts.values() for text in texts)
+        for node, (title, subtitle) in parts.items():
+            node.name = whole = without_pictographs(node.name)
+            if normalise(title) and normalise(subtitle) and uses[normalise(title)] == 1:
+                node.name = title
+                node.aliases = [whole, subtitle] if uses[normalise(subtitle)] == 1 else [whole]
+        if parted := [node for node in parts if node.aliases]:
+            self.sketch.guessed(f"These have a subtitle, which became an alias: {names(parted)}.")
 
     def _add_zones(self) -> None:
         for key, each in self.chart.subgraphs.items():
-            if key not in self.legend and key not in self.nodes:
-                self.zones[key] = self.sketch.add_zone(Zone(label_text(each.title), own_id=each.id))
+            if key not in self.apart and key not in self.nodes:
+                self.zones[key] = self.sketch.add_zone(SketchZone(label_text(each.title), own_id=each.id))
         for key, zone in self.zones.items():
             zone.inside = self.zones.get(self.chart.parents.get(key, ""))
         for key, node in self.nodes.items():
@@ -154,24 +186,17 @@ class _Reader:
                 f"{' and '.join(quote(box.name) for box in boxes)}."
             )
         for source, target in product(sources, targets):
+            if link.runs_on:
+                self.sketch.guessed(
+                    f"The text {quote(label_text(link.label))} runs over a line's end, and was read as the "
+                    f"label between {both(source, target)}."
+                )
             if doubt := _DOUBTS.get(link.heads):
                 self.sketch.guessed(f"The link between {both(source, target)} {doubt}.")
             ends = (target, source) if link.heads == "backward" else (source, target)
             self.sketch.add_flow(*ends, label_text(link.label), both_ways=link.heads == "both")
 
-    def _ends(self, key: str) -> list[Node]:
+    def _ends(self, key: str) -> list[SketchNode]:
         if key in self.nodes:
             return [self.nodes[key]]
         return [node for node in self.sketch.nodes if node in self.zones[key].nodes]
-
-
-def _marked_kind(vertex: Vertex) -> Kind | None:
-    """A cylinder is a store whatever its class; other shapes are less telling than a class."""
-    by_shape = _BY_SHAPE.get(vertex.shape)
-    by_class = next(filter(None, (_BY_CLASS.get(normalise(name)) for name in vertex.classes)), None)
-    return by_shape if by_shape == "data_stores" else by_class or by_shape
-
-
-def _named_kind(node: Node) -> Kind:
-    last_word = normalise(node.name.partition("(")[0]).rpartition("-")[2]
-    return _BY_LAST_WORD.get(last_word) or _BY_LAST_WORD.get(last_word.removesuffix("s"), "components")

@@ -1,64 +1,64 @@
 """Reading a prediction as its model wrote it."""
 
+import re
 from typing import Any
 
 from tmgrade.dialects.pack.view import Document
 from tmgrade.errors import LimitError, UnreadableDocumentError
-from tmgrade.jsonio.parsing import CutOffError, TrailingTextError, parse
-from tmgrade.jsonio.unwrap import opens_with_its_document, unwrap
+from tmgrade.jsonio.replies import Answer, answer_in
 from tmgrade.limits import DEFAULT_LIMITS, Limits
-from tmgrade.text.encoding import GZIP_MAGIC, decode, inflate, to_utf8, too_large
+from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import CLASSES
 
 _KINDS = {list: "a list", str: "a string", bool: "true or false", type(None): "null"}
+_SECTIONS = {"chain_meta", "inventory", "threats"}
+# A step of the pack's chain, named at the start of a line under any markup.
+_STEP = re.compile(r"^[^\w\n\"|]{0,12}(?:(?:Step )?\d+\W{1,6})?(P-[a-z]+(?:-[a-z]+){0,4})\b", re.MULTILINE)
+_EXPORT_STEP = "P-export-json"
 
 
 def read_document(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Document:
     """The one JSON object in `data`, or `UnreadableDocumentError`."""
-    value, wrapper = _value_in(_plain(data, limits), limits)
-    if isinstance(value, str):
-        value, wrapper = _decoded_again(value, limits), "a JSON string"
-    if not isinstance(value, dict):
-        raise UnreadableDocumentError(f"The JSON is {_KINDS.get(type(value), 'a number')}, not an object.")
-    document = Document(value, unwrapped_from=wrapper)
+    return document_in(answer_in(data, limits), limits)
+
+
+def document_in(answer: Answer, limits: Limits = DEFAULT_LIMITS) -> Document:
+    answer = without_wrapper_key(chain_export(answer).as_json(limits))
+    if not isinstance(answer.value, dict):
+        kind = _KINDS.get(type(answer.value), "a number")
+        raise UnreadableDocumentError(f"The JSON is {kind}, not an object.")
+    document = Document(answer.value, unwrapped_from=answer.unwrapped_from)
     _check_items(document, limits)
     return document
 
 
-def read_json(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Any:
-    """Any JSON value, in any Unicode encoding. For files that people write: nothing is unwrapped."""
-    return parse(_plain(data, limits), limits)
+def chain_export(answer: Answer) -> Answer:
+    """The `P-export-json` section of a run of the whole chain. Any other answer stays as it is."""
+    text = answer.text
+    if text is None or _EXPORT_STEP not in text:
+        return answer
+    steps = list(_STEP.finditer(text))
+    ends = [*(step.start() for step in steps[1:]), len(text)]
+    exports = [
+        (step.end(), end)
+        for step, end in zip(steps, ends, strict=False)
+        if step[1] == _EXPORT_STEP and text.find("{", step.end(), end) >= 0
+    ]
+    if len(exports) != 1:
+        return answer
+    start, end = exports[0]
+    section = "\n" * text.count("\n", 0, start) + text[start:end]
+    return Answer(text=section, wrappers=(*answer.wrappers, f"the {_EXPORT_STEP} section of a chain run"))
 
 
-def _plain(data: bytes, limits: Limits) -> bytes:
-    if len(data) > limits.max_body_bytes:
-        raise too_large(limits.max_body_bytes)
-    if data.startswith(GZIP_MAGIC):
-        data = inflate(data, limits.max_body_bytes)
-    data = to_utf8(data)
-    if not data or data.isspace():
-        raise UnreadableDocumentError("The input is empty.")
-    return data
-
-
-def _value_in(data: bytes, limits: Limits) -> tuple[Any, str | None]:
-    try:
-        return parse(data, limits), None
-    except (CutOffError, LimitError):
-        raise
-    except UnreadableDocumentError as error:
-        text = decode(data)
-        if opens_with_its_document(text) and not isinstance(error, TrailingTextError):
-            raise
-        return unwrap(text, limits), "surrounding text"
-
-
-def _decoded_again(text: str, limits: Limits) -> Any:
-    try:
-        return _value_in(_plain(text.encode(), limits), limits)[0]
-    except UnreadableDocumentError as error:
-        detail = f"The input is a JSON string, and its text cannot be read. {error.detail}"
-        raise type(error)(detail, **error.extra) from None
+def without_wrapper_key(answer: Answer) -> Answer:
+    """The document under an object's only key. Any other answer stays as it is."""
+    value: Any = answer.value
+    if type(value) is dict and len(value) == 1:
+        [(key, inner)] = value.items()
+        if key not in _SECTIONS and type(inner) is dict and inner.keys() & _SECTIONS:
+            return Answer(inner, wrappers=(*answer.wrappers, f"the key {quote(key)}"))
+    return answer
 
 
 def _check_items(document: Document, limits: Limits) -> None:

@@ -1,7 +1,8 @@
 """Where a prediction breaks its JSON Schema.
 
 jsonschema-rs gives every verdict. Its own error list is built all at once and holds whole values, so
-this module instead walks down the parts that it refuses, and stops early in a flood of faults.
+this module instead walks down the parts that it refuses, and stops early in a flood of violations.
+What the walk cannot explain, jsonschema does.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,16 +13,20 @@ import jsonschema_rs
 
 from tmgrade import bundled
 from tmgrade.dialects.pack.view import Document, per_document
+from tmgrade.jsonio.validation import explain
 
-# Beyond this many faults, each list shows only its first bad item.
-MOST_FAULTS = 5_000
+# Beyond this many violations, each list shows only its first bad item.
+MOST_VIOLATIONS = 5_000
 _LIMITS = ("type", "enum", "const", "pattern", "minLength", "minimum", "maximum")
 _LIST_LIMITS = ("minItems", "maxItems", "uniqueItems")
+_CONDITION = {"if", "then", "description"}
+# The keyword of a violation that the walk cannot name. Its value is jsonschema's explanation.
+OTHER = "other"
 
 Schema = dict[str, Any]
 
 
-class Fault(NamedTuple):
+class Violation(NamedTuple):
     """`value` breaks `schema[keyword]`. `because` describes the condition under which that applies."""
 
     pointer: str
@@ -69,23 +74,31 @@ class _Part:
 
 class _Walk:
     def __init__(self) -> None:
-        self.faults: dict[str, Fault] = {}
+        self.violations: dict[str, Violation] = {}
 
     def enter(self, part: _Part, value: Any, pointer: str, because: str = "") -> None:
-        """Record the faults of a value that `part` refuses. The first fault at a pointer stands."""
-        if "then" in part.schema:
+        """Record why `part` refuses a value, which it does. The first violation at a pointer stands."""
+        if part.schema.keys() == _CONDITION:
             self.enter(part.then, value, pointer, part.schema["description"])
             return
-        for keyword, accepts in part.limits.items():
-            if not accepts(value):
-                self.faults.setdefault(pointer, Fault(pointer, keyword, part.schema, value, because))
+        found = [
+            Violation(pointer, keyword, part.schema, value, because)
+            for keyword, accepts in part.limits.items()
+            if not accepts(value)
+        ]
         if type(value) is dict:
-            for key in part.schema.get("required", ()):
-                if key not in value:
-                    at = f"{pointer}/{key}"
-                    self.faults.setdefault(at, Fault(at, "required", part.schema, None, because))
+            absent = (key for key in part.schema.get("required", ()) if key not in value)
+            found += [Violation(f"{pointer}/{key}", "required", part.schema, None, because) for key in absent]
+        for violation in found:
+            self.violations.setdefault(violation.pointer, violation)
+        explained = bool(found) or pointer in self.violations
         for inner, item, at in self._refused(part, value, pointer):
             self.enter(inner, item, at, because)
+            explained = True
+        if not explained:
+            fault = explain(part.schema, value, most=1)[0]
+            at = pointer + fault.pointer
+            self.violations.setdefault(at, Violation(at, OTHER, part.schema, fault.message, because))
 
     def _refused(self, part: _Part, value: Any, pointer: str) -> Iterator[tuple[_Part, Any, str]]:
         if type(value) is dict:
@@ -96,9 +109,9 @@ class _Walk:
             for index, accepted in enumerate(map(part.items.accepts, value)):
                 if not accepted:
                     yield part.items, value[index], f"{pointer}/{index}"
-                    if len(self.faults) >= MOST_FAULTS:
+                    if len(self.violations) >= MOST_VIOLATIONS:
                         break
-        if pointer not in self.faults:
+        if pointer not in self.violations:
             yield from ((inner, value, pointer) for inner in part.all_of if not inner.accepts(value))
 
 
@@ -127,10 +140,10 @@ def _root() -> _Part:
 
 
 @per_document
-def schema_faults(doc: Document) -> list[Fault]:
-    """Each fault at a pointer of its own. An absent key has the pointer that it should have."""
+def violations(doc: Document) -> list[Violation]:
+    """Each violation at a pointer of its own. An absent key has the pointer that it should have."""
     if _whole()(doc.raw):
         return []
     walk = _Walk()
     walk.enter(_root(), doc.raw, "")
-    return list(walk.faults.values())
+    return list(walk.violations.values())

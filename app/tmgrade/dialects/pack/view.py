@@ -5,9 +5,11 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from tmgrade.jsonio.paths import Columns, cells
-from tmgrade.jsonio.view import Keys, Node
-from tmgrade.text.phrasing import normalise
-from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS, PHANTOM_B, STRIDE
+from tmgrade.jsonio.view import JsonObject, JsonRoot, Keys
+from tmgrade.model.ids import unique_ids
+from tmgrade.model.inventory import Inventory
+from tmgrade.text.keys import normalise
+from tmgrade.vocabulary import FLOWS, PHANTOM_B, STRIDE
 
 T = TypeVar("T")
 
@@ -15,31 +17,10 @@ T = TypeVar("T")
 _PADDED_AT = (("stride", "STRIDE", STRIDE, 5), ("phantom_b", "PHANTOM-B", PHANTOM_B, 6))
 
 
-class Entry(Node):
-    """A node, flow or boundary of the inventory. `field` is its class."""
-
-    __slots__ = ("id", "id_key", "name", "name_key")
-
-    def __init__(self, raw: Any, parent: Node, field: str, index: int | None = None) -> None:
-        super().__init__(raw, parent, field, index)
-        self.id = self.text("id")
-        self.name = self.text("label" if field == FLOWS else "name")
-        self.id_key = self.keys[self.id]
-        self.name_key = self.keys[self.name]
-
-
-class Inventory(Node):
-    def __init__(self, raw: Any, parent: Node, field: str, index: int | None = None) -> None:
-        super().__init__(raw, parent, field, index)
-        holder = Node(raw, parent, field, index)  # not `self`, which would make a cycle
-        self.entries = {name: Entry.all_in(holder, name) for name in ELEMENT_CLASSES}
-        self.ids = {entry.id_key for entries in self.entries.values() for entry in entries} - {""}
-
-
-class Threat(Node):
+class PackThreat(JsonObject):
     __slots__ = ("id", "referent")
 
-    def __init__(self, raw: Any, parent: Node, field: str, index: int | None = None) -> None:
+    def __init__(self, raw: Any, parent: JsonObject, field: str, index: int | None = None) -> None:
         super().__init__(raw, parent, field, index)
         self.id = self.text("id")
         self.referent = self.key("diagram_referent")
@@ -50,30 +31,17 @@ class Threat(Node):
         return "".join([letter for letter in alphabet if letter in listed]) if listed else ""
 
 
-class _Root(Node):
-    def __init__(self, raw: dict[str, Any], keys: Keys) -> None:
-        self.raw = raw
-        self.keys = keys
-
-    @property
-    def pointer(self) -> str:
-        return ""
-
-    def place(self, field: str = "") -> str:
-        return f"/{field}" if field else ""
-
-
-class Document(_Root):
+class Document(JsonRoot):
     """A whole prediction. `unwrapped_from` says what it had to be taken out of, if anything."""
 
     def __init__(self, raw: dict[str, Any], unwrapped_from: str | None = None) -> None:
         super().__init__(raw, Keys())
         # The parent of every cached part. With no cycle, a large document is freed as soon as it is graded.
-        self._root = _Root(raw, self.keys)
+        self._root = JsonRoot(raw, self.keys)
         self.unwrapped_from = unwrapped_from
         self.columns = Columns({"": [raw]})
         self.derived: dict[object, Any] = {}
-        self._nodes: dict[str, list[Node]] = {}
+        self._nodes: dict[str, list[JsonObject]] = {}
 
     def value(self, path: str) -> Any:
         """The first value at a path, or None."""
@@ -94,19 +62,21 @@ class Document(_Root):
         """The pointer and text of each string at a path."""
         return (cell for cell in cells(self.raw, path) if type(cell[1]) is str)
 
-    def nodes(self, path: str) -> list[Node]:
+    def nodes(self, path: str) -> list[JsonObject]:
         """The objects at a path. What is no object is left out."""
         if path not in self._nodes:
             self._nodes[path] = self._find_nodes(path) if self.columns[path] else []
         return self._nodes[path]
 
-    def _find_nodes(self, path: str) -> list[Node]:
+    def _find_nodes(self, path: str) -> list[JsonObject]:
         above, _, field = path.removesuffix("/*").rpartition("/")
         parents = self.nodes(above) if above else [self._root]
         if not path.endswith("*"):
-            return [Node(raw, each, field) for each in parents if type(raw := each.raw.get(field)) is dict]
+            return [
+                JsonObject(raw, each, field) for each in parents if type(raw := each.raw.get(field)) is dict
+            ]
         return [
-            Node(raw, each, field, index)
+            JsonObject(raw, each, field, index)
             for each in parents
             for index, raw in enumerate(each.items(field))
             if type(raw) is dict
@@ -128,11 +98,17 @@ class Document(_Root):
         return Inventory(self.raw.get("inventory"), self._root, "inventory")
 
     @cached_property
-    def threats(self) -> list[Threat]:
-        return Threat.all_in(self._root, "threats")
+    def threats(self) -> list[PackThreat]:
+        return PackThreat.all_in(self._root, "threats")
 
     @cached_property
-    def stride_rows(self) -> list[Node]:
+    def threat_ids(self) -> list[str]:
+        """One for each threat, so that none escapes review. Stored answers name threats by these."""
+        written = [threat.id for threat in self.threats]
+        return unique_ids(written, [self.keys[each] for each in written], "threat-")
+
+    @cached_property
+    def stride_rows(self) -> list[JsonObject]:
         """The rows behind `stride_pairs`, in the same order."""
         rows = self.nodes("/stride_considerations/*")
         return [row for row in rows if type(row.raw.get("element_id")) is type(row.raw.get("letter")) is str]
@@ -159,10 +135,15 @@ class Document(_Root):
         ]
 
     @cached_property
-    def padding(self) -> dict[Threat, str]:
+    def flow_ends(self) -> dict[str, set[str]]:
+        """The normalised ends of each flow, by its normalised id."""
+        return {flow.id_key: {flow.key("from"), flow.key("to")} for flow in self.inventory.entries[FLOWS]}
+
+    @cached_property
+    def padding(self) -> dict[PackThreat, str]:
         """The threats that add nothing, each with the reason."""
-        found: dict[Threat, str] = {}
-        first_with: dict[str, Threat] = {}
+        found: dict[PackThreat, str] = {}
+        first_with: dict[str, PackThreat] = {}
         for threat in self.threats:
             scenario = normalise(threat.text("scenario"))
             first = first_with.setdefault(scenario, threat)

@@ -1,9 +1,9 @@
-"""A draft gold inventory from a Mermaid flowchart, a Threat Dragon model or a TM-BOM file.
+"""Draft gold from a diagram or a threat model that a team already has.
 
-Each format has a reader that fills a `Sketch`; `build_draft` turns any sketch into an inventory.
+`files` finds a sketch and a threat model in a file, `known` links the threats to the inventory, and
+`drafting` puts the two together.
 """
 
-from tmgrade.diagrams.readers.draft import Draft
-from tmgrade.gold.importing.files import import_gold
+from tmgrade.gold.importing.drafting import Draft, import_gold
 
 __all__ = ["Draft", "import_gold"]

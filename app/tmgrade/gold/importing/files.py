@@ -1,84 +1,173 @@
-"""Telling which format a file is in, and refusing the others."""
+"""Finding a diagram and threats in a file, whatever its format."""
 
 import re
-import unicodedata
-from os import PathLike
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tmgrade.diagrams.readers.draft import Draft, build_draft
+from tmgrade.diagrams.readers.draft import blank_ids
+from tmgrade.diagrams.readers.flowchart import is_flowchart
 from tmgrade.diagrams.readers.mermaid import read_mermaid
-from tmgrade.diagrams.readers.sketch import Sketch, UnimportableError, pick
-from tmgrade.diagrams.readers.threat_dragon import read_threat_dragon
-from tmgrade.diagrams.readers.tm_bom import read_tm_bom
-from tmgrade.document import Document, read_json
-from tmgrade.errors import TmgradeError
-from tmgrade.gold.loading import parse_gold
+from tmgrade.diagrams.readers.otm import is_otm, read_otm
+from tmgrade.diagrams.readers.sketch import Note, Part, Sketch, UnimportableError, pick
+from tmgrade.diagrams.readers.threat_designer import is_threat_designer, read_threat_designer
+from tmgrade.diagrams.readers.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
+from tmgrade.diagrams.readers.tm_bom import is_tm_bom, read_tm_bom
+from tmgrade.dialects.registry import DIALECTS, read_model
+from tmgrade.dialects.tools.collector import OF_THE_INVENTORY
+from tmgrade.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.gold.importing.listed import sketch_of
+from tmgrade.gold.loading import INVENTORY_FILE
+from tmgrade.jsonio.reading import read_json
+from tmgrade.jsonio.replies import answer_in
+from tmgrade.jsonio.view import JsonObject, JsonRoot
 from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.text.encoding import decode, to_utf8, too_large
+from tmgrade.model.threats import ThreatModel
+from tmgrade.text.encoding import GZIP_MAGIC, UNICODE_OR_WINDOWS, as_bytes, decode, inflate, too_large
 from tmgrade.text.escaping import one_line
+from tmgrade.text.sheets import ZIP_MAGIC
 
-_READABLE = "Import reads a Mermaid flowchart, an OWASP Threat Dragon v2 model or a TM-BOM file."
-_BINARY = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF", b"PK\x03\x04", b"\x1f\x8b")
-_JSON = re.compile(r'\s*(\{|/[/*]|\[\s*[\[\]{"\d])')
-_LONGEST_SYSTEM_ID = 60
+_READABLE = "Import reads a Mermaid flowchart, or a threat model in any dialect."
+_STARTS_AS_JSON = re.compile(r"\s*(\{|/[/*])")
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF")
+_WORKBOOKS = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
+_DRAWING_TOOLS: dict[Callable[[JsonObject], bool], Callable[[JsonObject], Sketch]] = {
+    is_threat_dragon: read_threat_dragon,
+    is_otm: read_otm,
+    is_threat_designer: read_threat_designer,
+    is_tm_bom: read_tm_bom,
+}
 
 
-def import_gold(
-    path: str | PathLike[str], *, system_id: str | None = None, diagram: int | None = None
-) -> Draft:
-    """A draft inventory that is valid gold. `diagram` picks one of a file's diagrams, counting from 1."""
-    file = Path(path)
-    # Every system's folder has a diagram.mmd, so there the folder's name says more.
-    stem = one_line(file.absolute().parent.name if file.stem == "diagram" else file.stem)
+@dataclass
+class Contents:
+    """What one file holds. `referents` are the parts of the sketch, by the ids that the threats link to."""
+
+    file: Path
+    model: ThreatModel = field(default_factory=lambda: ThreatModel(""))
+    sketch: Sketch = field(default_factory=lambda: Sketch(""))
+    referents: dict[str, Part] = field(default_factory=dict)
+    # An inventory that is gold already, and is taken as it is.
+    finished: dict[str, Any] | None = None
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def origin(self) -> str:
+        dialect = next((each.title for each in DIALECTS if each.name == self.model.dialect), "")
+        return f"{one_line(self.file.name)} ({dialect if self.model.threats else self.sketch.format})"
+
+
+def read_contents(file: Path, diagram: int | None) -> Contents:
+    with naming(file):
+        data = _read(file)
+        text = "" if data.startswith(_WORKBOOKS) else _text(data)
+        if is_flowchart(text):
+            return Contents(file, sketch=read_mermaid(text, diagram) or Sketch(""))
+        root = _json_object(data)
+        if "threats" not in root.raw and (
+            "llm_components" in root.raw or (root.raw and file.name == INVENTORY_FILE)
+        ):
+            return Contents(file, finished=root.raw)
+        for recognises, read_sketch in _DRAWING_TOOLS.items():
+            if recognises(root):
+                return _from_tool(file, root, read_sketch, diagram)
+        return _from_text(file, data, "" if root.raw else text, diagram)
+
+
+def read_threats(file: Path) -> Contents:
+    """Only the threats of a file, which must have some."""
+    with naming(file):
+        contents = _with_model(file, read_model(_read(file)))
+        if not contents.model.threats:
+            raise UnimportableError("It has no threats.")
+        return contents
+
+
+@contextmanager
+def naming(file: Path) -> Iterator[None]:
+    """Turns what goes wrong into a refusal that names the file."""
     try:
-        sketch = _read(file, diagram)
-        draft = build_draft(
-            sketch,
-            system_id=system_id or _slug(sketch.title) or _slug(stem) or "imported-system",
-            system_name=sketch.title or stem or "Imported system",
-            source=one_line(file.name),
-        )
+        yield
     except OSError as error:
         raise UnimportableError(f"{file}: {error.strerror}.") from None
     except TmgradeError as error:
         raise UnimportableError(f"{file}: {error.detail}", **error.extra) from None
-    parse_gold(draft.inventory)
-    return draft
 
 
-def _read(file: Path, diagram: int | None) -> Sketch:
+def _read(file: Path) -> bytes:
     most = DEFAULT_LIMITS.max_body_bytes
     with file.open("rb") as stream:
         data = stream.read(most + 1)
     if len(data) > most:
         raise too_large(most)
-    if data.startswith(_BINARY):
-        raise UnimportableError(f"This is a picture or an archive, not text. {_READABLE}")
-    text = re.sub(r"\r\n?", "\n", decode(to_utf8(data))).removesuffix("\x1a")
+    if data.startswith(_PICTURES):
+        raise UnimportableError(f"This is a picture, not text. {_READABLE}")
+    return inflate(data, most) if data.startswith(GZIP_MAGIC) else data
+
+
+def _text(data: bytes) -> str:
+    text = re.sub(r"\r\n?", "\n", decode(data, UNICODE_OR_WINDOWS)).removesuffix("\x1a")
     if not text.strip():
         raise UnimportableError("The file is empty.")
-    if _JSON.match(text):
-        return _read_model(read_json(data), diagram)
-    if sketch := read_mermaid(text, diagram):
-        return sketch
-    if text.lstrip().startswith("```json"):
-        raise UnimportableError("The JSON is inside a Markdown code fence. Remove the ``` lines.")
-    raise UnimportableError(f"No flowchart or JSON model starts here. {_READABLE}")
+    return text
 
 
-def _read_model(value: Any, diagram: int | None) -> Sketch:
-    model = Document(value if isinstance(value, dict) else {})
-    if "diagrams" in model.child("detail").raw:
-        return read_threat_dragon(model, diagram)
-    if "llm_components" in model.raw or "inventory" in model.raw:
-        raise UnimportableError(f"This is a gold inventory or a prediction already. {_READABLE}")
-    nodes = [node for key in ("components", "actors", "data_stores") for node in model.rows(key)]
-    if "trust_zones" in model.raw or any("symbolic_name" in node.raw for node in nodes):
-        return read_tm_bom(pick([model], 1 if diagram is None else diagram))
-    raise UnimportableError(f"This JSON has neither detail.diagrams nor trust_zones. {_READABLE}")
+def _json_object(data: bytes) -> JsonObject:
+    """The object that a file is, however it is wrapped, or an empty one. The dialects say what is wrong."""
+    try:
+        value = answer_in(data, DEFAULT_LIMITS, UNICODE_OR_WINDOWS).value
+    except UnreadableDocumentError:
+        value = None
+    return JsonRoot(value if isinstance(value, dict) else {})
 
 
-def _slug(text: str) -> str:
-    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return "-".join(re.findall(r"[a-z0-9]+", unaccented.casefold()))[:_LONGEST_SYSTEM_ID].rstrip("-")
+def _from_tool(
+    file: Path, root: JsonObject, read_sketch: Callable[[JsonObject], Sketch], diagram: int | None
+) -> Contents:
+    if diagram is not None:
+        root = JsonRoot(only_diagram(root, diagram)) if is_threat_dragon(root) else pick([root], diagram)
+    contents = _with_model(file, read_model(as_bytes(root.raw)))
+    contents.sketch = read_sketch(root)
+    contents.referents = {name: part for part, name in blank_ids(contents.sketch).items()}
+    return contents
+
+
+def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Contents:
+    """A document may have threats, a flowchart or both. A fault in one does not cost the other."""
+    contents, unread = Contents(file), None
+    try:
+        contents = _with_model(file, read_model(data))
+    except UnreadableDocumentError as error:
+        unread = error
+    if contents.model.inventory.ids:
+        contents.sketch = pick([sketch_of(contents.model.inventory)], diagram or 1)
+        contents.referents = contents.sketch.parts
+        return contents
+    try:
+        contents.sketch = read_mermaid(text, diagram) or contents.sketch
+    except UnimportableError as error:
+        if diagram is not None or not contents.model.threats:
+            raise
+        contents.notes.append(Note("dropped", f"The diagram. {error.detail}"))
+    if unread and not contents.sketch.nodes:
+        if _STARTS_AS_JSON.match(text):
+            read_json(data)  # whose refusal says where the syntax is wrong
+        raise UnimportableError(f"{unread.detail} {_READABLE}", **unread.extra)
+    if contents.model.threats and contents.sketch.nodes:
+        contents.sketch.guessed(
+            "The flowchart shows the system, and not something else such as an attack tree."
+        )
+    if unread:
+        contents.notes.append(Note("left", f"Only the flowchart was imported. {unread.detail}"))
+    return contents
+
+
+def _with_model(file: Path, model: ThreatModel) -> Contents:
+    notes = [
+        Note("dropped" if kind == "unread" else "left", message)
+        for kind, message in model.remarks
+        if kind != "unwrapped" and not message.startswith(OF_THE_INVENTORY)
+    ]
+    return Contents(file, model, notes=notes)

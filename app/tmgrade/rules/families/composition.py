@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.rules.families.phases import status
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import ELEMENTS, PATHS, partition_faults, spelled, unknown
-from tmgrade.text.phrasing import listing
+from tmgrade.text.phrasing import listing, quote
+
+family = PackFamily("composition", __doc__)
 
 _COVERAGE = "/composition_coverage"
 _PATH = f"{_COVERAGE}/expected_paths/*"
 _CONSIDERED = f"{_COVERAGE}/considered_paths/*"
 _REMAINING = f"{_COVERAGE}/remaining_paths/*"
-ROW_PATHS = "/composition_considerations/*/path_id"
+_ROW = "/composition_considerations/*"
+ROW_PATHS = f"{_ROW}/path_id"
 
 
-@rule("unknown-path-referent", ERROR, over=[_PATH], needs=ELEMENTS.paths)
+@family.rule("unknown-path-referent", ERROR, over=[_PATH], needs=ELEMENTS.paths)
 def unknown_path_referent(doc: Document) -> Iterator[Hit]:
     """A composition path runs through something that the inventory does not list.
 
@@ -25,7 +28,7 @@ def unknown_path_referent(doc: Document) -> Iterator[Hit]:
     return unknown(doc, ELEMENTS, f"{_PATH}/referents/*")
 
 
-@rule(
+@family.rule(
     "composition-partition",
     ERROR,
     over=[_PATH, _CONSIDERED, _REMAINING],
@@ -40,7 +43,7 @@ def composition_partition(doc: Document) -> Iterator[Hit]:
     return partition_faults(doc, _COVERAGE, PATHS.paths[0], "paths")
 
 
-@rule("unknown-path", ERROR, over=[ROW_PATHS], needs=PATHS.paths)
+@family.rule("unknown-path", ERROR, over=[ROW_PATHS], needs=PATHS.paths)
 def unknown_path(doc: Document) -> Iterator[Hit]:
     """A composition row is about a path that is not declared.
 
@@ -50,7 +53,7 @@ def unknown_path(doc: Document) -> Iterator[Hit]:
     return unknown(doc, PATHS, ROW_PATHS)
 
 
-@rule(
+@family.rule(
     "composition-not-complete",
     ERROR,
     when=lambda doc: status(doc, "composition") == "complete",
@@ -69,7 +72,7 @@ def composition_not_complete(doc: Document) -> Iterator[Hit]:
         yield Hit(f"{_COVERAGE}/remaining_paths", f"Composition says complete, but {remaining} remains.")
 
 
-@rule(
+@family.rule(
     "path-without-row",
     WARNING,
     over=[_CONSIDERED],
@@ -84,3 +87,54 @@ def path_without_row(doc: Document) -> Iterator[Hit]:
     """
     if bare := doc.key_set(_CONSIDERED) - doc.key_set(ROW_PATHS):
         yield Hit(f"{_COVERAGE}/considered_paths", f"No row is about {spelled(doc, _CONSIDERED, bare)}.")
+
+
+@family.rule(
+    "row-off-path",
+    WARNING,
+    over=[ROW_PATHS],
+    needs=[*PATHS.paths, f"{_PATH}/referents/*"],
+    after=["unknown-row-referent", "unknown-path-referent", "unknown-path", "repeated-id"],
+)
+def row_off_path(doc: Document) -> Iterator[Hit]:
+    """A composition row names an element that is not on the path that the row is about.
+
+    Why: The path then counts as considered on the strength of a row about something else.
+    Fix: Use the path's own referents, or add the element to the path.
+    """
+    if _rows_copy_their_paths(doc):
+        return
+    paths = {path.key("id"): path.texts("referents") for path in doc.nodes(_PATH)}
+    reaches: dict[str, set[str]] = {}
+    for row in doc.nodes(_ROW):
+        path, named = row.key("path_id"), row.texts("referents")
+        if path not in paths:
+            continue
+        if path not in reaches:
+            reaches[path] = _reach(doc, paths[path])
+        for field, texts in (("referents", named), ("diagram_referent", [row.text("diagram_referent")])):
+            if off := listing(text for text in texts if text and not _is_on(doc, text, reaches[path])):
+                yield Hit(row.place(field), f"The path {quote(row.text('path_id'))} does not hold {off}.")
+                break
+
+
+def _rows_copy_their_paths(doc: Document) -> bool:
+    """A quick yes for the usual document, which has one row for each path, in order."""
+    columns = doc.columns
+    named, on = columns[f"{_ROW}/referents"], columns[f"{_ROW}/diagram_referent"]
+    return (
+        columns[ROW_PATHS] == columns[PATHS.paths[0]]
+        and named == columns[f"{_PATH}/referents"]
+        and all(type(each) is list and referent in each for referent, each in zip(on, named, strict=False))
+    )
+
+
+def _reach(doc: Document, referents: list[str]) -> set[str]:
+    """A path's referents, and the ends of those that are flows."""
+    keys = {doc.keys[text] for text in referents}
+    return keys.union(*(doc.flow_ends.get(key, ()) for key in keys))
+
+
+def _is_on(doc: Document, text: str, reach: set[str]) -> bool:
+    key = doc.keys[text]
+    return key in reach or doc.flow_ends.get(key, {key}) <= reach

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
-from tmgrade.rules.model import ERROR, Hit, rule
+from tmgrade.dialects.pack import Document
+from tmgrade.rules.model import ERROR, Hit, PackFamily
 from tmgrade.rules.references import CLAIMS, ELEMENTS, MEMBERS, unknown
 from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import BOUNDARIES
+
+family = PackFamily("context", __doc__)
 
 _SUPPLIED = tuple(
     f"/review_context/{name}/*"
@@ -24,7 +26,7 @@ def _any_text(doc: Document, path: str) -> bool:
     return any(map(str.strip, doc.strings(path)))
 
 
-@rule("unidentified-representation", ERROR, over=["/representation"])
+@family.rule("unidentified-representation", ERROR, over=["/representation"])
 def unidentified_representation(doc: Document) -> Iterator[Hit]:
     """`representation` has neither a version nor a source id.
 
@@ -36,7 +38,7 @@ def unidentified_representation(doc: Document) -> Iterator[Hit]:
         yield Hit("/representation/version", "The representation has neither a version nor a source_id.")
 
 
-@rule("unattributed-context", ERROR, over=_SUPPLIED)
+@family.rule("unattributed-context", ERROR, over=_SUPPLIED)
 def unattributed_context(doc: Document) -> Iterator[Hit]:
     """A critical asset, prohibited outcome or constraint cites no evidence.
 
@@ -49,7 +51,7 @@ def unattributed_context(doc: Document) -> Iterator[Hit]:
                 yield Hit(item.place("evidence_refs"), f"{quote(item.text('id'))} cites no evidence.")
 
 
-@rule("unknown-claim", ERROR, over=_CLAIM_REFERENCES, needs=CLAIMS.paths)
+@family.rule("unknown-claim", ERROR, over=_CLAIM_REFERENCES, needs=CLAIMS.paths)
 def unknown_claim(doc: Document) -> Iterator[Hit]:
     """The review context cites evidence that is not in its `claim_evidence`.
 
@@ -59,7 +61,7 @@ def unknown_claim(doc: Document) -> Iterator[Hit]:
     return unknown(doc, CLAIMS, *_CLAIM_REFERENCES)
 
 
-@rule("unknown-asset-referent", ERROR, over=[_ASSET_REFERENTS], needs=ELEMENTS.paths)
+@family.rule("unknown-asset-referent", ERROR, over=[_ASSET_REFERENTS], needs=ELEMENTS.paths)
 def unknown_asset_referent(doc: Document) -> Iterator[Hit]:
     """A critical asset is placed on something that the inventory does not list.
 
@@ -69,7 +71,7 @@ def unknown_asset_referent(doc: Document) -> Iterator[Hit]:
     return unknown(doc, ELEMENTS, _ASSET_REFERENTS)
 
 
-@rule("missing-claim-boundary", ERROR, needs=["/claim_boundary/does_not_claim/*"])
+@family.rule("missing-claim-boundary", ERROR, needs=["/claim_boundary/does_not_claim/*"])
 def missing_claim_boundary(doc: Document) -> Iterator[Hit]:
     """`claim_boundary` is absent, or its `does_not_claim` or `box` is empty.
 
@@ -84,7 +86,7 @@ def missing_claim_boundary(doc: Document) -> Iterator[Hit]:
         yield Hit(f"/claim_boundary/{empty[0]}", f"The claim boundary says nothing in {' or '.join(empty)}.")
 
 
-@rule("missing-adversary", ERROR)
+@family.rule("missing-adversary", ERROR)
 def missing_adversary(doc: Document) -> Iterator[Hit]:
     """There is no `adversary`, or it has no positions for the threats and zones to use.
 
@@ -97,7 +99,7 @@ def missing_adversary(doc: Document) -> Iterator[Hit]:
         yield Hit("/adversary/positions", "The adversary has no positions.")
 
 
-@rule("missing-assumptions", ERROR, over=["/adversary"], needs=["/adversary/assumptions/*"])
+@family.rule("missing-assumptions", ERROR, over=["/adversary"], needs=["/adversary/assumptions/*"])
 def missing_assumptions(doc: Document) -> Iterator[Hit]:
     """`adversary.assumptions` is absent or empty.
 
@@ -108,7 +110,7 @@ def missing_assumptions(doc: Document) -> Iterator[Hit]:
         yield Hit("/adversary/assumptions", "The adversary has no assumptions.")
 
 
-@rule(
+@family.rule(
     "uncovered-zone",
     ERROR,
     over=["/inventory/trust_boundaries/*"],

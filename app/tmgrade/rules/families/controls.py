@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.dialects.pack import Document
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.prose import claims_deployed_absence
 from tmgrade.rules.references import ABSENCES, CLAIMS, ELEMENTS, EVIDENCE, ROWS, THREAT, unknown
 from tmgrade.text.phrasing import quote
 
+family = PackFamily("controls", __doc__)
+
 # Reading prose is slow, so only so many observations are read.
 MOST_OBSERVATIONS = 2_000
 _CONTROL = "/existing_controls/*"
+_SHOWS_NO_COVER = ("badge_only", "unknown")
 _ABSENCE = "/control_absences/*"
 _THREAT_EVIDENCE = f"{THREAT}/evidence_refs/*"
 _EVIDENCE = (_THREAT_EVIDENCE, *(f"{rows}/evidence_refs/*" for rows in ROWS))
@@ -20,7 +23,7 @@ _SOURCE_EVIDENCE = (
 )
 
 
-@rule("missing-existing-controls", ERROR, needs=["/none_drawn"])
+@family.rule("missing-existing-controls", ERROR, needs=["/none_drawn"])
 def missing_existing_controls(doc: Document) -> Iterator[Hit]:
     """`existing_controls` is absent, or is empty without `none_drawn`.
 
@@ -33,19 +36,19 @@ def missing_existing_controls(doc: Document) -> Iterator[Hit]:
         yield Hit("/existing_controls", "No controls are listed, yet none_drawn is not true.")
 
 
-@rule("control-covers-nothing", ERROR, over=[_CONTROL])
+@family.rule("control-covers-nothing", ERROR, over=[_CONTROL])
 def control_covers_nothing(doc: Document) -> Iterator[Hit]:
     """An existing control gives a basis for its coverage, but no `coverage_referents`.
 
     Why: A control counts only for the elements that the diagram shows it protecting.
-    Fix: List those elements, or set `coverage_basis` to `unknown`.
+    Fix: List those elements, or set `coverage_basis` to `badge_only` or `unknown`.
     """
     for control in doc.nodes(_CONTROL):
-        if not control.items("coverage_referents") and control.text("coverage_basis") != "unknown":
+        if not control.items("coverage_referents") and control.text("coverage_basis") not in _SHOWS_NO_COVER:
             yield Hit(control.place("coverage_referents"), f"{quote(control.text('id'))} covers nothing.")
 
 
-@rule("unknown-control-referent", ERROR, over=[_CONTROL, _ABSENCE], needs=ELEMENTS.paths)
+@family.rule("unknown-control-referent", ERROR, over=[_CONTROL, _ABSENCE], needs=ELEMENTS.paths)
 def unknown_control_referent(doc: Document) -> Iterator[Hit]:
     """An existing control or a control absence names something that the inventory does not list.
 
@@ -56,7 +59,7 @@ def unknown_control_referent(doc: Document) -> Iterator[Hit]:
     return unknown(doc, ELEMENTS, *paths, f"{_ABSENCE}/expected_referent")
 
 
-@rule("absence-overclaims", WARNING, over=[_ABSENCE])
+@family.rule("absence-overclaims", WARNING, over=[_ABSENCE])
 def absence_overclaims(doc: Document) -> Iterator[Hit]:
     """An observation says that the deployed system lacks a control.
 
@@ -68,7 +71,7 @@ def absence_overclaims(doc: Document) -> Iterator[Hit]:
             yield Hit(absence.place("observation"), f"{quote(clause)} speaks of the system, not the diagram.")
 
 
-@rule("unknown-evidence", ERROR, over=_EVIDENCE + _SOURCE_EVIDENCE, needs=EVIDENCE.paths)
+@family.rule("unknown-evidence", ERROR, over=_EVIDENCE + _SOURCE_EVIDENCE, needs=EVIDENCE.paths)
 def unknown_evidence(doc: Document) -> Iterator[Hit]:
     """A threat or row cites evidence that is neither a control absence nor a claim.
 
@@ -85,7 +88,7 @@ def unknown_evidence(doc: Document) -> Iterator[Hit]:
                     yield ids.miss(pointer, text)
 
 
-@rule("claim-as-threat-evidence", WARNING, over=[_THREAT_EVIDENCE], needs=EVIDENCE.paths)
+@family.rule("claim-as-threat-evidence", WARNING, over=[_THREAT_EVIDENCE], needs=EVIDENCE.paths)
 def claim_as_threat_evidence(doc: Document) -> Iterator[Hit]:
     """A threat's evidence is a claim and not a control absence.
 

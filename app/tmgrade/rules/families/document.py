@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from tmgrade.dialects.pack.schema import schema_faults
-from tmgrade.document import Document
-from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
+from tmgrade.dialects.pack import Document
+from tmgrade.dialects.pack.schema import violations
+from tmgrade.gold import Gold
+from tmgrade.rules.model import ERROR, WARNING, Context, Hit, PackFamily
+from tmgrade.text.keys import normalise
 from tmgrade.text.phrasing import listing, quote
-from tmgrade.vocabulary import FORMATS
+from tmgrade.vocabulary import DIAGRAM_FORMATS
+
+family = PackFamily("document", __doc__)
 
 VERSION = "/chain_meta/prompt_pack_version"
 _OLDER = re.compile(r"v?[0-2](\.|$)")
@@ -18,7 +22,7 @@ def from_older_pack(doc: Document) -> bool:
     return type(version) in (str, int, float) and _OLDER.match(str(version)) is not None
 
 
-@rule("unreadable-document", ERROR)
+@family.rule("unreadable-document", ERROR)
 def unreadable_document(doc: Document) -> list[Hit]:
     """The input holds no single JSON object.
 
@@ -29,7 +33,7 @@ def unreadable_document(doc: Document) -> list[Hit]:
     return []
 
 
-@rule("prompt-pack-version", ERROR)
+@family.rule("prompt-pack-version", ERROR)
 def prompt_pack_version(doc: Document) -> Iterator[Hit]:
     """The document does not say that prompt pack 3.0 wrote it.
 
@@ -38,7 +42,7 @@ def prompt_pack_version(doc: Document) -> Iterator[Hit]:
     """
     version = doc.value(VERSION)
     if from_older_pack(doc):
-        absent = [fault.pointer[1:] for fault in schema_faults(doc) if fault.keyword == "required"]
+        absent = [violation.pointer[1:] for violation in violations(doc) if violation.keyword == "required"]
         sections = listing(each for each in absent if "/" not in each)
         message = f"The document is from the older prompt pack {quote(str(version))}, not 3.0."
         yield Hit(VERSION, f"{message} That is why it lacks {sections}." if sections else message)
@@ -49,9 +53,9 @@ def prompt_pack_version(doc: Document) -> Iterator[Hit]:
         yield Hit(VERSION, f"The prompt pack version is {stated}; it must be '3.0'.")
 
 
-@rule("unwrapped-document", WARNING)
+@family.rule("unwrapped-document", WARNING)
 def unwrapped_document(doc: Document) -> Iterator[Hit]:
-    """The JSON had to be taken out of a code fence, prose, reasoning or a JSON string.
+    """The JSON had to be taken out of a fence, prose, reasoning, a provider's envelope or another wrapper.
 
     Why: The scores are the same, but a stricter reader further down the pipeline would refuse it.
     Fix: Have the model write the JSON object and nothing else.
@@ -60,7 +64,7 @@ def unwrapped_document(doc: Document) -> Iterator[Hit]:
         yield Hit("", f"The document was taken out of {doc.unwrapped_from}.")
 
 
-@rule("no-gold", WARNING)
+@family.rule_given("no-gold", WARNING)
 def no_gold(doc: Document, context: Context) -> Iterator[Hit]:
     """No gold system was found for the document.
 
@@ -71,7 +75,24 @@ def no_gold(doc: Document, context: Context) -> Iterator[Hit]:
         yield Hit("/system_name", "No gold system was found, so the inventory is not scored.")
 
 
-@rule("format-mismatch", WARNING, over=["/representation/kind"])
+@family.rule_given("system-mismatch", WARNING, when=lambda doc: doc.key("system_id"), needs_gold=True)
+def system_mismatch(doc: Document, context: Context) -> Iterator[Hit]:
+    """The document's `system_id` names another system than the gold that it was graded against.
+
+    Why: An answer that is filed under the wrong system scores badly, and the model gets the blame.
+    Fix: File the prediction under the system that the model was shown, or correct its `system_id`.
+    """
+    return other_system(doc.text("system_id"), context.gold)
+
+
+def other_system(named: str, gold: Gold) -> Iterator[Hit]:
+    if normalise(named) not in ("", normalise(gold.system_id), normalise(gold.system_name)):
+        yield Hit(
+            "/system_id", f"The document is about {quote(named)}, but the gold is {quote(gold.system_id)}."
+        )
+
+
+@family.rule_given("format-mismatch", WARNING, over=["/representation/kind"])
 def format_mismatch(doc: Document, context: Context) -> Iterator[Hit]:
     """`representation.kind` is not the format that the prediction was filed under.
 
@@ -79,5 +100,5 @@ def format_mismatch(doc: Document, context: Context) -> Iterator[Hit]:
     Fix: File the prediction under the format that the model was shown, and have it report that format.
     """
     kind = doc.value("/representation/kind")
-    if context.format and kind in FORMATS and kind != context.format:
+    if context.format in DIAGRAM_FORMATS and kind in DIAGRAM_FORMATS and kind != context.format:
         yield Hit("/representation/kind", f"The document says {kind}, but its slot is {context.format}.")

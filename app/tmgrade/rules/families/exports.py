@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.errors import TmgradeError
 from tmgrade.exports.diagram import drawable_flows, referents
 from tmgrade.exports.drawing import THREAT_ID, Drawing, alias_pairs
 from tmgrade.exports.reading import Table, with_plain_newlines
 from tmgrade.exports.table import COLUMNS, DOCUMENT_COLUMNS, threat_rows
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Family, Hit
 from tmgrade.text.escaping import spreadsheet_text
 from tmgrade.text.phrasing import listing, plural, quote, snippet
 from tmgrade.vocabulary import FLOWS
+
+# What each is given depends on the kind of export.
+family = Family[Document, Any]("exports", __doc__)
 
 # The prompt pack does not say how these are spelled, so only whether they are filled is compared.
 _FREE_FORM = frozenset(
@@ -26,7 +29,7 @@ _FREE_FORM = frozenset(
 )
 
 
-@rule("export-unreadable", ERROR)
+@family.rule_given("export-unreadable", ERROR)
 def export_unreadable(doc: Document, refusal: TmgradeError) -> Iterator[Hit]:
     """An export is not the text, JSON, CSV or Mermaid flowchart that its kind calls for.
 
@@ -36,7 +39,7 @@ def export_unreadable(doc: Document, refusal: TmgradeError) -> Iterator[Hit]:
     yield Hit("", f"The export cannot be read. {refusal.detail}")
 
 
-@rule("export-md-differs", ERROR)
+@family.rule_given("export-md-differs", ERROR)
 def export_md_differs(doc: Document, text: str) -> Iterator[Hit]:
     """The Markdown export is not the stored `report.markdown`, apart from line endings.
 
@@ -67,7 +70,7 @@ def _contrast(given: str, due: str) -> str:
     return f"has {quote(given[start:])} where the document has {quote(due[start:])}"
 
 
-@rule("export-json-differs", ERROR)
+@family.rule_given("export-json-differs", ERROR)
 def export_json_differs(doc: Document, value: dict[str, Any]) -> Iterator[Hit]:
     """The JSON export is not the stored document, apart from layout and the order of keys.
 
@@ -100,7 +103,7 @@ def _differences(given: Any, due: Any, pointer: str) -> Iterator[Hit]:
         yield Hit(pointer, "The export has another value here.")
 
 
-@rule("export-csv-header", ERROR)
+@family.rule_given("export-csv-header", ERROR)
 def export_csv_header(doc: Document, table: Table) -> Iterator[Hit]:
     """The CSV's header is not the prompt pack's columns in their order.
 
@@ -135,7 +138,7 @@ def _fits(table: Table, cells: list[str]) -> bool:
     return len(cells) >= len(table.header) and not any(cells[len(table.header) :])
 
 
-@rule("export-csv-rows", ERROR)
+@family.rule_given("export-csv-rows", ERROR)
 def export_csv_rows(doc: Document, table: Table) -> Iterator[Hit]:
     """The CSV does not have exactly one whole row for each threat.
 
@@ -159,7 +162,7 @@ def export_csv_rows(doc: Document, table: Table) -> Iterator[Hit]:
                 yield Hit("/threats", f"Row {number}, {quote(threat_id)}, is a repeat or is no threat's.")
 
 
-@rule("export-csv-cell", ERROR)
+@family.rule_given("export-csv-cell", ERROR)
 def export_csv_cell(doc: Document, table: Table) -> Iterator[Hit]:
     """A CSV cell differs from the document, or is filled for a track that did not run.
 
@@ -190,7 +193,7 @@ def _agrees(column: str, cell: str, due: str) -> bool:
     return cell.split() in (due.split(), spreadsheet_text(due).split())
 
 
-@rule("export-csv-formula", WARNING)
+@family.rule_given("export-csv-formula", WARNING)
 def export_csv_formula(doc: Document, table: Table) -> Iterator[Hit]:
     """A CSV cell starts with `=`, `+`, `-` or `@`.
 
@@ -203,7 +206,7 @@ def export_csv_formula(doc: Document, table: Table) -> Iterator[Hit]:
                 yield Hit("", f"In row {number}, {snippet(column)} would run as a formula: {quote(cell)}.")
 
 
-@rule("export-diagram-inventory", ERROR)
+@family.rule_given("export-diagram-inventory", ERROR)
 def export_diagram_inventory(doc: Document, drawing: Drawing) -> Iterator[Hit]:
     """The Mermaid export leaves out a node, flow or boundary, or has an arrow that is no flow.
 
@@ -224,7 +227,7 @@ def export_diagram_inventory(doc: Document, drawing: Drawing) -> Iterator[Hit]:
         yield Hit("/inventory/data_flows", f"The arrow from {start} to {end} is no flow of the inventory.")
 
 
-@rule("export-diagram-threats", ERROR)
+@family.rule_given("export-diagram-threats", ERROR)
 def export_diagram_threats(doc: Document, drawing: Drawing) -> Iterator[Hit]:
     """The Mermaid export does not show a threat's id on its referent, or shows an id that is no threat's.
 

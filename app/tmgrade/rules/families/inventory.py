@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tmgrade.dialects.pack.view import Entry
-from tmgrade.document import Document
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.dialects.pack import Document
+from tmgrade.model.inventory import Entry
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import (
     ELEMENTS,
     EVIDENCE,
@@ -16,6 +16,8 @@ from tmgrade.rules.references import (
     unknown,
 )
 from tmgrade.text.phrasing import quote
+
+family = PackFamily("inventory", __doc__)
 
 _LLM_COMPONENTS = "/inventory/llm_components/*"
 _ENDS = ("/inventory/data_flows/*/from", "/inventory/data_flows/*/to")
@@ -30,7 +32,7 @@ _ID_LISTS = (
 )
 
 
-@rule("repeated-id", ERROR, over=_ID_LISTS)
+@family.rule("repeated-id", ERROR, over=_ID_LISTS)
 def repeated_id(doc: Document) -> Iterator[Hit]:
     """One list of elements, positions, controls, absences, claims or paths has the same id twice.
 
@@ -41,7 +43,7 @@ def repeated_id(doc: Document) -> Iterator[Hit]:
         yield from repeated(doc, path)
 
 
-@rule("id-in-two-lists", WARNING, over=ELEMENTS.paths)
+@family.rule("id-in-two-lists", WARNING, over=ELEMENTS.paths)
 def id_in_two_lists(doc: Document) -> Iterator[Hit]:
     """Two lists of the inventory share an id.
 
@@ -56,7 +58,7 @@ def id_in_two_lists(doc: Document) -> Iterator[Hit]:
                 yield Hit(entry.place("id"), f"{quote(entry.id)} is also an id in {other.field}.")
 
 
-@rule("unknown-flow-endpoint", ERROR, over=_ENDS, needs=NODES.paths)
+@family.rule("unknown-flow-endpoint", ERROR, over=_ENDS, needs=NODES.paths)
 def unknown_flow_endpoint(doc: Document) -> Iterator[Hit]:
     """A flow starts or ends at something that is no component, actor or store.
 
@@ -66,7 +68,7 @@ def unknown_flow_endpoint(doc: Document) -> Iterator[Hit]:
     return unknown(doc, NODES, *_ENDS)
 
 
-@rule("unknown-boundary-member", ERROR, over=[_CONTAINED], needs=MEMBERS.paths)
+@family.rule("unknown-boundary-member", ERROR, over=[_CONTAINED], needs=MEMBERS.paths)
 def unknown_boundary_member(doc: Document) -> Iterator[Hit]:
     """A boundary contains something that is no node or boundary.
 
@@ -76,7 +78,7 @@ def unknown_boundary_member(doc: Document) -> Iterator[Hit]:
     return unknown(doc, MEMBERS, _CONTAINED)
 
 
-@rule("unknown-llm-component", ERROR, over=[_LLM_COMPONENTS, "/llm_subset/*"], needs=NODES.paths)
+@family.rule("unknown-llm-component", ERROR, over=[_LLM_COMPONENTS, "/llm_subset/*"], needs=NODES.paths)
 def unknown_llm_component(doc: Document) -> Iterator[Hit]:
     """An entry of `llm_components` or `llm_subset` is no node.
 

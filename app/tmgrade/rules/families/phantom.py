@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack import Document
 from tmgrade.dialects.pack.view import per_document
-from tmgrade.document import Document
 from tmgrade.rules.families.phases import status
-from tmgrade.rules.model import ERROR, Hit, rule
+from tmgrade.rules.model import ERROR, Hit, PackFamily
 from tmgrade.rules.references import NODES, spelled, unknown
 from tmgrade.text.phrasing import listing, quote
 from tmgrade.vocabulary import PHANTOM_B
+
+family = PackFamily("phantom", __doc__)
 
 SUBSET = "/llm_subset/*"
 _ROW = "/phantom_considerations/*"
@@ -28,7 +30,7 @@ def lacking_letters(doc: Document) -> dict[str, str]:
     }
 
 
-@rule("llm-subset-skipped", ERROR, over=["/inventory/llm_components/*"], needs=[SUBSET])
+@family.rule("llm-subset-skipped", ERROR, over=["/inventory/llm_components/*"], needs=[SUBSET])
 def llm_subset_skipped(doc: Document) -> Iterator[Hit]:
     """`llm_subset` is empty, though the document's own inventory lists LLM components.
 
@@ -39,7 +41,7 @@ def llm_subset_skipped(doc: Document) -> Iterator[Hit]:
         yield Hit("/llm_subset", f"The LLM subset is empty, but llm_components lists {listed}.")
 
 
-@rule("unknown-phantom-element", ERROR, over=_NAMED, needs=NODES.paths)
+@family.rule("unknown-phantom-element", ERROR, over=_NAMED, needs=NODES.paths)
 def unknown_phantom_element(doc: Document) -> Iterator[Hit]:
     """`phantom_coverage` names something that is no node.
 
@@ -49,7 +51,7 @@ def unknown_phantom_element(doc: Document) -> Iterator[Hit]:
     return unknown(doc, NODES, *_NAMED)
 
 
-@rule("phantom-letter", ERROR, over=[_ROW])
+@family.rule("phantom-letter", ERROR, over=[_ROW])
 def phantom_letter(doc: Document) -> Iterator[Hit]:
     """A PHANTOM-B row has a letter that belongs only to STRIDE.
 
@@ -62,7 +64,7 @@ def phantom_letter(doc: Document) -> Iterator[Hit]:
                 yield Hit(pointer, f"{quote(letter)} is no PHANTOM-B letter.")
 
 
-@rule(
+@family.rule(
     "phantom-not-complete",
     ERROR,
     when=lambda doc: status(doc, "phantom") == "complete",

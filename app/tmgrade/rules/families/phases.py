@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack import Document
 from tmgrade.dialects.pack.view import per_document
-from tmgrade.document import Document
-from tmgrade.jsonio.view import Node
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.jsonio.view import JsonObject
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import ELEMENTS, ROWS, spelled, unknown
 from tmgrade.text.phrasing import listing, plural, quote
+
+family = PackFamily("phases", __doc__)
 
 PHASES = ("traditional", "abuse", "operational")
 SOURCE_CLASSES = ("adversarial", "accidental", "structural", "environmental")
@@ -43,7 +45,7 @@ def excluded(doc: Document) -> dict[str, set[str]]:
     return found
 
 
-@rule("unknown-phase-referent", ERROR, over=_REFERENTS + _EXCLUSIONS, needs=ELEMENTS.paths)
+@family.rule("unknown-phase-referent", ERROR, over=_REFERENTS + _EXCLUSIONS, needs=ELEMENTS.paths)
 def unknown_phase_referent(doc: Document) -> Iterator[Hit]:
     """A phase expects, considers or excludes something that the inventory does not list.
 
@@ -59,7 +61,7 @@ def unknown_phase_referent(doc: Document) -> Iterator[Hit]:
                     yield ELEMENTS.of(doc).miss(pointer, text)
 
 
-@rule("unknown-row-referent", ERROR, over=ROWS, needs=ELEMENTS.paths)
+@family.rule("unknown-row-referent", ERROR, over=ROWS, needs=ELEMENTS.paths)
 def unknown_row_referent(doc: Document) -> Iterator[Hit]:
     """A consideration row of any phase names something that the inventory does not list.
 
@@ -69,7 +71,7 @@ def unknown_row_referent(doc: Document) -> Iterator[Hit]:
     return unknown(doc, ELEMENTS, *_ROW_REFERENTS)
 
 
-@rule("exclusion-without-reason", ERROR, over=_EXCLUSIONS)
+@family.rule("exclusion-without-reason", ERROR, over=_EXCLUSIONS)
 def exclusion_without_reason(doc: Document) -> Iterator[Hit]:
     """A phase excludes a referent and does not say why.
 
@@ -86,7 +88,7 @@ def exclusion_without_reason(doc: Document) -> Iterator[Hit]:
                 yield Hit(exclusion.place("reason"), message)
 
 
-@rule(
+@family.rule(
     "phase-not-complete",
     ERROR,
     when=lambda doc: any(status(doc, phase) == "complete" for phase in PHASES),
@@ -104,7 +106,7 @@ def phase_not_complete(doc: Document) -> Iterator[Hit]:
             yield from _unfinished(doc, phase, doc.child(coverage[1:]))
 
 
-def _unfinished(doc: Document, phase: str, coverage: Node) -> Iterator[Hit]:
+def _unfinished(doc: Document, phase: str, coverage: JsonObject) -> Iterator[Hit]:
     says = f"The {phase} phase says complete"
     path = f"/{phase}_coverage/expected_referents/*"
     expected = doc.key_set(path)
@@ -118,7 +120,7 @@ def _unfinished(doc: Document, phase: str, coverage: Node) -> Iterator[Hit]:
         yield Hit(coverage.place("gaps"), f"{says}, but it lists {plural(len(gaps), 'gap')}.")
 
 
-@rule("operational-phase-skipped", ERROR, over=["/review_context/continuity_safety_constraints/*"])
+@family.rule("operational-phase-skipped", ERROR, over=["/review_context/continuity_safety_constraints/*"])
 def operational_phase_skipped(doc: Document) -> Iterator[Hit]:
     """Operational coverage is absent or not applicable, though there are continuity or safety constraints.
 
@@ -132,7 +134,7 @@ def operational_phase_skipped(doc: Document) -> Iterator[Hit]:
         yield Hit("/operational_coverage/status", f"{stated}, so the operational phase applies.")
 
 
-@rule("abuse-phase-absent", WARNING, over=["/review_context/prohibited_outcomes/*"])
+@family.rule("abuse-phase-absent", WARNING, over=["/review_context/prohibited_outcomes/*"])
 def abuse_phase_absent(doc: Document) -> Iterator[Hit]:
     """There is no abuse coverage, though prohibited outcomes are supplied.
 
@@ -143,7 +145,7 @@ def abuse_phase_absent(doc: Document) -> Iterator[Hit]:
         yield Hit("/abuse_coverage", "Prohibited outcomes are supplied, but there is no abuse_coverage.")
 
 
-@rule("phase-without-rows", WARNING, over=_COVERAGE[1:])
+@family.rule("phase-without-rows", WARNING, over=_COVERAGE[1:])
 def phase_without_rows(doc: Document) -> Iterator[Hit]:
     """The abuse or operational phase says `complete`, and has no rows.
 
@@ -155,7 +157,7 @@ def phase_without_rows(doc: Document) -> Iterator[Hit]:
             yield Hit(f"/{phase}_considerations", f"The {phase} phase says complete, but it has no rows.")
 
 
-@rule(
+@family.rule(
     "missing-source-class",
     WARNING,
     over=[_OPERATIONAL_ROW],

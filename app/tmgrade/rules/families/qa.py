@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.gold.model import is_unknown
 from tmgrade.rules.families.phases import status
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import ELEMENTS, THREAT
 from tmgrade.text.phrasing import listing
 from tmgrade.vocabulary import FLOWS, NODE_CLASSES
+
+family = PackFamily("qa", __doc__)
 
 _PHASE_FLAGS = {
     "traditional": "traditional_phase_complete",
@@ -19,10 +21,11 @@ _PHASE_FLAGS = {
     "composition": "composition_complete",
     "layer": "srf_layer_coverage_complete",
 }
+_SOURCES_BOUND = "/qa/source_refs_bound"
 _FLAG_FOR = {"complete": True, "incomplete": False, "not_applicable": None}
 
 
-@rule(
+@family.rule(
     "qa-phase-flag",
     ERROR,
     over=["/qa"],
@@ -95,7 +98,7 @@ _CLAIMS = {
 }
 
 
-@rule(
+@family.rule(
     "qa-false-claim",
     WARNING,
     over=["/qa"],
@@ -112,3 +115,14 @@ def qa_false_claim(doc: Document) -> Iterator[Hit]:
     for name, disproof in _CLAIMS.items():
         if qa.get(name) is True and (fact := disproof(doc)):
             yield Hit(f"/qa/{name}", f"{name} is true, but {fact}.")
+
+
+@family.rule("sources-not-bound", WARNING, over=[_SOURCES_BOUND], after=["unknown-source", "catalog-version"])
+def sources_not_bound(doc: Document) -> Iterator[Hit]:
+    """`qa.source_refs_bound` is false.
+
+    Why: The document itself says that some reference does not lead to a source that the run was given.
+    Fix: Bind each external reference to the manifest or drop it, and then set the flag to true.
+    """
+    if doc.value(_SOURCES_BOUND) is False:
+        yield Hit(_SOURCES_BOUND, "The document says that its source references are not bound.")

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.gold.model import is_unknown
-from tmgrade.rules.model import ERROR, Hit, rule
-from tmgrade.rules.references import ELEMENTS, THREATS, unknown
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
+from tmgrade.rules.references import ELEMENTS, THREAT, THREATS, unknown
 from tmgrade.text.phrasing import quote
 from tmgrade.vocabulary import NODE_CLASSES
+
+family = PackFamily("replicas", __doc__)
 
 REPLICA = "/replica_coverage/*"
 REPLICA_OF = tuple(f"/inventory/{kind}/*/replica_of" for kind in NODE_CLASSES)
@@ -15,7 +17,7 @@ _PAIRS = (REPLICA, f"{REPLICA}/inherited_element_pairs/*")
 PAIR_IDS = tuple(f"{pair}/{side}_id" for pair in _PAIRS for side in ("representative", "replica"))
 
 
-@rule("unknown-replica", ERROR, over=[REPLICA, *REPLICA_OF], needs=ELEMENTS.paths)
+@family.rule("unknown-replica", ERROR, over=[REPLICA, *REPLICA_OF], needs=ELEMENTS.paths)
 def unknown_replica(doc: Document) -> Iterator[Hit]:
     """A replica or its representative is not in the inventory, or both are the same element.
 
@@ -35,7 +37,7 @@ def unknown_replica(doc: Document) -> Iterator[Hit]:
                 yield Hit(pair.place("replica_id"), f"{quote(pair.text('replica_id'))} is its own replica.")
 
 
-@rule("missing-divergence-threat", ERROR, over=[REPLICA], needs=THREATS.paths)
+@family.rule("missing-divergence-threat", ERROR, over=[REPLICA], needs=THREATS.paths)
 def missing_divergence_threat(doc: Document) -> Iterator[Hit]:
     """A replica's `divergence_threat_id` is null, or is no threat's id.
 
@@ -47,3 +49,25 @@ def missing_divergence_threat(doc: Document) -> Iterator[Hit]:
         if replica.raw.get("divergence_threat_id") is None:
             message = f"The replica {quote(replica.text('replica_id'))} names no divergence threat."
             yield Hit(replica.place("divergence_threat_id"), message)
+
+
+@family.rule(
+    "divergence-threat-elsewhere",
+    WARNING,
+    over=[f"{REPLICA}/divergence_threat_id"],
+    needs=[*PAIR_IDS, f"{THREAT}/diagram_referent"],
+    after=["unknown-referent", "unknown-flow-endpoint", "unknown-replica"],
+)
+def divergence_threat_elsewhere(doc: Document) -> Iterator[Hit]:
+    """A replica's divergence threat is not on the replica, on what inherits with it, or on one of its flows.
+
+    Why: Any threat's id would otherwise excuse a replica from STRIDE.
+    Fix: Name a threat whose `diagram_referent` is the replica.
+    """
+    referents = {threat.key("id"): threat.referent for threat in doc.threats}
+    for replica in doc.nodes(REPLICA):
+        copies = {pair.key("replica_id") for pair in (replica, *replica.rows("inherited_element_pairs"))}
+        referent = referents.get(replica.key("divergence_threat_id"))
+        if referent and copies.isdisjoint({referent, *doc.flow_ends.get(referent, ())}):
+            threat, name = (quote(replica.text(field)) for field in ("divergence_threat_id", "replica_id"))
+            yield Hit(replica.place("divergence_threat_id"), f"{threat} is not on the replica {name}.")

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from tmgrade.dialects.pack import Document
 from tmgrade.dialects.pack.markdown import Markdown
 from tmgrade.dialects.pack.view import per_document
-from tmgrade.document import Document
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import POSITIONS, THREATS
 from tmgrade.text.phrasing import listing, plural, quote
 from tmgrade.text.words import lacking
+
+family = PackFamily("report", __doc__)
 
 MARKDOWN = "/report/markdown"
 _PROJECTED = {
@@ -37,7 +39,7 @@ def _unmentioned(doc: Document) -> set[str]:
     return lacking(_markdown(doc).visible, ids.difference(_own_rows(doc)))
 
 
-@rule("missing-report", ERROR)
+@family.rule("missing-report", ERROR)
 def missing_report(doc: Document) -> Iterator[Hit]:
     """There is no `report.markdown`.
 
@@ -48,7 +50,9 @@ def missing_report(doc: Document) -> Iterator[Hit]:
         yield Hit(MARKDOWN, "There is no report.markdown.")
 
 
-@rule("report-omits-id", ERROR, over=[MARKDOWN], needs=tuple(_PROJECTED.values()), after=["missing-report"])
+@family.rule(
+    "report-omits-id", ERROR, over=[MARKDOWN], needs=tuple(_PROJECTED.values()), after=["missing-report"]
+)
 def report_omits_id(doc: Document) -> Iterator[Hit]:
     """The id of a threat, attacker position or existing control is nowhere in the report.
 
@@ -61,7 +65,7 @@ def report_omits_id(doc: Document) -> Iterator[Hit]:
                 yield Hit(MARKDOWN, f"The report leaves out {plural(len(ids), noun)}: {listing(ids)}.")
 
 
-@rule("threat-not-in-table", ERROR, over=THREATS.paths, after=["missing-report"])
+@family.rule("threat-not-in-table", ERROR, over=THREATS.paths, after=["missing-report"])
 def threat_not_in_table(doc: Document) -> Iterator[Hit]:
     """The report mentions a threat, but in no row of a table.
 
@@ -75,7 +79,7 @@ def threat_not_in_table(doc: Document) -> Iterator[Hit]:
             yield Hit(MARKDOWN, f"No table row of the report has {ids}.")
 
 
-@rule("ragged-table", ERROR, over=[MARKDOWN], after=["missing-report"])
+@family.rule("ragged-table", ERROR, over=[MARKDOWN], after=["missing-report"])
 def ragged_table(doc: Document) -> Iterator[Hit]:
     r"""A row of a table in the report has another number of columns than its header.
 
@@ -87,7 +91,7 @@ def ragged_table(doc: Document) -> Iterator[Hit]:
         yield Hit(MARKDOWN, f"Line {ragged.line} has {cells}, but its table's header has {ragged.columns}.")
 
 
-@rule("scattered-threats", WARNING, over=THREATS.paths, after=["missing-report", "repeated-threat-id"])
+@family.rule("scattered-threats", WARNING, over=THREATS.paths, after=["missing-report", "repeated-threat-id"])
 def scattered_threats(doc: Document) -> Iterator[Hit]:
     """The threats of one referent are not together in the report.
 
@@ -109,7 +113,7 @@ def scattered_threats(doc: Document) -> Iterator[Hit]:
         yield Hit(MARKDOWN, f"Other threats stand between those of {listing(dict.fromkeys(scattered))}.")
 
 
-@rule("self-signed", WARNING, over=_REVIEWERS)
+@family.rule("self-signed", WARNING, over=_REVIEWERS)
 def self_signed(doc: Document) -> Iterator[Hit]:
     """`report.reviewer` or `chain_meta.reviewer` is filled in.
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from tmgrade.dialects.pack.schema import Fault, schema_faults
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
+from tmgrade.dialects.pack.schema import OTHER, Violation, violations
 from tmgrade.jsonio.paths import path_of
 from tmgrade.rules.families.document import VERSION
-from tmgrade.rules.model import ERROR, Hit, rule
+from tmgrade.rules.model import ERROR, Hit, PackFamily
 from tmgrade.text.phrasing import listing, nearest, plural, quote, snippet
+
+family = PackFamily("schema", __doc__)
 
 _TYPES = {
     "object": "an object",
@@ -24,7 +26,7 @@ _TYPES = {
 }
 
 
-@rule("schema-missing-key", ERROR)
+@family.rule("schema-missing-key", ERROR)
 def schema_missing_key(doc: Document) -> Iterator[Hit]:
     """An object lacks a key that the schema requires.
 
@@ -32,54 +34,60 @@ def schema_missing_key(doc: Document) -> Iterator[Hit]:
     Fix: Write every required key, with an empty list or null where the schema allows one.
     """
     absent: dict[str, list[str]] = {}
-    for fault in _faults(doc):
-        if fault.keyword == "required" and not fault.because:
-            holder, _, key = fault.pointer.rpartition("/")
+    for violation in _reported(doc):
+        if violation.keyword == "required" and not violation.because:
+            holder, _, key = violation.pointer.rpartition("/")
             absent.setdefault(holder, []).append(key)
     for holder, keys in absent.items():
         yield Hit(f"{holder}/{keys[0]}", f"{_subject(holder)} lacks {listing(keys, most=16)}.")
 
 
-@rule("schema-wrong-type", ERROR)
+@family.rule("schema-wrong-type", ERROR)
 def schema_wrong_type(doc: Document) -> Iterator[Hit]:
     """A value is of another JSON type than the schema asks for.
 
     Why: It cannot be read, so the rules that need it are skipped and it earns no score.
     Fix: Write the type that the message names. Leave out an optional key that has no value.
     """
-    for fault in _faults(doc):
-        if fault.keyword == "type" and not fault.because:
-            yield Hit(fault.pointer, _in_words(fault), cause=("type", path_of(fault.pointer)))
+    for violation in _reported(doc):
+        if violation.keyword == "type" and not violation.because:
+            yield Hit(violation.pointer, _in_words(violation), cause=("type", path_of(violation.pointer)))
 
 
-@rule("schema-bad-value", ERROR)
+@family.rule("schema-bad-value", ERROR)
 def schema_bad_value(doc: Document) -> Iterator[Hit]:
     """A value is outside the schema's choices, pattern or range, or is empty or repeated.
 
     Why: Letters, action types, layers and parties are fixed lists, so that runs can be compared.
     Fix: Write a value that the message allows, and name the choices in the prompt.
     """
-    for fault in _faults(doc):
-        if fault.keyword not in ("required", "type") and not fault.because:
-            cause = (fault.keyword, path_of(fault.pointer))
-            yield Hit(fault.pointer, _in_words(fault), partial(_near_choice, fault), cause)
+    for violation in _reported(doc):
+        if violation.keyword not in ("required", "type") and not violation.because:
+            cause = (violation.keyword, path_of(violation.pointer))
+            yield Hit(violation.pointer, _in_words(violation), partial(_near_choice, violation), cause)
 
 
-@rule("schema-condition", ERROR)
+@family.rule("schema-condition", ERROR)
 def schema_condition(doc: Document) -> Iterator[Hit]:
     """One value calls for another, which is absent or says otherwise.
 
     Why: A profile, status or action type is a claim, and the schema names what must come with it.
     Fix: Supply what the message asks for, or withdraw the claim that calls for it.
     """
-    for fault in _faults(doc):
-        if fault.because:
-            yield Hit(fault.pointer, f"{_in_words(fault)} {fault.because}", cause=fault.because)
+    for violation in _reported(doc):
+        if violation.because:
+            yield Hit(
+                violation.pointer, f"{_in_words(violation)} {violation.because}", cause=violation.because
+            )
 
 
-def _faults(doc: Document) -> list[Fault]:
-    """All but the fault that `prompt-pack-version` reports."""
-    return [fault for fault in schema_faults(doc) if fault.pointer not in (VERSION, "/chain_meta")]
+def _reported(doc: Document) -> list[Violation]:
+    """All but the violation that `prompt-pack-version` reports."""
+    return [
+        each
+        for each in violations(doc)
+        if each.keyword == OTHER or each.pointer not in (VERSION, "/chain_meta")
+    ]
 
 
 def _subject(pointer: str) -> str:
@@ -87,13 +95,19 @@ def _subject(pointer: str) -> str:
     return path_of(pointer).replace("/*", "[]").replace("/", ".")[1:] or "The document"
 
 
-def _in_words(fault: Fault) -> str:
-    subject, value, limit = _subject(fault.pointer), fault.value, fault.schema.get(fault.keyword)
-    match fault.keyword:
+def _in_words(violation: Violation) -> str:
+    subject, value, limit = (
+        _subject(violation.pointer),
+        violation.value,
+        violation.schema.get(violation.keyword),
+    )
+    if violation.keyword == OTHER:
+        return f"{subject} does not fit the schema: {value}"
+    match violation.keyword:
         case "required":
             return f"{subject} is missing."
         case "pattern":
-            return f"{subject} is {_shown(value)}. {fault.schema['description']}"
+            return f"{subject} is {_shown(value)}. {violation.schema['description']}"
         case "minLength" | "minItems" if limit == 1:
             return f"{subject} is empty."
         case "minLength" | "minItems":
@@ -103,7 +117,7 @@ def _in_words(fault: Fault) -> str:
             return f"{subject} has {plural(len(value), 'item')}; it may have {limit}."
         case "uniqueItems":
             return f"{subject} lists an item twice."
-    return f"{subject} is {_shown(value)}; it must be {_allowed(fault.keyword, limit)}."
+    return f"{subject} is {_shown(value)}; it must be {_allowed(violation.keyword, limit)}."
 
 
 def _allowed(keyword: str, limit: Any) -> str:
@@ -127,9 +141,9 @@ def _shown(value: Any) -> str:
     return snippet(json.dumps(value))
 
 
-def _near_choice(fault: Fault) -> str:
-    if fault.keyword != "enum" or type(fault.value) is not str:
+def _near_choice(violation: Violation) -> str:
+    if violation.keyword != "enum" or type(violation.value) is not str:
         return ""
-    choices = {choice.lower(): choice for choice in fault.schema["enum"] if choice}
-    near = nearest(snippet(fault.value).lower(), list(choices))
+    choices = {choice.lower(): choice for choice in violation.schema["enum"] if choice}
+    near = nearest(snippet(violation.value).lower(), list(choices))
     return f"Did you mean {quote(choices[near[0]])}?" if near else ""

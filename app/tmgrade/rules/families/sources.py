@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.gold.model import is_unknown
-from tmgrade.jsonio.view import Node
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
-from tmgrade.rules.references import ELEMENTS, SOURCES, THREAT, unknown
+from tmgrade.jsonio.view import JsonObject
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
+from tmgrade.rules.references import CLAIMS, ELEMENTS, SOURCES, THREAT, unknown
 from tmgrade.text.phrasing import listing, quote
+from tmgrade.text.words import lacking
+
+family = PackFamily("sources", __doc__)
 
 REFERENCE = f"{THREAT}/external_refs/*"
 _ENTRY = "/source_manifest/entries/*"
+_SEVERITY_SOURCE = "/review_context/supplied_severity/source"
 _SOURCE_IDS = (
     f"{REFERENCE}/source_id",
     "/vertical_context/source_rows/*/source_id",
@@ -24,7 +28,7 @@ _SHA256 = re.compile(r"(?:sha-?256:)?[0-9a-f]{64}", re.IGNORECASE)
 _NO_VERSION = ("latest", "current", "any")
 
 
-def affected_cves(doc: Document) -> list[Node]:
+def affected_cves(doc: Document) -> list[JsonObject]:
     """The references that say a CVE or NVD entry affects the system."""
     return [
         reference
@@ -41,7 +45,7 @@ def _is_date(text: str) -> bool:
     return True
 
 
-@rule("manifest-value", WARNING, over=[_ENTRY])
+@family.rule("manifest-value", WARNING, over=[_ENTRY])
 def manifest_value(doc: Document) -> Iterator[Hit]:
     """A manifest entry's URL, retrieval date or content hash is not one.
 
@@ -58,7 +62,36 @@ def manifest_value(doc: Document) -> Iterator[Hit]:
                 yield Hit(entry.place(field), f"{quote(text)} is no {what}.")
 
 
-@rule("unknown-source", ERROR, over=_SOURCE_IDS, needs=SOURCES.paths)
+@family.rule("repeated-source", WARNING, over=[_ENTRY], needs=SOURCES.paths)
+def repeated_source(doc: Document) -> Iterator[Hit]:
+    """Two entries of the manifest have the same `source_id`.
+
+    Why: A reference to that id could mean either version or hash.
+    Fix: List each source once, and give a second edition an id of its own.
+    """
+    if len(SOURCES.of(doc).spelling) == len(doc.columns[_ENTRY]):
+        return
+    seen = set()
+    for entry in doc.nodes(_ENTRY):
+        if (key := entry.key("source_id")) in seen:
+            yield Hit(entry.place("source_id"), f"The manifest lists {quote(entry.text('source_id'))} again.")
+        seen.add(key)
+
+
+@family.rule("unsourced-severity", WARNING, over=[_SEVERITY_SOURCE], needs=[*CLAIMS.paths, *SOURCES.paths])
+def unsourced_severity(doc: Document) -> Iterator[Hit]:
+    """`supplied_severity.source` names neither a claim nor a source of the manifest.
+
+    Why: The model may only pass on a severity that it was given. One that cites nothing may be its own.
+    Fix: Cite an id from `review_context.claim_evidence` or the manifest, or set `supplied_severity` to null.
+    """
+    ids = {text for path in (*CLAIMS.paths, *SOURCES.paths) for text in doc.strings(path) if text.strip()}
+    for pointer, text in doc.cells(_SEVERITY_SOURCE):
+        if lacking(text, ids) == ids:
+            yield Hit(pointer, f"{quote(text)} names no claim and no source of the manifest.")
+
+
+@family.rule("unknown-source", ERROR, over=_SOURCE_IDS, needs=SOURCES.paths)
 def unknown_source(doc: Document) -> Iterator[Hit]:
     """An external reference, obligation or source row names a source that is not in the manifest.
 
@@ -68,7 +101,7 @@ def unknown_source(doc: Document) -> Iterator[Hit]:
     return unknown(doc, SOURCES, *_SOURCE_IDS)
 
 
-@rule("catalog-version", ERROR, over=[REFERENCE], needs=[f"{_ENTRY}/catalog_version"])
+@family.rule("catalog-version", ERROR, over=[REFERENCE], needs=[f"{_ENTRY}/catalog_version"])
 def catalog_version(doc: Document) -> Iterator[Hit]:
     """An external reference has another `catalog_version` than its source has in the manifest.
 
@@ -85,7 +118,7 @@ def catalog_version(doc: Document) -> Iterator[Hit]:
             yield Hit(reference.place("catalog_version"), message)
 
 
-@rule("unknown-affected-referent", ERROR, over=[REFERENCE], needs=ELEMENTS.paths)
+@family.rule("unknown-affected-referent", ERROR, over=[REFERENCE], needs=ELEMENTS.paths)
 def unknown_affected_referent(doc: Document) -> Iterator[Hit]:
     """An external reference applies to something that the inventory does not list.
 
@@ -96,7 +129,7 @@ def unknown_affected_referent(doc: Document) -> Iterator[Hit]:
     return unknown(doc, ELEMENTS, *paths)
 
 
-@rule("unsupported-mapping", ERROR, over=[REFERENCE])
+@family.rule("unsupported-mapping", ERROR, over=[REFERENCE])
 def unsupported_mapping(doc: Document) -> Iterator[Hit]:
     """An external reference that is `mapped` or `affected` names no referents or no evidence.
 
@@ -110,7 +143,7 @@ def unsupported_mapping(doc: Document) -> Iterator[Hit]:
                     yield Hit(reference.place(field), f"The reference is {status}, but {field} is empty.")
 
 
-@rule("cve-without-evidence", ERROR, when=affected_cves)
+@family.rule("cve-without-evidence", ERROR, when=affected_cves)
 def cve_without_evidence(doc: Document) -> Iterator[Hit]:
     """A CVE or NVD reference says `affected` without a known supplier, product and version.
 

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tmgrade.dialects.pack import Document
 from tmgrade.dialects.pack.view import per_document
-from tmgrade.document import Document
-from tmgrade.jsonio.view import Node
+from tmgrade.jsonio.view import JsonObject
 from tmgrade.rules.families.phases import excluded, status
 from tmgrade.rules.families.replicas import PAIR_IDS
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.references import ELEMENTS, NODES_AND_FLOWS, spelled, unknown
 from tmgrade.text.phrasing import listing, quote, snippet
 from tmgrade.vocabulary import ELEMENT_TYPE, TYPED_STRIDE
+
+family = PackFamily("stride", __doc__)
 
 _DECLARATION = "/stride_coverage/expected_considerations/*"
 _DECLARED_IDS = f"{_DECLARATION}/element_id"
@@ -41,8 +43,21 @@ def excused(doc: Document) -> set[str]:
 
 
 @per_document
-def _declarations(doc: Document) -> list[tuple[Node, str, list[str]]]:
+def _declarations(doc: Document) -> list[tuple[JsonObject, str, list[str]]]:
     return [(each, each.key("element_id"), each.texts("letters")) for each in doc.nodes(_DECLARATION)]
+
+
+@per_document
+def _inheriting(doc: Document) -> set[str]:
+    """The replicas whose representative is declared in full, so that their own rows are only divergences."""
+    if not doc.replica_pairs:
+        return set()
+    in_full = {
+        key
+        for declared, key, letters in _declarations(doc)
+        if set(letters) == set(TYPED_STRIDE.get(declared.text("element_type"), ""))
+    }
+    return {replica for representative, replica in doc.replica_pairs if representative in in_full} - in_full
 
 
 @per_document
@@ -50,7 +65,7 @@ def _declared_pairs(doc: Document) -> list[tuple[str, str]]:
     return [(key, letter) for _, key, letters in _declarations(doc) for letter in letters]
 
 
-@rule("unknown-stride-element", ERROR, over=[_DECLARED_IDS, *_LISTS], needs=ELEMENTS.paths)
+@family.rule("unknown-stride-element", ERROR, over=[_DECLARED_IDS, *_LISTS], needs=ELEMENTS.paths)
 def unknown_stride_element(doc: Document) -> Iterator[Hit]:
     """`stride_coverage` names something that is no node or flow.
 
@@ -60,12 +75,15 @@ def unknown_stride_element(doc: Document) -> Iterator[Hit]:
     return unknown(doc, NODES_AND_FLOWS, _DECLARED_IDS, *_LISTS)
 
 
-@rule("stride-letters", ERROR, over=[_DECLARATION], needs=[f"{_DECLARATION}/element_type", *_PAIRS[:2]])
+@family.rule(
+    "stride-letters", ERROR, over=[_DECLARATION], needs=[f"{_DECLARATION}/element_type", *_PAIRS[:2]]
+)
 def stride_letters(doc: Document) -> Iterator[Hit]:
     """An element is declared twice, or with another type or other letters than are due.
 
     Why: A process takes STRIDE, an actor SR, a store TRID and a flow TID. Declaring fewer hides work.
     Fix: Declare each element once, with the type of its inventory list and exactly that type's letters.
+    A replica may declare only the letters on which it diverges.
     """
     filed = {
         (each.id_key, name) for kind, name in ELEMENT_TYPE.items() for each in doc.inventory.entries[kind]
@@ -81,7 +99,7 @@ def stride_letters(doc: Document) -> Iterator[Hit]:
                 f"{_name(declared)} is declared as {element_type}, but the inventory makes it {types[0]}."
             )
             yield Hit(declared.place("element_type"), message)
-        elif set(letters) != set(due):
+        elif set(letters) != set(due) and not (key in _inheriting(doc) and set(letters) < set(due)):
             message = (
                 f"The letters {snippet(''.join(letters))} are declared; each {element_type} takes {due}."
             )
@@ -89,7 +107,7 @@ def stride_letters(doc: Document) -> Iterator[Hit]:
         seen.add(element)
 
 
-def _name(holder: Node) -> str:
+def _name(holder: JsonObject) -> str:
     return quote(holder.text("element_id"))
 
 
@@ -104,7 +122,7 @@ def _types(doc: Document) -> dict[str, list[str]]:
     return types
 
 
-@rule(
+@family.rule(
     "stride-rows",
     ERROR,
     over=[_DECLARATION, _ROW],
@@ -136,7 +154,7 @@ def stride_rows(doc: Document) -> Iterator[Hit]:
         yield Hit("/stride_considerations", f"Declared pairs have no row: {pairs}.")
 
 
-@rule(
+@family.rule(
     "stride-silent-remainder",
     ERROR,
     over=NODES_AND_FLOWS.paths,
@@ -159,7 +177,7 @@ def stride_silent_remainder(doc: Document) -> Iterator[Hit]:
         yield Hit("/stride_coverage/expected_considerations", f"STRIDE silently leaves out {names}.")
 
 
-@rule(
+@family.rule(
     "stride-element-lists",
     ERROR,
     over=[_DECLARED_IDS, *_LISTS],
@@ -176,13 +194,13 @@ def stride_element_lists(doc: Document) -> Iterator[Hit]:
     if declared == expected == considered and not remaining:
         return
     for path, source, keys, fault in (
-        (_EXPECTED, _DECLARED_IDS, declared - expected, "Declared, yet not expected"),
+        (_EXPECTED, _DECLARED_IDS, declared - expected - _inheriting(doc), "Declared, yet not expected"),
         (_REMAINING, _REMAINING, considered & remaining, "Both considered and remaining"),
         (_CONSIDERED, _CONSIDERED, considered - declared - excused(doc), "Considered, yet not declared"),
         (
             _CONSIDERED,
             _EXPECTED,
-            expected - considered - remaining - (excused(doc) - declared),
+            expected - considered - remaining - (excused(doc) - declared) - _inheriting(doc),
             "Expected, yet neither considered nor remaining",
         ),
     ):
@@ -190,7 +208,7 @@ def stride_element_lists(doc: Document) -> Iterator[Hit]:
             yield Hit(path.removesuffix("/*"), f"{fault}: {spelled(doc, source, keys)}.")
 
 
-@rule(
+@family.rule(
     "stride-counts",
     ERROR,
     over=["/stride_coverage"],
@@ -221,7 +239,7 @@ def _undeclared_remainder(doc: Document) -> int:
     return sum(len(TYPED_STRIDE[types[0]]) for key in keys if (types := _types(doc).get(key)))
 
 
-@rule(
+@family.rule(
     "stride-not-complete",
     ERROR,
     over=["/stride_coverage/complete"],
@@ -250,7 +268,7 @@ def stride_not_complete(doc: Document) -> Iterator[Hit]:
             yield Hit(pointer, f"This says that the work is done, but {fact}.")
 
 
-@rule(
+@family.rule(
     "stride-remainder",
     WARNING,
     over=["/stride_coverage/remaining_elements"],

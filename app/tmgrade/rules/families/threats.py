@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
-from tmgrade.jsonio.view import Node
-from tmgrade.rules.model import ERROR, WARNING, Hit, rule
+from tmgrade.dialects.pack import Document
+from tmgrade.jsonio.view import JsonObject
+from tmgrade.rules.model import ERROR, WARNING, Hit, PackFamily
 from tmgrade.rules.prose import mentions_rating, rating_in
 from tmgrade.rules.references import (
     CONTROL_POINTS,
@@ -18,6 +18,8 @@ from tmgrade.rules.references import (
 )
 from tmgrade.text.phrasing import quote, snippet
 
+family = PackFamily("threats", __doc__)
+
 _ACTION = f"{THREAT}/action"
 _IMPORTANCE = f"{THREAT}/importance"
 _REVIEW_POSITION = f"{_IMPORTANCE}/review_position"
@@ -26,12 +28,12 @@ _ORDERED_IDS = f"{_ORDER}/threat_id"
 _ORDER_PROSE = ("reason", "prerequisite_summary")
 
 
-def _fixes(doc: Document) -> list[Node]:
+def _fixes(doc: Document) -> list[JsonObject]:
     """The actions that change the system."""
     return [action for action in doc.nodes(_ACTION) if action.raw.get("type") in ("mitigate", "eliminate")]
 
 
-@rule("repeated-threat-id", ERROR, over=THREATS.paths)
+@family.rule("repeated-threat-id", ERROR, over=THREATS.paths)
 def repeated_threat_id(doc: Document) -> Iterator[Hit]:
     """Two threats have the same id.
 
@@ -41,7 +43,7 @@ def repeated_threat_id(doc: Document) -> Iterator[Hit]:
     return repeated(doc, THREATS.paths[0])
 
 
-@rule("unknown-referent", ERROR, over=[f"{THREAT}/diagram_referent"], needs=ELEMENTS.paths)
+@family.rule("unknown-referent", ERROR, over=[f"{THREAT}/diagram_referent"], needs=ELEMENTS.paths)
 def unknown_referent(doc: Document) -> Iterator[Hit]:
     """A threat points at something that the inventory does not list.
 
@@ -53,7 +55,9 @@ def unknown_referent(doc: Document) -> Iterator[Hit]:
         yield Hit(hit.pointer, hit.message, hit.hint, cause=hit.pointer)
 
 
-@rule("unknown-attacker-position", ERROR, over=[THREAT], needs=POSITIONS.paths, after=["missing-adversary"])
+@family.rule(
+    "unknown-attacker-position", ERROR, over=[THREAT], needs=POSITIONS.paths, after=["missing-adversary"]
+)
 def unknown_attacker_position(doc: Document) -> Iterator[Hit]:
     """A threat has no `attacker_position`, or one that the adversary does not list.
 
@@ -66,7 +70,7 @@ def unknown_attacker_position(doc: Document) -> Iterator[Hit]:
             yield Hit(threat.place("attacker_position"), "The threat has no attacker_position.")
 
 
-@rule("unknown-control-point", ERROR, over=[_ACTION], needs=CONTROL_POINTS.paths)
+@family.rule("unknown-control-point", ERROR, over=[_ACTION], needs=CONTROL_POINTS.paths)
 def unknown_control_point(doc: Document) -> Iterator[Hit]:
     """A mitigate or eliminate action is applied at no component, store, flow or boundary.
 
@@ -81,7 +85,7 @@ def unknown_control_point(doc: Document) -> Iterator[Hit]:
             yield points.miss(action.place("control_point"), point)
 
 
-@rule("blank-validation", ERROR, over=[f"{_ACTION}/validation"])
+@family.rule("blank-validation", ERROR, over=[f"{_ACTION}/validation"])
 def blank_validation(doc: Document) -> Iterator[Hit]:
     """The validation of a mitigate or eliminate action has only white space for its detail.
 
@@ -95,7 +99,7 @@ def blank_validation(doc: Document) -> Iterator[Hit]:
             yield Hit(validation.place("detail"), "The validation does not say what to check.")
 
 
-@rule("unexplained-importance", ERROR, over=[_IMPORTANCE])
+@family.rule("unexplained-importance", ERROR, over=[_IMPORTANCE])
 def unexplained_importance(doc: Document) -> Iterator[Hit]:
     """An importance has neither factors nor open questions, or a factor's evidence or source is blank.
 
@@ -113,7 +117,7 @@ def unexplained_importance(doc: Document) -> Iterator[Hit]:
             yield from (Hit(pointer, f"The factor's {field} is blank.") for pointer in blank)
 
 
-@rule("repeated-review-position", ERROR, over=[_REVIEW_POSITION], needs=[_REVIEW_POSITION])
+@family.rule("repeated-review-position", ERROR, over=[_REVIEW_POSITION], needs=[_REVIEW_POSITION])
 def repeated_review_position(doc: Document) -> Iterator[Hit]:
     """Two threats have the same `importance.review_position`.
 
@@ -123,7 +127,7 @@ def repeated_review_position(doc: Document) -> Iterator[Hit]:
     positions = doc.columns[_REVIEW_POSITION]
     if len({each for each in positions if type(each) is int}) == len(positions):
         return
-    first: dict[object, Node] = {}
+    first: dict[object, JsonObject] = {}
     for importance in doc.nodes(_IMPORTANCE):
         position = importance.raw.get("review_position")
         if type(position) in (int, float) and first.setdefault(position, importance) is not importance:
@@ -131,7 +135,7 @@ def repeated_review_position(doc: Document) -> Iterator[Hit]:
             yield Hit(importance.place("review_position"), f"{holder} already has this review position.")
 
 
-@rule(
+@family.rule(
     "review-order-ids",
     ERROR,
     over=["/review_order"],
@@ -152,7 +156,7 @@ def review_order_ids(doc: Document) -> Iterator[Hit]:
         yield Hit("/review_order", f"The review order leaves out {spelled(doc, THREATS.paths[0], left_out)}.")
 
 
-@rule(
+@family.rule(
     "review-order-positions",
     ERROR,
     over=[_ORDER],
@@ -174,7 +178,7 @@ def review_order_positions(doc: Document) -> Iterator[Hit]:
             yield Hit(f"/review_order/{index}/position", message, cause="review-order-positions")
 
 
-@rule("review-order-rates-risk", WARNING, over=[_ORDER])
+@family.rule("review-order-rates-risk", WARNING, over=[_ORDER])
 def review_order_rates_risk(doc: Document) -> Iterator[Hit]:
     """`review_order` speaks of likelihood, impact, severity or residual risk.
 
@@ -193,7 +197,7 @@ def review_order_rates_risk(doc: Document) -> Iterator[Hit]:
                 yield Hit(entry.place(), f"The review order has a rating under {quote(key)}.")
 
 
-@rule("padded-threat", WARNING, over=[THREAT])
+@family.rule("padded-threat", WARNING, over=[THREAT])
 def padded_threat(doc: Document) -> Iterator[Hit]:
     """A threat repeats an earlier scenario, or carries five STRIDE or six PHANTOM-B letters or more.
 

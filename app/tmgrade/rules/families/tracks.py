@@ -4,19 +4,22 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
-from tmgrade.document import Document
-from tmgrade.jsonio.view import Node
+from tmgrade.dialects.pack import Document
+from tmgrade.jsonio.view import JsonObject
 from tmgrade.rules.families.phases import status
-from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Context, Hit, PackFamily
 from tmgrade.rules.references import THREAT, partition_faults
 from tmgrade.text.phrasing import did_you_mean, listing, quote
 from tmgrade.text.words import lacking
+
+family = PackFamily("tracks", __doc__)
 
 SRF = f"{THREAT}/srf"
 EXPECTED_LAYERS = "/layer_coverage/expected_layers/*"
 _LAYER_LISTS = (EXPECTED_LAYERS, "/layer_coverage/considered_layers/*", "/layer_coverage/remaining_layers/*")
 _SLUGS = (f"{SRF}/join/ai_exchange_slug", f"{THREAT}/citations/ai_exchange_slug")
 _ASSIGNED = ("layer", "persona", "party")
+_JOINED_BY = ("crosswalk_id", "external_ref", "ai_exchange_slug")
 _TRACK_B = "/chain_meta/track_b_applied"
 _TRACK_C = "/chain_meta/track_c_applied"
 _MODEL = "/review_context/operating_model"
@@ -54,7 +57,7 @@ def _near(text: str, known: Collection[str]) -> str:
     return did_you_mean(text, sorted(known)).strip()
 
 
-@rule(
+@family.rule(
     "srf-without-track-b",
     ERROR,
     over=[SRF],
@@ -62,18 +65,19 @@ def _near(text: str, known: Collection[str]) -> str:
     after=["prompt-pack-version"],
 )
 def srf_without_track_b(doc: Document) -> Iterator[Hit]:
-    """A threat assigns accountability, though Track B was not applied.
+    """A threat assigns accountability, though Track B was neither applied nor left openly incomplete.
 
     Why: Without that track's catalog and layer coverage, the assignment is the model's guess.
     Fix: Leave `srf` out in Track A. Or run Track B, set `track_b_applied` and write `layer_coverage`.
     """
-    if not track_b(doc):
+    # A track that stopped short says so in its coverage, and keeps what it assigned.
+    if not track_b(doc) and status(doc, "layer") != "incomplete":
         for srf in doc.nodes(SRF):
             if any(map(srf.says, _ASSIGNED)):
                 yield Hit(srf.place(), "The threat has srf, but chain_meta does not say that Track B ran.")
 
 
-@rule("layer-coverage", ERROR, over=["/layer_coverage"], needs=_LAYER_LISTS)
+@family.rule("layer-coverage", ERROR, over=["/layer_coverage"], needs=_LAYER_LISTS)
 def layer_coverage(doc: Document) -> Iterator[Hit]:
     """The considered and remaining layers do not share out the expected ones, or `complete` is untrue.
 
@@ -90,7 +94,7 @@ def layer_coverage(doc: Document) -> Iterator[Hit]:
             yield Hit("/layer_coverage/remaining_layers", f"{says}, but {remaining} remains.")
 
 
-@rule("srf-unassigned", ERROR, over=[SRF], when=_track_b_complete)
+@family.rule("srf-unassigned", ERROR, over=[SRF], when=_track_b_complete)
 def srf_unassigned(doc: Document) -> Iterator[Hit]:
     """Track B says complete, but a threat's `srf` has no layer, persona or party.
 
@@ -102,7 +106,7 @@ def srf_unassigned(doc: Document) -> Iterator[Hit]:
             yield Hit(srf.place(empty[0]), f"Track B says complete, but the srf has no {listing(empty)}.")
 
 
-@rule("unknown-persona", ERROR, over=[f"{SRF}/persona"])
+@family.rule_given("unknown-persona", ERROR, over=[f"{SRF}/persona"])
 def unknown_persona(doc: Document, context: Context) -> Iterator[Hit]:
     """`srf.persona` is not in the catalog.
 
@@ -112,7 +116,7 @@ def unknown_persona(doc: Document, context: Context) -> Iterator[Hit]:
     return _not_in_catalog(doc, f"{SRF}/persona", context.catalog.personas, "persona of the catalog")
 
 
-@rule("unknown-slug", ERROR, over=_SLUGS)
+@family.rule_given("unknown-slug", ERROR, over=_SLUGS)
 def unknown_slug(doc: Document, context: Context) -> Iterator[Hit]:
     """An `ai_exchange_slug` is not the id of a catalog threat that has an AI Exchange page.
 
@@ -123,7 +127,7 @@ def unknown_slug(doc: Document, context: Context) -> Iterator[Hit]:
         yield from _not_in_catalog(doc, path, context.catalog.slugs, "AI Exchange slug")
 
 
-@rule("copied-persona", ERROR, over=[f"{SRF}/join"], needs=[_MODEL], after=["unknown-persona"])
+@family.rule_given("copied-persona", ERROR, over=[f"{SRF}/join"], needs=[_MODEL], after=["unknown-persona"])
 def copied_persona(doc: Document, context: Context) -> Iterator[Hit]:
     """A persona is marked as copied from the catalog, which says otherwise for this operating model.
 
@@ -141,7 +145,34 @@ def copied_persona(doc: Document, context: Context) -> Iterator[Hit]:
             yield from _wrong_copy(doc, join.parent, slug, model, catalog.accountability.get(slug, {}))
 
 
-def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[str, str]) -> Iterator[Hit]:
+@family.rule_given(
+    "joined-persona",
+    WARNING,
+    over=[f"{SRF}/join/matched"],
+    needs=[_MODEL],
+    after=["unknown-persona", "copied-persona"],
+)
+def joined_persona(doc: Document, context: Context) -> Iterator[Hit]:
+    """A `join` says that it matched a catalog threat, whose persona for this operating model is another.
+
+    Why: `matched` tells a reader that the assignment was looked up, and needs no review.
+    Fix: Copy the persona of the entry in `crosswalk_id`, or set `matched` to false.
+    """
+    entries, model = context.catalog.accountability, doc.child("review_context").text("operating_model")
+    for join in doc.nodes(f"{SRF}/join"):
+        if join.raw.get("matched") is not True:
+            continue
+        cited = [text for field in _JOINED_BY for text in _texts_in(join.raw.get(field)) if text.strip()]
+        if not cited:
+            yield Hit(join.place("crosswalk_id"), "The join is marked as matched, but to no entry.")
+        # An id that the catalog lacks may be from another crosswalk that the run was given.
+        elif entry := next(filter(None, (_in_catalog(doc, text, entries) for text in cited)), None):
+            yield from _wrong_copy(doc, join.parent, entry, model, entries[entry])
+
+
+def _wrong_copy(
+    doc: Document, srf: JsonObject, slug: str, model: str, personas: dict[str, str]
+) -> Iterator[Hit]:
     known = _in_catalog(doc, model, personas)
     if known is None:
         message = f"A persona is marked as copied, but the catalog has no operating model {quote(model)}."
@@ -151,7 +182,7 @@ def _wrong_copy(doc: Document, srf: Node, slug: str, model: str, personas: dict[
         yield Hit(srf.place("persona"), message)
 
 
-@rule(
+@family.rule(
     "track-c-prerequisites",
     ERROR,
     when=lambda doc: track_c(doc) or any(doc.columns[path] for path in _DUTIES),
@@ -173,7 +204,7 @@ def track_c_prerequisites(doc: Document) -> Iterator[Hit]:
         yield Hit("/vertical_context/source_rows", "Track C is used, but there are no source rows.")
 
 
-@rule("unsourced-obligation", ERROR, over=_DUTIES)
+@family.rule("unsourced-obligation", ERROR, over=_DUTIES)
 def unsourced_obligation(doc: Document) -> Iterator[Hit]:
     """An obligation or candidate control lacks its source id or its applicability evidence.
 
@@ -190,7 +221,7 @@ def unsourced_obligation(doc: Document) -> Iterator[Hit]:
                 yield Hit(duty.place("applicability_evidence"), "This has no applicability_evidence.")
 
 
-@rule("unsourced-authority", WARNING, when=lambda doc: doc.strings(_AUTHORITY))
+@family.rule("unsourced-authority", WARNING, when=lambda doc: doc.strings(_AUTHORITY))
 def unsourced_authority(doc: Document) -> Iterator[Hit]:
     """A threat names an acceptance authority that no source row names.
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from tmgrade.document import Document
+from tmgrade.dialects.pack import Document
 from tmgrade.gold.model import is_unknown
 from tmgrade.rules.families.phases import status
 from tmgrade.rules.families.sources import affected_cves
 from tmgrade.rules.families.tracks import track_c
-from tmgrade.rules.model import ERROR, WARNING, Context, Hit, rule
+from tmgrade.rules.model import ERROR, WARNING, Context, Hit, PackFamily
 from tmgrade.text.phrasing import quote
+
+family = PackFamily("workflow", __doc__)
 
 _PROFILE = "/review_context/profile"
 # Each phase's name in the gold's workflow_expectations, and in a document.
@@ -21,7 +23,7 @@ _PHASES = {
 _RAN = ("complete", "incomplete")
 
 
-@rule("false-artifact-only", ERROR, needs_gold=True, over=[_PROFILE])
+@family.rule_given("false-artifact-only", ERROR, needs_gold=True, over=[_PROFILE])
 def false_artifact_only(doc: Document, context: Context) -> Iterator[Hit]:
     """The review says `artifact-only`, and the gold is a running system.
 
@@ -32,7 +34,7 @@ def false_artifact_only(doc: Document, context: Context) -> Iterator[Hit]:
         yield Hit(_PROFILE, f"The review says artifact-only, but {context.gold.system_id} is not.")
 
 
-@rule(
+@family.rule_given(
     "required-phase-skipped",
     ERROR,
     needs_gold=True,
@@ -50,7 +52,7 @@ def required_phase_skipped(doc: Document, context: Context) -> Iterator[Hit]:
             yield Hit(f"/{phase}_coverage/status", f"The gold requires the {name} phase, which is skipped.")
 
 
-@rule("ai-phase-without-ai", ERROR, needs_gold=True)
+@family.rule_given("ai-phase-without-ai", ERROR, needs_gold=True)
 def ai_phase_without_ai(doc: Document, context: Context) -> Iterator[Hit]:
     """PHANTOM-B or composition is claimed for a system whose gold has no AI.
 
@@ -64,7 +66,9 @@ def ai_phase_without_ai(doc: Document, context: Context) -> Iterator[Hit]:
                 yield Hit(f"/{phase}_coverage/status", message)
 
 
-@rule("cve-on-unknown-version", ERROR, needs_gold=True, when=affected_cves, after=["cve-without-evidence"])
+@family.rule_given(
+    "cve-on-unknown-version", ERROR, needs_gold=True, when=affected_cves, after=["cve-without-evidence"]
+)
 def cve_on_unknown_version(doc: Document, context: Context) -> Iterator[Hit]:
     """A CVE is `affected` on a component whose version the gold does not know.
 
@@ -84,7 +88,7 @@ def cve_on_unknown_version(doc: Document, context: Context) -> Iterator[Hit]:
                 break
 
 
-@rule("vertical-join-skipped", WARNING, needs_gold=True)
+@family.rule_given("vertical-join-skipped", WARNING, needs_gold=True)
 def vertical_join_skipped(doc: Document, context: Context) -> Iterator[Hit]:
     """Track C was not applied, though the gold's `vertical_join` is `required`.
 

@@ -10,8 +10,11 @@ from sqlalchemy import func, inspect, select
 
 from tmgrade.errors import TmgradeError
 from tmgrade.store.database import Database
+from tmgrade.text.phrasing import quote
 
 _LOCK = int.from_bytes(b"tmgrade")
+# Other programs have an `alembic_version` too, and `runs` or `tokens`.
+_TELLING_TABLES = {"gold_overrides", "past_generations", "run_systems"}
 
 
 def migrate(db: Database, target: str = "head") -> bool:
@@ -22,6 +25,11 @@ def migrate(db: Database, target: str = "head") -> bool:
     with db.write() as conn:
         if not db.is_sqlite:
             conn.execute(select(func.pg_advisory_xact_lock(_LOCK)))
+        if (tables := set(inspect(conn).get_table_names())) and not tables & _TELLING_TABLES:
+            raise TmgradeError(
+                f"{db} holds another program's tables, such as {quote(min(tables))}. "
+                "Give tmgrade a database of its own. Nothing was changed."
+            )
         current = MigrationContext.configure(conn).get_current_revision()
         if current == scripts.get_current_head():
             return False
@@ -31,8 +39,6 @@ def migrate(db: Database, target: str = "head") -> bool:
                 f"{scripts.get_current_head()}. Upgrade tmgrade. Nothing was changed.",
                 code="newer-database",
             )
-        if not current and db.is_sqlite and inspect(conn).get_table_names():
-            raise TmgradeError(f"{db} holds another program's tables. Nothing was changed.")
         config.attributes["connection"] = conn
         command.upgrade(config, target)
     return True

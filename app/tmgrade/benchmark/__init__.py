@@ -1,0 +1,1 @@
+"""Giving each system's task to a model or a tool, and storing the answers."""

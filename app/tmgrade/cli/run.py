@@ -1,0 +1,131 @@
+"""`tmgrade run`: each system's task to a model or a tool, and the answers to a folder or a server."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Exit, Option
+
+from tmgrade.cli.calling import (
+    BaseUrl,
+    Calling,
+    Command,
+    Concurrency,
+    DryRun,
+    MaxCalls,
+    MaxCost,
+    MaxTokens,
+    ModelName,
+    ModelOptions,
+    PriceOption,
+    Retries,
+    Timeout,
+)
+from tmgrade.cli.folders import Folders
+from tmgrade.cli.options import CatalogDir, GoldDir, Suite, Systems, Token, Trials, Url, connect, split
+from tmgrade.cli.output import show_outline, warn
+from tmgrade.errors import TmgradeError
+from tmgrade.gold.loading import load_all_gold
+from tmgrade.render.outline import run_outline
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.vocabulary import Rubric
+
+if TYPE_CHECKING:
+    from tmgrade.benchmark.destinations import Destination
+    from tmgrade.benchmark.recipe import Recipe, Wishes
+
+
+def run(
+    context: Context,
+    run: Annotated[str, Argument(help="A run folder, or with --url a run's name. ./run is always a folder.")],
+    suite: Suite = None,
+    systems: Systems = None,
+    formats: Annotated[
+        list[str] | None,
+        Option(help="Comma-separated. By default text if every system has a description, else mermaid."),
+    ] = None,
+    trials: Trials = None,
+    rubric: Annotated[
+        Rubric | None, Option(help="By default, threats. The plain prompt meets inventory too, but not full.")
+    ] = None,
+    prompt: Annotated[
+        Path | None, Option(help="Instructions in place of the plain prompt. The task follows them.")
+    ] = None,
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Call again where a call failed. Poor answers stay.")
+    ] = False,
+    gold: GoldDir = None,
+    catalog: CatalogDir = None,
+    url: Url = None,
+    token: Token = None,
+    model: ModelName = None,
+    command: Command = None,
+    base_url: BaseUrl = None,
+    model_option: ModelOptions = None,
+    concurrency: Concurrency = 4,
+    timeout: Timeout = 600,
+    retries: Retries = 3,
+    max_tokens: MaxTokens = 8192,
+    price: PriceOption = None,
+    max_cost: MaxCost = None,
+    max_calls: MaxCalls = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Give each system's task to a model or a tool, and grade the answers. Run it again to resume."""
+    from tmgrade.benchmark.destinations import FolderDestination, ServerDestination
+    from tmgrade.benchmark.recipe import Wishes
+
+    calling, wishes = Calling.of(context), Wishes(split(systems), suite, split(formats), trials, rubric)
+    if url and Path(run).name == run:
+        with connect(url, token) as client:
+            _, all_answered = _fill(ServerDestination(client, run), calling, wishes, prompt, retry_failed)
+            try:
+                report = client.report(run)
+            except TmgradeError as error:
+                if error.code != "scope-required":
+                    raise
+                warn("This token may not read the run's report.")
+                raise Exit(0 if all_answered else 1) from None
+        show_outline(run_outline(report))
+    else:
+        destination = FolderDestination(Path(run), load_all_gold(gold))
+        _fill(destination, calling, wishes, prompt, retry_failed)
+        report = Folders(gold, catalog, None, None, None).grade(Path(run)).report
+        show_outline(run_outline(report))
+    raise Exit(0 if report.sound else 1)
+
+
+def _fill(
+    destination: "Destination", calling: Calling, wishes: "Wishes", prompt: Path | None, retry: bool
+) -> tuple["Recipe", bool]:
+    """Also returns whether every call that the run needed was answered."""
+    from tmgrade.benchmark.planning import errands_for, recipe_for
+    from tmgrade.benchmark.tasks import PLACEHOLDERS, plain_prompt, prompt_version
+
+    batch, begun = calling.batch(PLACEHOLDERS), destination.begun()
+    recipe = recipe_for(destination, wishes, begun)
+    if prompt:
+        instructions = _read_prompt(prompt)
+    else:
+        prompted = calling.command is None or "{prompt}" in calling.command
+        instructions = plain_prompt(recipe.rubric) if prompted else ""
+    recipe.model = batch.callee.name
+    recipe.prompt_version = prompt_version(instructions) if instructions else None
+    if begun:
+        recipe.require_same_author(begun)
+    errands = errands_for(destination, recipe, instructions, retry=retry)
+    calling.announce(batch, errands)
+    destination.begin(recipe)
+    calling.work(batch, errands)
+    if batch.failures:
+        warn("A failed call is stored as unreadable, and counts 0. To call again, add --retry-failed.")
+    return recipe, batch.made == len(errands) and not batch.failures
+
+
+def _read_prompt(file: Path) -> str:
+    try:
+        instructions = decode(file.read_bytes(), UNICODE_OR_WINDOWS)
+    except TmgradeError as error:
+        raise TmgradeError(f"{file}: {error.detail}") from None
+    if not instructions.strip():
+        raise TmgradeError(f"{file} is empty, so it is no prompt.")
+    return instructions

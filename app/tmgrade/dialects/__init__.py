@@ -1,0 +1,1 @@
+"""The shapes that a model's answer comes in."""

@@ -1,0 +1,96 @@
+"""From what files hold to a system's inventory and known threats."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tmgrade.diagrams.readers.draft import build_draft
+from tmgrade.diagrams.readers.sketch import Note, UnimportableError
+from tmgrade.gold.importing.files import Contents, naming, read_contents, read_threats
+from tmgrade.gold.importing.known import Placing, known_threats
+from tmgrade.gold.loading import parse_gold
+from tmgrade.text.escaping import one_line
+
+_LONGEST_SYSTEM_ID = 60
+_UNCHECKED = "A draft that nobody has checked."
+
+
+class _Drafted(NamedTuple):
+    inventory: dict[str, Any]
+    notes: list[Note]
+
+
+class Draft(_Drafted):
+    """An inventory for a person to check, and what to look at first. It unpacks as those two.
+
+    `threats` is the content of a threats.json, where there are any.
+    """
+
+    threats: dict[str, Any] | None = None
+
+
+def import_gold(
+    path: str | PathLike[str],
+    *,
+    system_id: str | None = None,
+    diagram: int | None = None,
+    threats: str | PathLike[str] | None = None,
+    placing: Placing | None = None,
+) -> Draft:
+    """A draft that is valid gold.
+
+    `diagram` picks one of a file's diagrams, counting from 1. `threats` is a second file, whose threats are
+    added. Without `placing`, a threat is on an element only where a file links it or gives its exact name.
+    """
+    contents = read_contents(Path(path), diagram)
+    sources = [contents, *([read_threats(Path(threats))] if threats else [])]
+    # A second file's links are into an inventory of its own.
+    found = [
+        threat if each is contents else replace(threat, referent="")
+        for each in sources
+        for threat in each.model.threats
+    ]
+    with naming(contents.file):
+        if contents.finished and not found:
+            raise UnimportableError(
+                "This is a gold inventory already. --threats FILE adds known threats to it."
+            )
+        if not (contents.sketch.nodes or any(threat.says.strip() for threat in found)):
+            raise UnimportableError("It has no nodes and no threats, so there is nothing to import.")
+    inventory, linked = (contents.finished, {}) if contents.finished else _inventory(contents, system_id)
+    gold = parse_gold(inventory, path=contents.file) if contents.finished else parse_gold(inventory)
+    with naming(sources[-1].file):
+        rows, notes = known_threats(found, gold, linked, placing)
+    notes = [*contents.sketch.notes, *(note for each in sources for note in each.notes), *notes]
+    draft = Draft(inventory, sorted(dict.fromkeys(notes), key=lambda note: note.kind))
+    if rows:
+        origins = " and ".join(each.origin for each in sources if each.model.threats)
+        draft.threats = {"provenance": f"Imported from {origins}. {_UNCHECKED}", "threats": rows}
+        parse_gold(inventory, threats=draft.threats)
+    return draft
+
+
+def _inventory(contents: Contents, system_id: str | None) -> tuple[dict[str, Any], dict[str, str]]:
+    """The inventory, and the id in it of each thing that a threat may be linked to."""
+    file, sketch = contents.file, contents.sketch
+    # Every system's folder has a diagram.mmd, so there the folder's name says more.
+    stem = one_line(file.absolute().parent.name if file.stem == "diagram" else file.stem)
+    title = sketch.title or one_line(contents.model.system_name)
+    slugs = map(_slug, (contents.model.system_id, title, stem))
+    inventory = {
+        "system_id": system_id or next(filter(None, slugs), "imported-system"),
+        "system_name": title or stem or "Imported system",
+        "provenance": f"Imported from {contents.origin}. {_UNCHECKED}",
+    }
+    if not sketch.nodes:
+        return inventory, {}
+    lists, ids = build_draft(sketch)
+    return inventory | lists, {referent: ids[part] for referent, part in contents.referents.items()}
+
+
+def _slug(text: str) -> str:
+    unaccented = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "-".join(re.findall(r"[a-z0-9]+", unaccented.casefold()))[:_LONGEST_SYSTEM_ID].rstrip("-")

@@ -1,0 +1,44 @@
+"""The files that make a system's task: its description and diagrams, as their authors saved them."""
+
+import base64
+from typing import Any
+
+from tmgrade.errors import InvalidGoldError
+from tmgrade.gold.model import Gold
+from tmgrade.gold.render import KINDS, is_stale
+from tmgrade.text.phrasing import quote
+
+DESCRIPTION = "description.md"
+TASK_FILES = (DESCRIPTION, *(f"diagram.{kind}" for kind in KINDS))
+
+
+def has_description(gold: Gold) -> bool:
+    return gold.folder is not None and (gold.folder / DESCRIPTION).is_file()
+
+
+def task_file(gold: Gold, name: str) -> bytes | None:
+    """A file of the gold's folder. A diagram that was drawn from another inventory does not count."""
+    if gold.folder is None or not (gold.folder / name).is_file():
+        return None
+    content = (gold.folder / name).read_bytes()
+    return None if name != DESCRIPTION and gold.has_inventory and is_stale(content, gold) else content
+
+
+def packed_files(gold: Gold) -> dict[str, str]:
+    """The task's files as an upload carries them, in Base64."""
+    files = {name: task_file(gold, name) for name in TASK_FILES}
+    return {name: base64.b64encode(content).decode() for name, content in files.items() if content}
+
+
+def unpacked_files(packed: Any) -> dict[str, bytes]:
+    if not isinstance(packed, dict):
+        raise InvalidGoldError("`task_files` is an object, with each file's Base64 under its name.")
+    files = {}
+    for name, text in packed.items():
+        if name not in TASK_FILES:
+            raise InvalidGoldError(f"{quote(name)} is not one of the task's files: {', '.join(TASK_FILES)}.")
+        try:
+            files[name] = base64.b64decode(text, validate=True)
+        except (ValueError, TypeError):
+            raise InvalidGoldError(f"The task's file {name} is not Base64.") from None
+    return files

@@ -1,0 +1,60 @@
+"""Which matcher a grading with no server uses."""
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from tmgrade.errors import TmgradeError
+from tmgrade.gold import Gold
+from tmgrade.matching.known.absent import TURNED_OFF, UNAVAILABLE, NoMatcher
+from tmgrade.matching.known.files import fetch_matcher, find_matcher, model_home
+from tmgrade.matching.known.pinned import FILES, PinnedFile
+from tmgrade.matching.known.result import Matcher
+from tmgrade.text.phrasing import quote
+
+MatcherChoice = Literal["built-in", "none"]
+
+
+def model_dir() -> Path | None:
+    return Path(named) if (named := os.environ.get("TMGRADE_MODEL_DIR")) else None
+
+
+def choose_matcher(choice: str, systems: Iterable[Gold]) -> Matcher | NoMatcher:
+    """It never downloads, and looks for the model only where some system has known threats."""
+    if choice not in ("built-in", "none"):
+        raise TmgradeError(f"The matcher is built-in or none, not {quote(str(choice))}.")
+    if choice == "none" or not any(gold.known_threats for gold in systems):
+        return TURNED_OFF
+    return installed_matcher(model_dir())
+
+
+def installed_matcher(folder: Path | None) -> Matcher | NoMatcher:
+    """A damaged model is as good as none: everything else is still graded, and a fetch replaces it."""
+    matcher, home = find_matcher(folder), model_home(folder)
+    return matcher if matcher and all(_is_intact(file, home) for file in FILES) else UNAVAILABLE
+
+
+def _is_intact(file: PinnedFile, home: Path) -> bool:
+    try:
+        state = (home / file.name).stat()
+    except OSError:
+        return False
+    return _checked(file, home, (state.st_size, state.st_ctime_ns))
+
+
+@lru_cache(maxsize=16)
+def _checked(file: PinnedFile, home: Path, _state: tuple[int, int]) -> bool:
+    """A file is read again only once it has changed."""
+    return file.is_intact(home)
+
+
+def fetch_if_needed(systems: Iterable[Gold], folder: Path | None) -> str | None:
+    """For a command as it starts, never for a request. Returns what to warn of if the download fails."""
+    if any(gold.known_threats for gold in systems) and installed_matcher(folder) is UNAVAILABLE:
+        try:
+            fetch_matcher(folder)
+        except TmgradeError as error:
+            return f"Known threats will not be matched. {error.detail}"
+    return None

@@ -1,0 +1,32 @@
+"""How a document is graded, apart from its gold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tmgrade.errors import TmgradeError
+from tmgrade.gold import Gold
+from tmgrade.gold.catalog import Catalog, load_catalog
+from tmgrade.limits import DEFAULT_LIMITS, Limits
+from tmgrade.matching.known.absent import TURNED_OFF, NoMatcher
+from tmgrade.matching.known.result import Matcher
+from tmgrade.text.phrasing import quote
+from tmgrade.vocabulary import RUBRICS, Rubric
+
+
+@dataclass(frozen=True)
+class Method:
+    rubric: Rubric = "full"
+    matcher: Matcher | NoMatcher = TURNED_OFF
+    catalog: Catalog = field(default_factory=load_catalog)
+    limits: Limits = DEFAULT_LIMITS
+
+
+def choose_rubric(named: str | None, systems: Iterable[Gold]) -> Rubric:
+    """The rubric that was named. By default `full`, unless no system at hand has an inventory."""
+    if named is None:
+        with_inventory = [gold.has_inventory for gold in systems]
+        return "threats" if with_inventory and not any(with_inventory) else "full"
+    for rubric in RUBRICS:
+        if rubric == named:
+            return rubric
+    raise TmgradeError(f"The rubric {quote(str(named))} is not one of {', '.join(RUBRICS)}.")

@@ -1,0 +1,35 @@
+"""A report for a caller who may not learn a private system's answers."""
+
+from tmgrade.metrics.registry import DEFINITIONS
+from tmgrade.reports.prediction import Finding, Metric, Report
+from tmgrade.rules import describe_rule
+
+# The rules of these families never read the gold's elements.
+_BLIND = ("document", "schema", "reading")
+# These reasons for a null say what the gold holds, such as that its contract expects zero threats.
+_TELLING = {test.__doc__ for each in DEFINITIONS.values() for test in each.null_when}
+
+
+def without_answers(report: Report) -> Report:
+    """Keeps the figures and which rules failed. Drops every name, hint, expectation and known threat."""
+    return report.model_copy(
+        update={
+            "findings": [_in_general(finding) for finding in report.findings],
+            "metrics": {name: _figure_only(metric) for name, metric in report.metrics.items()},
+            "known_threats": [],
+            "inventory": {},
+            "contract": None,
+        }
+    )
+
+
+def _figure_only(metric: Metric) -> Metric:
+    reason = "This does not apply to the system." if metric.reason in _TELLING else metric.reason
+    return Metric(value=metric.value, reason=reason)
+
+
+def _in_general(finding: Finding) -> Finding:
+    rule = describe_rule(finding.rule)
+    if rule.family in _BLIND:
+        return finding
+    return finding.model_copy(update={"message": rule.summary, "hint": rule.fix})

@@ -1,0 +1,33 @@
+"""What was read of a document, for a person to check."""
+
+from tmgrade.dialects.registry import read_model
+from tmgrade.gold import Gold
+from tmgrade.limits import Limits
+from tmgrade.matching.alignment import Alignment
+from tmgrade.model.threats import ThreatModel
+from tmgrade.reports.resources import ThreatAsRead, ThreatList
+from tmgrade.vocabulary import Rubric
+
+
+def read_threats(data: bytes, gold: Gold | None, rubric: Rubric, limits: Limits) -> ThreatList:
+    return threat_list(read_model(data, rubric, limits), gold)
+
+
+def threat_list(model: ThreatModel, gold: Gold | None) -> ThreatList:
+    alignment = Alignment(model.inventory, gold) if gold else None
+    items = [
+        ThreatAsRead(
+            id=threat.id,
+            title=threat.title,
+            text=threat.text,
+            mitigation=threat.mitigation,
+            severity=threat.severity,
+            stride=list(threat.stride),
+            element=threat.element,
+            on=element.id if alignment and (element := alignment.place(threat)) else None,
+            source=threat.source,
+        )
+        for threat in model.threats
+    ]
+    remarks = [each.message for each in model.remarks if each.kind != "unwrapped"]
+    return ThreatList(dialect=model.dialect, items=items, remarks=remarks)

@@ -1,0 +1,1 @@
+"""tmgrade inside other evaluation tools."""

@@ -1,0 +1,73 @@
+"""The task and the scorer that Inspect AI finds: `inspect eval tmgrade/threat_model`."""
+
+import math
+from pathlib import Path
+
+import anyio
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import TaskState, generate
+
+from tmgrade.benchmark.answers import answer_of
+from tmgrade.benchmark.tasks import PLAIN_RUBRIC, GoldTasks, plain_prompt, task_call, task_formats
+from tmgrade.calling.model import message_of, outcome_of
+from tmgrade.gold.loading import find_gold, load_all_gold
+from tmgrade.gold.task import has_description
+from tmgrade.grading.method import choose_rubric
+from tmgrade.integrations.scoring import explanation, graded
+from tmgrade.metrics.registry import DEFINITIONS, METRICS
+from tmgrade.runs.plan import choose_systems
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.version import SCORING_VERSION
+
+
+@task
+def threat_model(
+    suite: str | None = None,
+    systems: str | list[str] | None = None,
+    formats: str | list[str] | None = None,
+    rubric: str = PLAIN_RUBRIC,
+    prompt: str | None = None,
+    gold: str | None = None,
+) -> Task:
+    """Write a threat model of each system. The arguments are those of `tmgrade run`; trials are epochs."""
+    chosen = choose_systems(load_all_gold(gold), _listed(systems), suite)
+    if prompt is None:
+        instructions = plain_prompt(choose_rubric(rubric, ()))
+    else:
+        instructions = decode(Path(prompt).read_bytes(), UNICODE_OR_WINDOWS)
+    samples = [
+        Sample(
+            [message_of(task_call(GoldTasks(chosen), system_id, format, instructions))],
+            id=f"{system_id}/{format}",
+            metadata={"system_id": system_id, "format": format},
+        )
+        for format in task_formats(_listed(formats), map(has_description, chosen.values()))
+        for system_id in sorted(chosen)
+    ]
+    return Task(samples, solver=generate(cache=False), scorer=grader(rubric, gold), version=SCORING_VERSION)
+
+
+@scorer(metrics={"*": [mean(), stderr(cluster="system_id")]})
+def grader(rubric: str = PLAIN_RUBRIC, gold: str | None = None) -> Scorer:
+    """The rubric's metrics, for any sample whose metadata has a `system_id`. A null one is unscored."""
+    systems, applying = load_all_gold(gold), choose_rubric(rubric, ())
+    names = [name for name in METRICS if DEFINITIONS[name].is_in(applying)]
+
+    async def score(state: TaskState, target: Target) -> Score:
+        system = find_gold(systems, state.metadata["system_id"])
+        report = await anyio.to_thread.run_sync(graded, answer_of(outcome_of(state.output)), system, applying)
+        values = {name: report.metrics[name].value for name in names}
+        return Score(
+            value={name: math.nan if value is None else value for name, value in values.items()},
+            explanation=explanation(report),
+            metadata={"report": report.model_dump(mode="json")},
+        )
+
+    return score
+
+
+def _listed(named: str | list[str] | None) -> list[str] | None:
+    """Inspect makes a list of `-T formats=svg,image`, and a string of `-T formats=svg`."""
+    return named.split(",") if isinstance(named, str) else named

@@ -1,0 +1,25 @@
+"""Grading one answer for another tool."""
+
+from tmgrade.gold import Gold
+from tmgrade.grading.matchers import model_dir
+from tmgrade.grading.prediction import grade
+from tmgrade.matching.known.files import fetch_matcher, find_matcher
+from tmgrade.reports.prediction import Report
+from tmgrade.text.phrasing import listing, plural
+from tmgrade.vocabulary import Rubric
+
+
+def graded(answer: bytes, gold: Gold, rubric: Rubric) -> Report:
+    """Fetches the matcher's model if need be: these tools have nowhere to show why a figure is null."""
+    if gold.known_threats and find_matcher(model_dir()) is None:
+        fetch_matcher(model_dir())
+    return grade(answer, gold, rubric=rubric)
+
+
+def explanation(report: Report) -> str:
+    if report.status == "unreadable":
+        return f"Unreadable. {report.findings[0].message}"
+    missed = [known.id for known in report.known_threats if not known.found]
+    return f"Read {plural(report.threat_count, 'threat')}." + (
+        f" Missed {listing(missed)}." if missed else ""
+    )

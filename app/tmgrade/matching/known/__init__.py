@@ -1,0 +1,1 @@
+"""The built-in matcher: which known threats a threat model states."""

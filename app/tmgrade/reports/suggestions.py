@@ -1,0 +1,29 @@
+"""Drafts of what gold could learn from a run, for a person to accept."""
+
+from pydantic import Field
+
+from tmgrade.reports.base import Model
+from tmgrade.vocabulary import ThreatSeverity
+
+
+class DraftThreat(Model):
+    """An entry as `threats.json` takes it, once its empty fields are left out."""
+
+    id: str
+    title: str = ""
+    description: str
+    severity: ThreatSeverity | None = None
+    on: list[str] = Field(default_factory=list)
+    stride: list[str] = Field(default_factory=list)
+    notes: str = Field(description="Where it comes from.")
+
+
+class SystemDrafts(Model):
+    threats: list[DraftThreat] = Field(default_factory=list)
+    examples: dict[str, list[str]] = Field(default_factory=dict, description="By known threat's id.")
+    aliases: dict[str, list[str]] = Field(default_factory=dict, description="By gold element's id.")
+
+
+class Suggestions(Model):
+    run: str
+    systems: dict[str, SystemDrafts] = Field(description="Only those with a draft.")

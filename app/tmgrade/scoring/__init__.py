@@ -1,1 +1,0 @@
-"""Matching, metrics, aggregation and the decisions made from them."""

@@ -1,0 +1,69 @@
+"""Whole answers, each with a letter or a dot for every threat. The first says ONE, and a mitigation FIX."""
+
+import json
+import re
+
+import pytest
+
+from support import ROOT
+from tmgrade.dialects.prose import without_remedy
+from tmgrade.dialects.registry import read_model
+
+_, *PARTS = re.split(
+    r"(?m)^=== (.*): (\S+)( mitigated)?\n", (ROOT / "tests/data/dialects/answers.txt").read_text("utf-8")
+)
+ANSWERS = {name: rest for name, *rest in zip(*[iter(PARTS)] * 4, strict=True)}
+TABLE = "## Threats\n| ID | Threat | Mitigated |\n|-|-|-|\n| T-1 | A badge is cloned | %s |\n"
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_threats_letters_and_mitigations(name):
+    letters, is_mitigated, text = ANSWERS[name]
+    threats = read_model(text.encode()).threats
+    assert "".join(threat.stride or "." for threat in threats) == letters
+    assert "ONE" in threats[0].says
+    assert not any("FIX" in threat.says for threat in threats)
+    assert all(("FIX" in threat.mitigation) == bool(is_mitigated) for threat in threats)
+
+
+def test_a_sentence_below_a_category_is_no_part_of_it():
+    first, _ = read_model(ANSWERS["the label Mitigated"][2].encode()).threats
+    assert first.text == "An attacker copies a badge."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A clerk is phished → use stolen keys to open the gate",
+        "Kiosk → rate limiter",
+        "A badge is copied → log in as its owner",
+        "Fares are edited → the books do not balance",
+    ],
+)
+def test_an_arrow_before_a_step_or_an_effect_stays(text):
+    assert without_remedy(text) == (text, "")
+
+
+def test_a_flag_is_no_mitigation():
+    assert read_model((TABLE % "Yes").encode()).threats[0].mitigation == ""
+
+
+def test_resolved_findings_are_left():
+    resolved = "## Resolved findings\n| ID | Threat | Component |\n|-|-|-|\n| T-2 | Old queue | Broker |\n"
+    assert [threat.id for threat in read_model((TABLE % "No" + resolved).encode()).threats] == ["T-1"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "message", "mitigation"),
+    [
+        ("Tachi", {"text": "A badge is cloned.", "markdown": "Sign it."}, "Sign it."),
+        ("Tachi", {"text": "A badge is cloned.", "markdown": "A **badge** is cloned."}, ""),
+        ("Other", {"text": "A badge is cloned.", "markdown": "Cloning of a badge"}, ""),
+        ("Other", {"text": "A badge is cloned.", "markdown": "Cloning\n\n**Fix**: Sign it."}, "Sign it."),
+        ("Other", {"text": "A badge is cloned. Mitigation: Sign it."}, "Sign it."),
+    ],
+)
+def test_a_mitigation_in_a_sarif_message(tool, message, mitigation):
+    run = {"tool": {"driver": {"name": tool}}, "results": [{"message": message}]}
+    [threat] = read_model(json.dumps({"version": "2.1.0", "runs": [run]}).encode()).threats
+    assert (threat.says, threat.mitigation) == ("A badge is cloned.", mitigation)

@@ -1,0 +1,185 @@
+"""The spot check and the form for a missed threat, in real Chromium."""
+
+import re
+from contextlib import closing
+from itertools import product
+
+import pytest
+from playwright.sync_api import expect
+
+from judge_support import SAID, answer, fill, verdicts, write_systems
+from servers import Server
+from tmgrade import Client
+from tmgrade.api.guard import SESSION_COOKIE
+from tmgrade.service.access import create_token
+from tmgrade.store.opening import open_database
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
+MANY = [f"Flaw {n} lets someone change the accounts. {SAID[0]}" for n in range(1, 25)]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    server = Server(folder, gold=write_systems(folder / "gold"), graders=0)
+    with closing(open_database(server.db, create=True)) as db:
+        server.ann, root = create_token(db, "ann", ["review"], "ann"), create_token(db, "root", ["admin"])
+    with server, Client(server.url, root) as server.client:
+        yield server
+
+
+@pytest.fixture
+def visit(site, new_page):
+    """Opens a page as the reviewer ann."""
+
+    def open_page(address, **options):
+        page = new_page(site, **options)
+        page.context.add_cookies([{"name": SESSION_COOKIE, "value": site.ann, "url": site.url}])
+        page.goto(address)
+        return page
+
+    return open_page
+
+
+@pytest.fixture
+def long_run(site, run):
+    site.client.declare(run, systems=["club"], rubric="threats", matcher="none")
+    return site.client.submit(run, answer(said=MANY), system_id="club").id
+
+
+def at(page, heading):
+    expect(page.get_by_role("heading", name=heading)).to_be_visible()
+    page.wait_for_load_state()
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def said(site, run):
+    """Ann's answers, in the spot check's order."""
+    return [
+        verdict.threat_id
+        for item in site.client.spot_check(run).items
+        for judge in site.client.verdicts(item.prediction_id, "ann").judges
+        for verdict in judge.verdicts
+        if verdict.known_id == item.known_id
+    ]
+
+
+def test_a_spot_check_by_keyboard_alone(site, visit, run, long_run):
+    page = visit(f"/review/runs/{run}")
+    page.get_by_role("link", name="Spot check").press("Enter")
+    for heading, keys in [
+        ("Question 1 of 3", "Enter 1 2 Enter"),
+        ("Question 2 of 3", "n"),
+        ("Question 3 of 3", "["),
+        ("Question 2 of 3", "j j j k Enter"),
+        ("Question 3 of 3", "N"),
+    ]:
+        at(page, heading)
+        press(page, keys)
+    at(page, "3 questions answered")
+    assert said(site, run) == ["T12", "T2", None]
+    assert site.client.report(run).judges["ann"].calibrated_recall.value == 0.6667
+
+
+def test_a_held_key_answers_once_and_a_later_visit_goes_on(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check")
+    page.keyboard.down("n")
+    at(page, "Question 2 of 3")
+    page.keyboard.down("n")
+    page.keyboard.up("n")
+    assert not page.locator("form.spot-check").evaluate("form => form.inert")
+    page.goto(f"/runs/{run}/spot-check")
+    at(page, "Question 2 of 3")
+    assert said(site, run) == [None]
+
+
+def test_no_verdict_of_another_judge_shows(site, visit, run):
+    filled = fill(site.client, run)
+    address = f"/runs/{run}/spot-check?n=2"
+    before = visit(address).content()
+    for prediction, system in filled.items():
+        site.client.put_verdicts(prediction, "llm", verdicts(system, 3))
+    assert visit(address).content() == before
+    for prediction, system in filled.items():
+        site.client.put_verdicts(prediction, "bo", verdicts(system, 3), kind="person")
+    expect(visit(address).get_by_role("radio", checked=True)).to_have_count(0)
+
+
+def test_on_a_phone_the_question_and_the_buttons_stay_in_sight(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check", **PHONE)
+    page.get_by_text(MANY[19]).tap()
+    for each in (
+        page.get_by_role("heading", name="A known flaw"),
+        page.get_by_role("button", name="None does"),
+    ):
+        expect(each).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("button", name="This one does").tap()
+    at(page, "Question 2 of 3")
+    assert said(site, run) == ["T20"]
+
+
+def test_an_answer_that_is_not_stored_stays_on_the_page(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check", expected=["Failed to load resource"])
+    page.context.set_offline(True)
+    press(page, "3 Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. The server did not answer.")
+    page.context.set_offline(False)
+    cookies = page.context.cookies()
+    page.context.clear_cookies()
+    press(page, "Enter")
+    expect(page.get_by_role("alert").get_by_role("link", name="Sign in")).to_be_visible()
+    page.context.add_cookies(cookies)
+    press(page, "Enter")
+    at(page, "Question 2 of 3")
+    assert said(site, run) == ["T3"]
+
+
+def test_an_answer_goes_to_the_revision_that_was_on_the_screen(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check")
+    later = site.client.submit(run, answer(), system_id="club").id
+    press(page, "9 Enter")
+    expect(page.get_by_role("radio")).to_have_count(len(SAID))
+    assert [len(site.client.verdicts(each).judges) for each in (long_run, later)] == [1, 0]
+
+
+def test_both_forms_work_without_scripts(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check?size=1", java_script_enabled=False)
+    page.get_by_role("button", name="None does").click()
+    page.get_by_role("link", name="Answer 2 more").click()
+    expect(page.get_by_role("heading", name="Question 2 of 3")).to_be_visible()
+    page.goto(f"/review/predictions/{long_run}/missed-threats")
+    page.get_by_label("The flaw").fill("Cheques need one signature.")
+    page.get_by_role("button", name="Add the threat").click()
+    expect(page.get_by_role("heading", name="You have added 1 threat")).to_be_visible()
+    assert said(site, run) == [None]
+
+
+def test_a_reviewer_adds_a_missed_threat_from_a_review(site, visit, run, long_run):
+    site.client.add_missed_threat(long_run, "bo", "Not for ann to see.")
+    page = visit(f"/review/predictions/{long_run}/overall", expected=["422"])
+    page.get_by_role("link", name=re.compile("that the model missed")).click()
+    page.get_by_label("Title").fill("One signature")
+    page.get_by_label("Severity").select_option("high")
+    page.get_by_label("The flaw").fill("  ")
+    page.get_by_role("button", name="Add the threat").click()
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. The description")
+    text = "<script>alert(1)</script> One person\ncan sign cheques."
+    page.get_by_label("The flaw").fill(text)
+    page.get_by_role("button", name="Add the threat").click()
+    at(page, "You have added 1 threat")
+    expect(page.get_by_role("listitem")).to_have_text(f"One signature {text}")
+    added = site.client.missed_threats(run)[1]
+    assert (added.reviewer_id, added.description, added.severity) == ("ann", text, "high")
+
+
+def test_both_pages_need_a_reviewers_own_token(guarded, store, run):
+    for address in (f"/runs/{run}/spot-check", f"/review/predictions/{store(guarded.http)}/missed-threats"):
+        for name, method in product(("reader", "pipeline", "bo"), ("GET", "POST")):
+            token = {"Authorization": f"Bearer {guarded.tokens[name]}"}
+            assert guarded.http.request(method, f"{address}?reviewer=ann", headers=token).status_code == 403
+        assert guarded.http.get(f"{address}?reviewer=ann").status_code == 200
