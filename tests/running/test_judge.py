@@ -10,7 +10,7 @@ from support import ROOT
 from tmgrade.gold import load_gold
 from tmgrade.judges.verdicts import pinned_threats
 from tmgrade.judging.hearing import PROMPT_VERSION, Hearing
-from tmgrade.judging.labelled import OWN_SET
+from tmgrade.judging.labelled import OWN_SET, LabelledSet
 from tmgrade.reports.resources import ThreatAsRead
 
 
@@ -154,3 +154,13 @@ def test_the_default_set_is_the_checkouts(cli, matcher):
     assert OWN_SET.samefile(ROOT / "eval/labelled")
     done = cli("score-judge", "--systems", "camera-cloud")
     assert (done.status, "kappa" in done.out, "flatter" in done.err) == (0, True, True)
+
+
+def test_the_matcher_has_its_published_accuracy_on_systems_that_it_was_not_fitted_to(cli, matcher):
+    held_out = ROOT / "eval/held-out"
+    assert not set(LabelledSet(held_out).systems()) & set(LabelledSet(OWN_SET).systems())
+    card = json.loads(cli("score-judge", held_out, "--output", "json").out)
+    page = (ROOT / "docs/trust.md").read_text(encoding="utf-8")
+    cells, right = re.search(r"\| Held out \| (\d+) \| ([\d.]+)%", page).groups()
+    # Another kind of processor may turn a few verdicts.
+    assert (card["judged"], card["accuracy"]) == (int(cells), pytest.approx(float(right) / 100, abs=0.015))

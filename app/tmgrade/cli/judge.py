@@ -149,7 +149,9 @@ def score_judge(
     if model is None and command is None:
         matcher = fetch_matcher(model_dir())
         if chosen.folder.resolve() == OWN_SET.resolve():
-            warn("warning: The matcher was fitted to this set, so these figures flatter it.")
+            warn(
+                "warning: The matcher was fitted to this set, so these figures flatter it. Use eval/held-out."
+            )
         exam.put_to(matcher)
         card = exam.scorecard(matcher.identity)
     else:
