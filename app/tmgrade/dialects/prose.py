@@ -30,13 +30,22 @@ _REMEDY = re.compile(
     rf"(?im)(?:^|(?<=[.;!?){_DASH}] )|\(){_LABELLED_REMEDY}|(?<=[.;{_DASH}] )(?:{_REMEDY_SENTENCE})"
 )
 _ARROW = re.compile(r"\s(?:[\u2192\u21d2\u279c\u27a1]\ufe0f?|--?>|=>) ")
+_DEFENCE = (
+    r".{0,30}\b(?:mfa|2fa|m?tls|rbac|waf|hmac|csp|rate.limit\w*|least.privilege|allow.?list\w*"
+    r"|validation|encryption|parameteri[sz]ed|signed|quotas?|audit log\w*)\b"
+)
 _ADVICE = re.compile(
     r"(?i)(?:use|add|apply|enable|enforce|require|implement|validate|verify|saniti[sz]e|encrypt|sign|hash|pin"
     r"|rotate|restrict|limit|throttle|log|audit|monitor|isolate|redact|ensure|prefer|keep|review)\b"
-    r"(?! (?:in|as|is)\b)"
-    r"|.{0,30}\b(?:mfa|2fa|m?tls|rbac|waf|hmac|csp|rate.limit\w*|least.privilege|allow.?list\w*"
-    r"|validation|encryption|parameteri[sz]ed|signed|quotas?|audit log\w*)\b"
+    rf"(?! (?:in|as|is)\b)|{_DEFENCE}"
 )
+# An attack's steps are orders too, so these are only the orders that a defender gives.
+_ORDER = re.compile(
+    r"(?:Always )?(?:(?i:enforce|require|implement|validate|verify|saniti[sz]e|rotate|restrict"
+    r"|throttle|redact|isolate|ensure|rate.limit|limit)(?! (?:is|are|was|of)\b) "
+    rf"|(?i:use|add|apply|enable) (?i:{_DEFENCE}))"
+)
+_SENTENCE_END = re.compile(r"(?<=[a-z)\d]{2}\.) (?=[A-Z])")
 _TICK = re.compile(r"[\u2705\U0001f6e1]\ufe0f? ")
 _WORDS_IN_A_THREAT = 3
 
@@ -59,6 +68,16 @@ def without_remedy(text: str) -> tuple[str, str]:
     remedy = text[found.end() :]
     said = text[: found.start()].rstrip(" \n\u2013\u2014\u2192>-")
     return said, remedy.rstrip(").") if found[0].startswith("(") else remedy
+
+
+def without_orders(text: str) -> tuple[str, str]:
+    """What a text says of the threat, and the unlabelled advice that it ends with: `Enforce a quota.`"""
+    for end in _SENTENCE_END.finditer(text):
+        if _ORDER.match(text, end.end()):
+            rest = text[end.end() :]
+            is_a_step = is_hostile(rest) or "victim" in rest or "\n" in rest
+            return (text, "") if is_a_step else (text[: end.start()], rest)
+    return text, ""
 
 
 def marked_advice(line: str) -> str:

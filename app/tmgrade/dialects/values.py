@@ -7,7 +7,7 @@ from tmgrade.vocabulary import CIA, STRIDE, ThreatSeverity
 
 # What says a category or a severity is short, and the rest of a cell explains it.
 _LOOKED_AT = 200
-_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z][A-Z][a-z])(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W_]+")
 _STRIDE_WORDS = {
     "S": r"spoof\w*",

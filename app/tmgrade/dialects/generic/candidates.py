@@ -26,7 +26,9 @@ _DEFINITION = re.compile(
 class Candidate:
     """`part` names its table or list for a remark. Candidates that are laid out alike share a `shape`.
 
-    `is_derived` means that it stands under a heading such as `Risk register`.
+    `is_derived` means that it stands under a heading such as `Risk register`. `beside` is the heading that
+    sets it apart from other threats, which is its element in want of a better one. `shared` is that heading's
+    mitigation, likewise.
     """
 
     threat: Threat
@@ -34,6 +36,8 @@ class Candidate:
     part: str
     shape: tuple[str, ...]
     is_derived: bool = False
+    beside: str = ""
+    shared: str = ""
 
     @property
     def family(self) -> tuple[Standing, str]:
@@ -57,7 +61,8 @@ def reconsidered(candidates: list[Candidate]) -> list[Candidate]:
     sure = [
         each.threat
         for each in claimed
-        if not (each.is_derived or each.group == legend) and (each.threat.stride or series_of(each.threat.id))
+        if not (each.is_derived or each.group == legend)
+        and (each.standing == "main" or each.threat.stride or series_of(each.threat.id))
     ]
     series = {series_of(each.id) for each in sure} - {""}
     # After a few lines of overview, a long register is the model itself.

@@ -1,11 +1,13 @@
 """Which of the things that look like threats are the document's threats, each counted once."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from tmgrade.dialects.definition import Dialect
 from tmgrade.dialects.generic.candidates import Candidate, Standing, reconsidered
-from tmgrade.dialects.generic.fields import id_key, series_of
+from tmgrade.dialects.generic.columns import role
+from tmgrade.dialects.generic.fields import Field, id_key, series_of
 from tmgrade.dialects.generic.remedies import Remedies
 from tmgrade.dialects.prose import is_harmful
 from tmgrade.dialects.tools.fields import borrowed
@@ -13,9 +15,12 @@ from tmgrade.errors import LimitError
 from tmgrade.limits import Limits
 from tmgrade.model.threats import Remark, Threat, ThreatModel
 from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import plural
+from tmgrade.text.phrasing import listing, plural, quote
+from tmgrade.vocabulary import ThreatSeverity
 
 _PREFERENCE: tuple[tuple[Standing, ...], ...] = (("main",), ("plain", "summary"), ("aside",))
+_DISMISSED = re.compile(r"(?i)\W*(?:(?:no|n|n/a|na|false|not applicable)\b(?!\s+\w).*)|[\u274c\u2717\u2718]")
+_TAGS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _COMPARED_LENGTH = 2_000
 _MOST_COMPARED = 8
 _ONE_IN = 4
@@ -34,26 +39,53 @@ class Harvest:
     remarks: list[Remark] = field(default_factory=list)
     says_none: bool = False
     is_announced: bool = False
+    has_dismissed: bool = False
     remedies: Remedies = field(default_factory=Remedies)
+    severities: dict[str, ThreatSeverity | None] = field(default_factory=dict)
+    titles: set[str] = field(default_factory=set)
 
     def add(self, candidate: Candidate) -> None:
         self.candidates.append(candidate)
+        self.titles.add(_bare(candidate.threat.title))
         # A summary and a closing table may each repeat every threat.
         if len(self.candidates) > 3 * self.limits.max_items:
             raise too_many_threats(self.limits)
 
+    def has_title(self, title: str) -> bool:
+        return bool(_bare(title)) and _bare(title) in self.titles
+
     def model(self, dialect: Dialect) -> ThreatModel | None:
         """None when nothing is a threat and nothing says that there are none."""
-        threats, remarks = _choose(reconsidered(self.candidates), self.says_none)
-        if not (self.is_announced or _read_as_threats(threats)):
-            threats = []
-        if not (threats or self.says_none):
+        chosen, remarks = _choose(reconsidered(self.candidates), self.says_none)
+        if not (self.is_announced or _read_as_threats([each.threat for each in chosen])):
+            chosen = []
+        if not (chosen or self.says_none or self.has_dismissed):
             return None
-        threats = [
-            each if (found := self.remedies.of(each)) == each.mitigation else replace(each, mitigation=found)
-            for each in threats
-        ]
-        return ThreatModel(dialect.name, threats, remarks=self.remarks + remarks)
+        threats = list(map(self._completed, chosen))
+        return ThreatModel(dialect.name, threats, remarks=list(dict.fromkeys(self.remarks + remarks)))
+
+    def _completed(self, chosen: Candidate) -> Threat:
+        """With what it lacks, and the document says of it elsewhere."""
+        threat = chosen.threat
+        return replace(
+            threat,
+            mitigation=self.remedies.of(threat) or chosen.shared,
+            element=threat.element or chosen.beside,
+            severity=threat.severity or (self.severities.get(id_key(threat.id)) if self.severities else None),
+        )
+
+    def dismisses(self, fields: list[Field], source: str) -> bool:
+        """Whether a threat is marked as one that does not apply, which is then remarked on."""
+        is_dismissed = any(role(name) == "verdict" and _DISMISSED.fullmatch(value) for name, value in fields)
+        if is_dismissed:
+            self.has_dismissed = True
+            self.remarks.append(Remark("left", f"What stands at {source} is marked not applicable."))
+        return is_dismissed
+
+    def note_unknown(self, part: str, names: list[str]) -> None:
+        if names:
+            left = listing(map(quote, names), 4)
+            self.remarks.append(Remark("left", f"{part} has text under {left}, which was not read."))
 
     def share_remedies(self, start: int, texts: list[str]) -> None:
         """Give a category's mitigations to those of its threats, from `start` on, that have none."""
@@ -96,7 +128,7 @@ class _Chosen:
         return False
 
 
-def _choose(candidates: list[Candidate], says_none: bool) -> tuple[list[Threat], list[Remark]]:
+def _choose(candidates: list[Candidate], says_none: bool) -> tuple[list[Candidate], list[Remark]]:
     sizes = Counter(each.family for each in candidates)
     tiers = (
         [family for family in sizes if family[0] in tier] for tier in _PREFERENCE[: 2 if says_none else 3]
@@ -128,7 +160,7 @@ def _choose(candidates: list[Candidate], says_none: bool) -> tuple[list[Threat],
         Remark("left", f"{part} has {plural(count, 'item')} not taken for the document's threats.")
         for part, count in left.items()
     ]
-    return [chosen.at[index].threat for index in sorted(chosen.at)], remarks
+    return [chosen.at[index] for index in sorted(chosen.at)], remarks
 
 
 class _Kin:
@@ -152,8 +184,15 @@ class _Kin:
         return bool(self.letters and other.threat.stride) and self.letters.isdisjoint(other.threat.stride)
 
 
+def _bare(title: str) -> str:
+    """`Forged badge (Spoofing)` and `forged badge` are one title."""
+    return _TAGS.sub("", title).strip().casefold()
+
+
 def _keys(threat: Threat) -> list[tuple[str, str]]:
-    keys = [("id", id_key(threat.id)), ("says", normalise(threat.title)), ("says", normalise(threat.text))]
+    # One table may follow the statement with its impact, and the next not.
+    said = (_bare(threat.title), threat.text.partition("\n")[0])
+    keys = [("id", id_key(threat.id)), *(("says", normalise(each)) for each in said)]
     return [key for key in keys if key[1]]
 
 

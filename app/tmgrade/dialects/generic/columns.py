@@ -38,21 +38,23 @@ _NAMES: dict[Role, str] = {
         classification, risk category, attack type, use case, kind, tag""",
     "cia": "cia, cia impact, security property, property violated, violated property, impacted goal",
     "severity": """severity, risk level, risk rating, overall risk, inherent risk, initial risk, current risk,
-        threat level, impact severity, priority, criticality, rating, risk score, level, sev""",
+        threat level, priority, criticality, impact severity, rating, risk score, level, sev""",
     "likelihood": "likelihood, probability, exploitability, dread, dread score, cvss, cvss score, score",
     "element": """diagram referent, element, component, element name, component name, affected component,
         affected element, target, dfd element, interaction, data flow, dataflow, flow, technical asset, asset,
         asset name, entry point, surface, attack surface, service, subsystem, module, applies to, affect,
         affected, location, where, resource, endpoint, interface, area, trust boundary, boundary,
-        element id, component id, resource name""",
-    "from": "from",
+        element id, component id, asset id, element ids, component ids, asset ids, asset ref, resource name,
+        affected system, impacted system, target system""",
+    "from": "from, source",
     "to": "to, destination",
     "mitigation": """mitigation, countermeasure, counter measure, control, remediation, recommendation, fix,
         remedy, safeguard, defense, defence, protection, prevention, treatment, solution, response, action,
         mitigated by, what to do, what we do, security measure, measure, next step,
-        what are we going to do about it, mitigated how, addressed by, handled by, fixes, mitigated""",
+        what are we going to do about it, mitigated how, addressed by, handled by, fixes, mitigated,
+        actionable insight, expanded control""",
     "verdict": "applicable, is applicable, applicability, applies",
-    "other": """threat actor, threat agent, threat source, actor, attacker, adversary, source, status, state,
+    "other": """threat actor, threat agent, threat source, actor, attacker, adversary, status, state,
         owner, note, comment, evidence, reference, assumption, precondition, prerequisite, justification,
         rationale, reason, residual risk, residual, detection, gap, cwe, capec, owasp, mitre, date, effort,
         element type, component type, asset type, data type, category name, trust level, count, total,
@@ -75,6 +77,10 @@ _REMEDIES = re.compile(
     r"(?:\w+ )?(?:mitigation|countermeasure)(?: (?:in|by|for) .+)?"
     r"|how (?!(?:\w+ )?attack)(?:\w+ ){1,3}(?:address|handle|mitigate|defend|prevent|protect|fix)\w*"
     r"(?: against)?(?: it| this| them)?"
+)
+# A report on one product names it: `Affected Mailer component`.
+_AFFECTED = re.compile(
+    r"(?:affected|impacted) (?:\w+ ){1,3}component|(?:\w+ ){0,3}component (?:affected|impacted)"
 )
 _QUALIFIER = re.compile(
     "affected|impacted|targeted|target|potential|possible|identified|main|key|primary|top|most|relevant"
@@ -140,6 +146,8 @@ def _named(words: str) -> Column | None:
         return _COLUMNS[words]
     if _REMEDIES.fullmatch(words):
         return _COLUMNS["remedy"]
+    if _AFFECTED.fullmatch(words):
+        return _COLUMNS["affected component"]
     if words.startswith("description of"):
         return _COLUMNS["threat description" if re.search("threat|risk|attack", words) else "description"]
     rest = words.split()

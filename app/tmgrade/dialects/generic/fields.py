@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tmgrade.dialects.generic.columns import Role, column
 from tmgrade.dialects.generic.places import Place, category_of
-from tmgrade.dialects.prose import without_remedy
+from tmgrade.dialects.prose import without_orders, without_remedy
 from tmgrade.dialects.values import cia_letters, severity_of, stride_letters, words_of
 from tmgrade.model.threats import Threat
 from tmgrade.text.keys import normalise
@@ -15,7 +15,7 @@ from tmgrade.text.phrasing import snippet
 Field = tuple[str, str]
 
 ID = (
-    r"(?:(?i:threat|risk|finding|scenario) ?#?\d{1,5}"
+    r"(?:(?i:threat|risk|finding|scenario)[- ]?#?\d{1,5}(?:-[A-Z]\b)?"
     r"|[A-Z]{1,8}(?:[-_.][A-Z]{1,8}){0,2}[-_.]?\d{1,5}(?:[-.]\d{1,4}){0,2}[a-z]?)"
 )
 _LEADING_ID = re.compile(
@@ -31,10 +31,18 @@ _NOTHING = re.compile(
     r"|no (?:\w+ ){0,3}(?:threats?|risks?|findings|components)"
     r"(?: (?:were |was |are )?(?:identified|found|detected|appl\w+).*)?)?"
 )
-# `Mitigated` holds a mitigation in one document and a flag in the next.
-_FLAG = re.compile(r"(?i)\W*(?:true|false|yes|no|y|n|[01]|partial(?:ly)?|partly|fully)\W*")
+_NO_THREATS = re.compile(
+    r"(?i)no (?:\w+ ){0,2}threats?(?: here)?(?:[.;,:]| [(\u2013\u2014-]| (?:as|since|because) )"
+)
+# `Mitigated` holds a mitigation in one document and a flag in the next, and `Response` a decision.
+_FLAG = re.compile(
+    r"(?i)\W*(?:true|false|yes|no|y|n|[01]|partial(?:ly)?|partly|fully|exposed"
+    r"|(?:not |planned )?(?:mitigat|accept|transfer|avoid|reduc)\w*(?:\W+\d+%)?)\W*"
+)
 _RATING_WORDS = 3
-_SET_OFF = re.compile(r"(?:[(\[]|[\u2013\u2014|-] )(?:\w+: )?([\w ]{1,20})(?:[)\]]|$)")
+_WORDS_IN_A_SENTENCE = 6
+_SET_OFF = re.compile(r"(?:[(\[]|[\u2013\u2014|-] )([\w :,;/|]{1,60})(?:[)\]]|$)")
+_LABELLED_RATING = re.compile(r"\b(Severity|Risk|Priority|Impact): (\w+(?: \w+)?)(?= ?[.,;|)\n]|$)")
 # Every row below a merged cell repeats it.
 _LONGEST_ELEMENT = 500
 
@@ -52,6 +60,8 @@ def threat_of(fields: Iterable[Field], place: Place, source: str) -> Threat:
         says = says[1:]
     effects = [value for value in held["effect"] if not is_rating(value)] if title or says else []
     parts = [without_remedy(value) for value in dict.fromkeys([title, *says, *effects])]
+    if not (held["mitigation"] or any(remedy for _, remedy in parts)):
+        parts = [without_orders(said) for said, _ in parts]
     title, text = parts[0][0], "\n".join(said for said, _ in parts[1:] if said)
     if not held["text"]:
         # A lone `Threat` column holds the whole statement.
@@ -59,16 +69,14 @@ def threat_of(fields: Iterable[Field], place: Place, source: str) -> Threat:
     letters = next(filter(None, map(stride_letters, categories)), "") or _leading_category(title or text)
     letters = letters or _leading_category(text.partition("\n")[0])
     ratings = held["severity"] + [value for value in held["effect"] if is_rating(value)]
+    ratings += _ratings_in(title or " ".join(categories)) + _ratings_beside(text)
     ends = " to ".join(held["from"][:1] + held["to"][:1]) if held["from"] and held["to"] else ""
     return Threat(
         id=next(iter(held["id"]), written),
         title=title,
         text=text,
         mitigation="\n".join(held["mitigation"] + [remedy for _, remedy in parts if remedy]),
-        severity=next(
-            filter(None, map(severity_of, ratings + _ratings_in(title or " ".join(categories)))),
-            place.severity,
-        ),
+        severity=next(filter(None, map(severity_of, ratings)), place.severity),
         stride=letters or place.stride,
         cia=cia_letters(" ".join(held["cia"])),
         element=snippet(next(iter(held["element"]), ends or place.element), _LONGEST_ELEMENT),
@@ -106,12 +114,16 @@ def is_rating(value: str) -> bool:
 
 def is_nothing(value: str) -> bool:
     """Whether a value only says that there is none: a dash, `N/A` or `No threats identified`."""
-    return _NOTHING.fullmatch(words_of(value)) is not None
+    return bool(_NOTHING.fullmatch(words_of(value)) or _NO_THREATS.match(value))
 
 
 def is_prose(value: str) -> bool:
     """Whether a value could say what a threat is, as a rating, a category or a list of ids cannot."""
     return not (is_nothing(value) or is_rating(value) or category_of(value) or is_references(value))
+
+
+def is_sentence(value: str) -> bool:
+    return value.count(" ") >= _WORDS_IN_A_SENTENCE
 
 
 def _by_role(fields: Iterable[Field]) -> defaultdict[Role, list[str]]:
@@ -129,7 +141,16 @@ def _by_role(fields: Iterable[Field]) -> defaultdict[Role, list[str]]:
 
 
 def _ratings_in(title: str) -> list[str]:
-    return [each for each in _SET_OFF.findall(title) if is_rating(each)]
+    """The ratings in `Replay (High)` or `Replay [Spoofing, risk: high]`."""
+    return [each for tags in _SET_OFF.findall(title) for each in re.split("[:,;/|]", tags) if is_rating(each)]
+
+
+def _ratings_beside(text: str) -> list[str]:
+    """Those that a text gives after a label, as in `Severity: low.`, or in the brackets that end it."""
+    labelled = _LABELLED_RATING.findall(text) if ":" in text else []
+    labelled.sort(key=lambda each: each[0] == "Impact")
+    closing = _ratings_in(text[text.rfind("(") :]) if text.endswith(")") else []
+    return [rating for _, rating in labelled if is_rating(rating)] + closing
 
 
 def _opens_with_rating(value: str, rank: int) -> bool:

@@ -9,7 +9,7 @@ from tmgrade.dialects.definition import Dialect
 from tmgrade.dialects.generic.candidates import Candidate, Standing, standing_in
 from tmgrade.dialects.generic.choosing import Harvest
 from tmgrade.dialects.generic.columns import SAYING, column, is_known, role
-from tmgrade.dialects.generic.fields import Field, is_nothing, is_prose, split_id, threat_of
+from tmgrade.dialects.generic.fields import Field, is_nothing, is_prose, is_sentence, split_id, threat_of
 from tmgrade.dialects.generic.markup import without_tags
 from tmgrade.dialects.generic.places import Place, category_of, names_a_model, names_threats
 from tmgrade.dialects.generic.records import SAMPLE, is_due, note_names, standing_of
@@ -29,7 +29,9 @@ JSON_LINES = Dialect("json-lines", "JSON Lines")
 
 # Where an API puts an item's own values.
 _RECORDS = frozenset({"attributes", "fields", "properties"})
-_WRAPPERS = frozenset({"items", "results", "data", "entries", "list", "rows", "records", "output"})
+_WRAPPERS = frozenset(
+    {"items", "results", "data", "entries", "list", "rows", "records", "output", "children"}
+)
 
 
 def read_lists(values: Sequence[Located], limits: Limits, *, is_answer: bool = True) -> ThreatModel | None:
@@ -96,9 +98,10 @@ def _listed(value: Any) -> list[Any]:
 
 def _read_group(group: dict[str, Any], pointer: str, place: Place, harvest: Harvest) -> None:
     """An object that is no threat. Its keys, and what it says that it is, place the threats inside it."""
-    own = threat_of(fields_of({key: value for key, value in group.items() if type(value) is str}), place, "")
+    texts = {key: value for key, value in group.items() if type(value) is str}
+    own = threat_of(fields_of(texts), replace(place, element=""), "")
     is_root = not pointer
-    element = place.element if is_root else own.element or own.title
+    element = place.element if is_root else own.element or own.title or place.element
     place = replace(place, stride=own.stride, element=element)
     keyed: list[Located] = []
     remedies: list[str] = []
@@ -142,6 +145,7 @@ def _under(place: Place, key: str) -> Place:
         return replace(place, lists=True)
     if words_of(key) in _WRAPPERS:
         return place
+    key = "threats" if words_of(key) == "threat" else key
     within = place.under(key)
     if place.topic == "summary":
         return replace(within, topic="summary")
@@ -174,6 +178,9 @@ def _is_list_of_threats(key: str, value: Any, *, in_threat: bool) -> bool:
     words = words_of(key)
     if category_of(key) or (words.endswith("threats") and not re.match("related|linked|child|sub", words)):
         return True
+    # HCL and XML repeat a block under its singular name.
+    if words == "threat" and type(value) is list and any(type(each) is dict for each in value):
+        return True
     if in_threat:
         return False
     is_nested = any(type(each) in (list, dict) for each in (value.values() if type(value) is dict else value))
@@ -205,17 +212,35 @@ def _standing(records: list[list[Field]], place: Place) -> Standing | None:
 
 
 def _read_items(items: Sequence[Located], part: str, place: Place, harvest: Harvest) -> None:
-    entries: list[Located] = []
+    """Threats and groups of them, in the list's order."""
+    entries: dict[int, Located] = {}
+    groups: set[int] = set()
     strays = []
-    for source, item in items:
+    for at, (source, item) in enumerate(items):
         if type(item) is list or (type(item) is dict and _holds_threats(item)):
-            _walk(item, source, place, harvest)
+            groups.add(at)
         elif type(item) is dict:
-            entries.append((source, item))
+            entries[at] = source, item
         elif type(item) is str and place.lists and _is_statement(item, place):
-            entries += [] if is_nothing(item) else [(source, {"title": item})]
+            entries |= {} if is_nothing(item) else {at: (source, {"title": item})}
         else:
             strays.append(source)
+    found = _candidates(list(entries.values()), part, place, harvest)
+    are_threats = False
+    for at, (source, item) in enumerate(items):
+        if at in groups:
+            _walk(item, source, place, harvest)
+        elif at in entries and (candidate := next(found, None)):
+            harvest.add(candidate)
+            are_threats = True
+    if are_threats:
+        harvest.remarks += [Remark("unread", f"The item at {source} is not a threat.") for source in strays]
+
+
+def _candidates(
+    entries: Sequence[Located], part: str, place: Place, harvest: Harvest
+) -> Iterator[Candidate | None]:
+    """One for each entry, if they are threats. It is None for one that does not apply."""
     if not entries:
         return
     first = entries[0][1]
@@ -232,11 +257,23 @@ def _read_items(items: Sequence[Located], part: str, place: Place, harvest: Harv
         if place.lists and place.topic == "threats":
             harvest.remarks.append(Remark("unread", f"{part} has no key that says what a threat is."))
         return
-    harvest.remarks += [Remark("unread", f"The item at {source} is not a threat.") for source in strays]
     note_names(names, rows, part, place, harvest)
+    harvest.note_unknown(part, _unread_lists(entries))
     shape = ("list", *sorted({words_of(name) for name, _ in records[0]}))
     for (source, _), fields in zip(entries, records, strict=True):
-        harvest.add(Candidate(threat_of(fields, place, source), standing, part, shape, place.is_derived))
+        candidate = Candidate(threat_of(fields, place, source), standing, part, shape, place.is_derived)
+        yield None if harvest.dismisses(fields, source) else candidate
+
+
+def _unread_lists(entries: Sequence[Located]) -> list[str]:
+    """The unknown keys whose lists hold sentences."""
+    keys = (
+        key
+        for _, item in entries[:SAMPLE]
+        for key, value in item.items()
+        if type(value) is list and not column(key) and any(map(is_sentence, _texts(value, first_only=False)))
+    )
+    return list(dict.fromkeys(keys))
 
 
 def _is_statement(item: str, place: Place) -> bool:
@@ -269,6 +306,8 @@ def fields_of(item: dict[str, Any]) -> list[Field]:
             fields += [each for each in fields_of(value) if role(each[0]) not in hidden]
         elif held in ("element", "category"):
             fields.append((key, ", ".join(_texts(value, first_only=True))))
+        elif held == "verdict":
+            fields.append((key, str(value)))
         elif held:
             fields.append((key, "\n".join(_texts(value, first_only=False))))
     return fields

@@ -9,10 +9,11 @@ from tmgrade.dialects.generic.choosing import Harvest
 from tmgrade.dialects.generic.columns import SAYING, role
 from tmgrade.dialects.generic.fields import split_id, threat_of
 from tmgrade.dialects.generic.outline import Block, outline
-from tmgrade.dialects.generic.places import Place, category_of, names_a_model, names_threats
+from tmgrade.dialects.generic.places import Place, category_of, names_a_model, names_a_part, names_threats
 from tmgrade.dialects.generic.sections import Section, pairs_of
 from tmgrade.dialects.generic.tables import read_table
 from tmgrade.dialects.prose import is_hostile
+from tmgrade.dialects.tools.fields import borrowed
 from tmgrade.errors import UnreadableDocumentError
 from tmgrade.limits import Limits
 from tmgrade.model.threats import Remark, ThreatModel
@@ -92,12 +93,19 @@ class _Walk:
             return is_sure or is_group
         self.harvest.says_none |= is_group and within.topic == "threats" and section.says_none
         standing = self._standing(section, place, within, is_group=is_group)
+        enlarges = standing is None and self._enlarges(section, place)
+        standing = "plain" if enlarges else standing
         if standing is None:
             return is_sure
         del self.found[start:], self.harvest.remarks[noted:]
         stays_put = within.topic != "excluded" and (section.id or not section.is_many) and not is_group
         self._add(section, place if stays_put else within, standing, parent, depth)
-        return standing == "main" or bool(section.id or section.category)
+        return standing == "main" or enlarges or bool(section.id or section.category)
+
+    def _enlarges(self, section: Section, place: Place) -> bool:
+        """Whether a heading that nothing announces has the title of a threat above."""
+        is_free = section.block.kind == "heading" and place.topic == "none" and bool(section.others)
+        return is_free and self.harvest.has_title(split_id(section.name)[1])
 
     def _note_remedies(self, group: Section, start: int) -> None:
         """Mitigations that stand beside a group's threats name them, or else answer the whole category."""
@@ -122,7 +130,22 @@ class _Walk:
         for child, is_sure, start, end in spans:
             if not is_sure and (has_group or (has_more and child.kind in ("bullet", "line"))):
                 self.found[start:end] = [replace(each, standing="excluded") for each in self.found[start:end]]
+        self._place_under_parts([(child, start, end) for child, _, start, end in spans if end > start], place)
         return any(is_sure for _, is_sure, _, _ in spans)
+
+    def _place_under_parts(self, spans: list[tuple[Block, int, int]], place: Place) -> None:
+        """Headings side by side that each hold threats, and say nothing else of them, name parts."""
+        parts = [
+            (part, start, end)
+            for child, start, end in spans
+            if _holds(child, self.found[start]) and names_a_part((part := Section(child)).name, place)
+        ]
+        for part, start, end in parts if len(parts) > 1 else ():
+            shared = borrowed(part.remedies)
+            self.found[start:end] = [
+                replace(each, beside=each.beside or part.name, shared=each.shared or shared)
+                for each in self.found[start:end]
+            ]
 
     @staticmethod
     def _only_groups(section: Section, inner: list[Candidate], *, is_sure: bool) -> bool:
@@ -139,9 +162,14 @@ class _Walk:
 
     @staticmethod
     def _standing(section: Section, place: Place, within: Place, *, is_group: bool) -> Standing | None:
-        is_elsewhere = within.topic == "aside" and not section.id
+        # The title of a threat may well have a word such as `controls` in it.
+        is_elsewhere = within.topic == "aside" and not (
+            section.id or section.has_stride or section.is_assessed
+        )
         if section.states_threat:
             return "main"
+        if place.of_parts and section.is_assessed:
+            return "aside"
         is_labelled = section.is_labelled and section.block.line and not names_a_model(section.name)
         is_expected = place.lists or section.category or (section.is_treated and place.topic != "aside")
         if is_labelled and is_expected and not is_elsewhere:
@@ -160,9 +188,10 @@ class _Walk:
         block = section.block
         part = f"The section at line {parent.line or 1}"
         shape = ("section", block.kind, str(block.level if block.kind == "heading" else depth))
+        self.harvest.note_unknown(part, section.unread_labels)
         for line, fields in section.records():
             threat = threat_of(fields, place, f"line {line}")
-            if threat.says:
+            if threat.says and not self.harvest.dismisses(fields, threat.source):
                 self.harvest.is_announced |= place.topic == "threats" or section.states_threat
                 own = standing_in(place, standing)
                 self.harvest.add(Candidate(threat, own, part, shape, place.is_derived))
@@ -170,8 +199,13 @@ class _Walk:
 
 def _is_group(block: Block, first: Candidate) -> bool:
     """Whether a heading announces threats, where `first` is the first that was found in it."""
-    name = block.text if block.kind == "heading" and first.threat.source != f"line {block.line}" else ""
+    name = block.text if _holds(block, first) else ""
     return names_threats(name) and len(name.split()) <= 4 and not split_id(name)[0]
+
+
+def _holds(block: Block, first: Candidate) -> bool:
+    """Whether a block is a heading above the first threat that was found in it, and not that threat."""
+    return block.kind == "heading" and first.threat.source != f"line {block.line}"
 
 
 def _check_whole(root: Block) -> None:

@@ -33,6 +33,7 @@ _BOLD_START = re.compile(
     r"[^\w*`]{0,4}(\*\*|__|\*(?=\w))(.{1,200}?)\1(\s*[:\u2013\u2014]|\s+-\s)?\s*(.*)", re.DOTALL
 )
 _LABELLED = re.compile(rf":?([^:\n]{{1,{LONGEST_NAME}}}):(?:\s+|$)(.*)", re.DOTALL)
+_BOLD_NUMBER = re.compile(r"\*\*(?:(?P<roman>[IVX]{1,4})|(?P<digit>\d{1,2})|(?P<step>Step \d{1,2}))[.):] ")
 _UNDERLINE = re.compile(r"([-=~^])\1{2,}")
 _NUMBERED_THREAT = re.compile(r"(?:Threat|Risk|Scenario|T)[- #]{0,2}\d+\b.{3,100}[^.]")
 # YAML puts a value in quotes, or after a mark.
@@ -159,9 +160,11 @@ class _Tree:
         self.is_folded = False
         self.open = [Block("heading", 0, 0)]
         self.is_apart = True
+        self._chapter_style: str | None = None
 
     def add(self, block: Block) -> None:
         last = self.open[-1]
+        self._rank_chapters(last, block)
         if block.kind == "heading" and self._is_label(block):
             block.kind, block.level = "line", 0
         elif block.kind == "heading" and self.is_folded:
@@ -182,6 +185,19 @@ class _Tree:
         if len(self.open) > self.limits.max_depth:
             message = f"The lists are nested more than {self.limits.max_depth} deep at line {block.line}."
             raise LimitError(message, limit=self.limits.max_depth, line=block.line)
+
+    def _rank_chapters(self, last: Block, block: Block) -> None:
+        """Bold type has no levels. `II. Threats` straight above `A. Kiosk` is a chapter, and so is `III.`"""
+        style = _numbering_style(block)
+        is_below_empty = block.kind == "heading" and block.level >= _BOLD_LEVEL and not last.children
+        if (
+            is_below_empty
+            and (above := _numbering_style(last)) not in (None, style)
+            and not self._chapter_style
+        ):
+            self._chapter_style, last.kind, last.level = above, "heading", _BOLD_LEVEL - 1
+        elif style and style == self._chapter_style:
+            block.kind, block.level = "heading", _BOLD_LEVEL - 1
 
     def _is_label(self, block: Block) -> bool:
         """Whether a bold line is a label, since it comes again under each threat's heading."""
@@ -227,6 +243,13 @@ class _Tree:
         before = holder.children[-2:-1]
         is_first = not before or before[0].kind != "numbered"
         return is_first or any(each.kind == "line" for each in before[0].children)
+
+
+def _numbering_style(block: Block) -> str | None:
+    """How a line that is wholly bold is numbered."""
+    is_bold = block.kind in ("heading", "line") and block.level in (0, _BOLD_LEVEL, _BOLD_LEVEL + 1)
+    found = _BOLD_NUMBER.match(block.lines[0]) if is_bold and block.lines else None
+    return found.lastgroup if found and _is_bare_label(block) else None
 
 
 def _answered_by(block: Block, parent: Block) -> Block | None:

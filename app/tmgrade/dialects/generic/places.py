@@ -16,6 +16,7 @@ _EXCLUDED = re.compile(
     r"|not (?:applicable|considered|covered|modell?ed|protect|defend)|false positives|ruled out"
     r"|(?:n t|do(?:es)? not|cannot) (?:\w+ to )?(?:protect|defend|address|cover|consider|model)"
     r"|beyond (?:the )?scope|^(?:change ?log|release notes)$"
+    r"|\bpositive (?:findings|observations)|\bstrengths$"
     r"|^(?:excluded|rejected|dismissed|discarded|retired|resolved)(?: threats| risks| findings| items)?$"
 )
 _THREATS = re.compile(
@@ -28,12 +29,13 @@ _THREATS = re.compile(
 _MODEL = re.compile(r"\bthreat ?model|\bstride\b(?! (?:legend|methodology|definitions|references?)\b)")
 _SUMMARY = re.compile(
     r"\b(?:summary|top|highest|prioriti\w+|ranking|at a glance|conclusions?|takeaways|correlated|index"
+    r"|biggest|greatest|most (?:critical|important|serious|significant|urgent)|recap|tl dr|bottom line"
     r"|^overall$|(?:final|closing) (?:thoughts|remarks)"
     r"|dread|scores?|scoring|mappings?|cross references|risk (?:assessment|evaluation))\b"
 )
 _DERIVED = re.compile(
     r"^(?!.*threat).*\b(?:risk (?:register|log)|(?:attack|abuse|kill) (?:paths|chains|trees)"
-    r"|known vulnerabilities)\b|^(?:business |key )?risks$"
+    r"|vulnerabilit(?:ies|y analysis))\b|^(?:business |key )?risks$"
 )
 _OTHER_THINGS = (
     r"(?:threat )?(?:actors?|agents|sources)|attackers?|adversar\w+|assets|entry points|attack surfaces?"
@@ -56,14 +58,18 @@ _FILLER = (
 )
 _ASIDE = re.compile(rf"\b(?:{_OTHER_THINGS})\b")
 _ONLY_ASIDE = re.compile(rf"\b(?:{_OTHER_THINGS}|{_FILLER}|{_SUMMARY.pattern}|executive|risk|threat)\b")
-_NUMBERING = re.compile(r"^\W*(?:(?:\d{1,3}[a-z]?|[A-Z]|[IVX]{1,4})[.)]\s+|\d{1,3}(?:\.\d{1,3})*\.?\s+)")
+_NUMBERING = re.compile(
+    r"^\W*(?:(?:\d{1,3}[a-z]?|[A-Z]|[IVX]{1,4})[.)]\s+|\d{1,3}(?:\.\d{1,3})*[.\ufe0f\u20e3]*\s+"
+    r"|(?i:step|part|phase|stage|section|layer|appendix) \w{1,3}\s*[:.\u2013\u2014-]\s+)"
+    r"|^[\u2300-\u2bff\U0001f000-\U0001faff\ufe0f\u200d ]+"  # an emoji
+)
 _AROUND_CATEGORY = re.compile(
     r"\b(?:\d+|[stride]|threats?|risks?|attacks?|stride|category|identity|of|with|data|and|user|analysis"
     r"|critical|high|medium|low|authenti\w+|integrity|non|confidentiality|availability|authori[sz]ation)\b"
 )
 _NAMED_ELEMENT = re.compile(
     r"(?i)^(?:(?:component|element|asset|data ?flow|flow|interaction|process|data ?store"
-    r"|external entity|service)"
+    r"|external entity|service|(?:trust )?boundary)"
     r"(?: \w{1,4})?\s*:|(?:threats|stride analysis|stride) (?:to|for|on|against)(?: the)?\b)\s*(.+)"
 )
 _LONGEST = 200
@@ -140,6 +146,13 @@ def names_threats(name: str) -> bool:
 def _announces(words: str) -> bool:
     """`To report vulnerabilities, take the following steps` announces steps."""
     return _THREATS.search(words.rpartition("the following ")[2]) is not None
+
+
+def names_a_part(name: str, place: Place) -> bool:
+    """Whether a heading says nothing of what stands below it, unless it is what that is on."""
+    is_silent = replace(place.under(name), element=place.element) == place
+    is_of_threats = names_a_model(name) or names_threats(name) or words_of(name) == "in scope"
+    return is_silent and len(name) <= _LONGEST and not is_of_threats
 
 
 def names_a_model(name: str) -> bool:

@@ -7,14 +7,11 @@ from typing import NamedTuple
 from tmgrade.dialects.generic.candidates import Standing, standing_in
 from tmgrade.dialects.generic.choosing import Harvest
 from tmgrade.dialects.generic.columns import SAYING, Column, Role, column, role
-from tmgrade.dialects.generic.fields import is_nothing, is_prose
+from tmgrade.dialects.generic.fields import is_nothing, is_prose, is_sentence
 from tmgrade.dialects.generic.places import Place, category_of
 from tmgrade.dialects.values import stride_letters, words_of
-from tmgrade.model.threats import Remark
-from tmgrade.text.phrasing import listing, quote
 
 SAMPLE = 50
-_WORDS_IN_A_SENTENCE = 6
 _OF_RISK = re.compile(r"(?i)severity|risk|threat")
 _OTHER_NAME = re.compile(
     "assignee|reporter|sprint|story points|issue type|due date|sensitivity|data classification|trust level"
@@ -123,12 +120,9 @@ def note_names(
     unknown = [
         name
         for at, name in enumerate(names)
-        if not known[at]
-        and any(row[at:] and row[at].count(" ") >= _WORDS_IN_A_SENTENCE for row in rows[:SAMPLE])
+        if not known[at] and any(row[at:] and is_sentence(row[at]) for row in rows[:SAMPLE])
     ]
-    if unknown:
-        names_left = listing(map(quote, unknown), 4)
-        harvest.remarks.append(Remark("left", f"{part} has text under {names_left}, which was not read."))
+    harvest.note_unknown(part, unknown)
 
 
 def _filled(values: list[str]) -> int:

@@ -31,8 +31,9 @@ class Remedies:
         said = [(role(name), value) for name, value in fields if value and not _names_something(name)]
         texts = [value for held, value in said if held == "mitigation"]
         texts = texts or [value for held, value in said if held in SAYING]
-        # A bare number counts the rows, and is no threat's.
-        self.add(borrowed(texts), (value for _, value in names if not value.isdigit()))
+        # A bare number counts the rows, unless its column says that it is a threat's.
+        cited = (value for name, value in names if not value.isdigit() or _NAMES_THREATS.search(name))
+        self.add(borrowed(texts), cited)
 
     def of(self, threat: Threat) -> str:
         """Its mitigation: its own, those that it cites by id, those that name it, or its category's."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from tmgrade.dialects.generic.columns import SAYING, Column, column, is_known, role
-from tmgrade.dialects.generic.fields import Field, is_nothing, is_prose, split_id
+from tmgrade.dialects.generic.fields import Field, is_nothing, is_prose, is_rating, is_sentence, split_id
 from tmgrade.dialects.generic.outline import Block
 from tmgrade.dialects.generic.places import category_of, names_threats, unnumbered
 from tmgrade.dialects.generic.tables import Table
@@ -63,9 +63,9 @@ def _is_a_thing(block: Block, found: Column, label: str, rest: str) -> bool:
         return block.kind == "heading" and block.level < 3 and holds_more
     if holds_more or (block.kind == "heading" and rest and found.role != "severity"):
         return True
-    if not rest and found.plural and names_threats(label):
+    is_chapter = block.kind == "heading" and block.level < 3
+    if not rest and (found.plural or is_chapter) and names_threats(label):
         # A threat may have scenarios of its own, but they are no chapter and have no ids.
-        is_chapter = block.kind == "heading" and block.level < 3
         return found.role != "text" or is_chapter or any(split_id(each.text)[0] for each in block.children)
     is_place = found.role in ("element", "category")
     if block.kind == "numbered" and (found.of_threats or is_place):
@@ -81,7 +81,7 @@ class Section:
         self.entries: list[_Entry] = pairs_of(block.table) if block.table else []
         self.others: list[Block] = []
         label, rest = block.parts
-        self.name = unnumbered(block.text if block.kind == "heading" else label or rest)
+        self.name = _with_rating_last(unnumbered(block.text if block.kind == "heading" else label or rest))
         self._rest = rest if label and block.kind != "heading" else ""
         self.id = split_id(self.name)[0]
         self._sort_children()
@@ -130,7 +130,11 @@ class Section:
 
     @cached_property
     def _roles(self) -> set[str | None]:
-        return {role(label) for _, label, _ in self.entries}
+        """`Risk: High` is a rating, though a risk is as often a title."""
+        return {
+            "severity" if role(label) == "title" and is_rating(value) else role(label)
+            for _, label, value in self.entries
+        }
 
     @cached_property
     def states_threat(self) -> bool:
@@ -142,16 +146,30 @@ class Section:
         )
 
     @property
+    def has_stride(self) -> bool:
+        return any(role(label) == "category" and stride_letters(value) for _, label, value in self.entries)
+
+    @property
     def is_treated(self) -> bool:
         """Whether it has what mostly threats do: a category, or two of a rating, a remedy and a text."""
         is_rated = bool(self._roles & {"severity", "likelihood", "effect"})
-        has_stride = any(
-            role(label) == "category" and stride_letters(value) for _, label, value in self.entries
-        )
-        signs = (is_rated, "mitigation" in self._roles, "text" in self._roles or bool(self.id))
+        signs = (is_rated, "mitigation" in self._roles, "text" in self._roles or bool(self.id or self._rest))
         # A manual may have chapters named `Why` and `Description`, but it has others too.
         is_document = self.block.level == 1 and any(each.kind == "heading" for each in self.others)
-        return has_stride or (sum(signs) > 1 and not is_document)
+        return self.has_stride or (sum(signs) > 1 and not is_document)
+
+    @property
+    def is_assessed(self) -> bool:
+        """Whether it has a text, a rating and a remedy, as a part that is only described has not."""
+        is_rated = bool(self._roles & {"severity", "effect"})
+        return is_rated and "mitigation" in self._roles and bool("text" in self._roles or self._body)
+
+    @property
+    def unread_labels(self) -> list[str]:
+        """The labels that are not known, and whose sentences are no part of its text."""
+        told = set(map(id, self._told))
+        blocks = [each for each in self.others if not each.table and id(each) not in told]
+        return [each.parts[0] or each.text for each in blocks if is_sentence(_flat(each))]
 
     @property
     def is_labelled(self) -> bool:
@@ -197,11 +215,15 @@ class Section:
 
     @cached_property
     def _body(self) -> str:
+        return "\n".join(map(_flat, self._told))
+
+    @cached_property
+    def _told(self) -> list[Block]:
         """Prose, and only in want of any the values under labels that are not known."""
         blocks = [each for each in self.others if not each.table]
         prose = [each for each in blocks if not each.parts[0] and each.kind != "heading"]
         has_text = prose or self._rest or "text" in self._roles
-        return "\n".join(map(_flat, prose if has_text else blocks))
+        return prose if has_text else blocks
 
     @cached_property
     def _runs(self) -> list[list[_Entry]]:
@@ -251,6 +273,16 @@ class Section:
         if self.block.kind != "heading" and not label:
             return [("threat id", written), ("description", title)]
         return [("threat id", written), ("threat title", title), *_after_title(self._rest)]
+
+
+def _with_rating_last(name: str) -> str:
+    """In `[High] F-1: Replay`, the rating hides the id."""
+    found = _TAG.match(name)
+    return (
+        f"{name[found.end() :]} [{found[1]}]"
+        if found and is_rating(found[1]) and severity_of(found[1])
+        else name
+    )
 
 
 def _after_title(rest: str) -> list[Field]:

@@ -9,7 +9,8 @@ from tmgrade.dialects.definition import Dialect
 from tmgrade.dialects.generic.choosing import Harvest
 from tmgrade.dialects.generic.columns import LONGEST_NAME, SAYING, column, is_known, role
 from tmgrade.dialects.generic.places import Place, category_of
-from tmgrade.dialects.generic.tables import Table, read_table
+from tmgrade.dialects.generic.records import SAMPLE
+from tmgrade.dialects.generic.tables import Table, is_turned, read_table
 from tmgrade.errors import UnreadableDocumentError
 from tmgrade.limits import Limits
 from tmgrade.model.threats import Remark, ThreatModel
@@ -47,11 +48,15 @@ def sheet_in(text: str) -> Delimited | None:
 
 
 def _with_header(text: str) -> Delimited | None:
-    for number, whole in enumerate(islice(lines_of(text), _MOST_LINES_ABOVE_HEADER), 1):
-        if _NOT_A_HEADER.match(line := whole[:_LONGEST_HEADER]):
+    lines = [line[:_LONGEST_HEADER] for line in islice(lines_of(text), _MOST_LINES_ABOVE_HEADER)]
+    for delimiter in DELIMITERS:
+        if is_turned(_cells(line, delimiter) for line in lines):
+            return Delimited(text, 1, delimiter, is_plain=not _MARKDOWN.search(text))
+    for number, line in enumerate(lines, 1):
+        if _NOT_A_HEADER.match(line):
             continue
         for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
-            cells = [cell.strip(_PADDING + "\"'") for cell in line.split(delimiter)]
+            cells = _cells(line, delimiter)
             if _is_header(cells) and any(role(cell) in SAYING or category_of(cell) for cell in cells):
                 is_plain = (number == 1 and delimiter != "|") or not (
                     _MARKDOWN.search(text) or _FENCED.search(text)
@@ -59,6 +64,10 @@ def _with_header(text: str) -> Delimited | None:
                 return Delimited(text, number, delimiter, is_plain)
     is_one_column = _heads_one_column([text[:LONGEST_NAME].partition("\n")[0]])
     return Delimited(text, 1, "\t", is_plain=False) if is_one_column else None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip(_PADDING + "\"'") for cell in line.split(delimiter)]
 
 
 def _heads_one_column(cells: list[str]) -> bool:
@@ -87,7 +96,16 @@ def read_workbook(data: bytes, limits: Limits) -> ThreatModel | None:
 
 
 def _read_rows(rows: list[NumberedRow], place: Place, unit: str, harvest: Harvest) -> bool:
-    """Read each table of a sheet, and say whether there was one. A later header starts another."""
+    """Read each table of a sheet, and say whether there was one."""
+    if len(rows) >= SAMPLE or not is_turned(cells for _, cells in rows):
+        return _read_stacked(rows, place, unit, harvest)
+    (number, header), *body = (row for row in rows if any(row[1]))
+    read_table(Table(header, body, number, unit), place, harvest)
+    return True
+
+
+def _read_stacked(rows: list[NumberedRow], place: Place, unit: str, harvest: Harvest) -> bool:
+    """A later header starts another table."""
     tables: list[tuple[Table, Place]] = []
     title, is_apart = "", True
     for number, written in rows:

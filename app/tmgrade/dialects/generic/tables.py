@@ -1,13 +1,14 @@
 """Threats in a table, whether it was Markdown, CSV or a workbook."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 
 from tmgrade.dialects.generic.candidates import Candidate, standing_in
 from tmgrade.dialects.generic.choosing import Harvest
-from tmgrade.dialects.generic.columns import SAYING, column, role
-from tmgrade.dialects.generic.fields import is_prose, split_id, threat_of
+from tmgrade.dialects.generic.columns import SAYING, column, is_known, role
+from tmgrade.dialects.generic.fields import id_key, is_prose, is_references, series_of, split_id, threat_of
 from tmgrade.dialects.generic.places import Place, category_of
 from tmgrade.dialects.generic.records import SAMPLE, note_names, standing_of
 from tmgrade.dialects.values import words_of
@@ -17,7 +18,9 @@ from tmgrade.text.phrasing import listing
 from tmgrade.text.sheets import MOST_COLUMNS, NumberedRow
 
 _CATEGORIES_IN_A_MATRIX = 3
-_DISMISSED = re.compile(r"(?i)\W*(?:(?:no|n|n/a|na|false|not applicable)\b(?!\s+\w).*)|[\u274c\u2717\u2718]")
+_CITES = re.compile(
+    r"(?i)(?:related|linked|mapped|associated) threat|threats? (?:addressed|enabled|involved)"
+)
 
 
 @dataclass
@@ -34,18 +37,37 @@ class Table:
         return f"The table at {self.unit} {self.number}"
 
 
+def is_turned(rows: Iterable[Sequence[str]]) -> bool:
+    """Whether rows have their names down the first column, and a threat in each of the others."""
+    sample = [cells for cells in islice(rows, SAMPLE) if any(cells)]
+    labels = [cells[0] for cells in sample]
+    return (
+        2 < len(set(labels)) == len(labels) < SAMPLE
+        and len(sample[0]) > 1
+        and not any(map(column, sample[0][1:]))
+        and 4 * sum(map(is_known, labels)) >= 3 * len(labels)
+        and any(role(label) in SAYING for label in labels)
+    )
+
+
+def _upright(table: Table) -> Table:
+    if len(table.rows) >= SAMPLE or not is_turned([table.header, *(cells for _, cells in table.rows)]):
+        return table
+    header, *rows = map(list, zip_longest(table.header, *(cells for _, cells in table.rows), fillvalue=""))
+    filled = [(number, cells) for number, cells in enumerate(rows, 2) if any(cells)]
+    return Table(header, filled, 1, f"{table.unit} {table.number}, column")
+
+
 def read_table(table: Table, place: Place, harvest: Harvest) -> None:
     if len(table.header) > MOST_COLUMNS:
         detail = f"{table.name} has more than {MOST_COLUMNS} columns."
         raise LimitError(detail, limit=MOST_COLUMNS, line=table.number)
-    if _read_matrix(table, place, harvest):
+    if _read_matrix(table := _upright(table), place, harvest):
         return
     header = _with_ids_named(table)
     standing = standing_of(header, [cells for _, cells in table.rows], place)
     if standing is None:
-        if place.of_remedies or "mitigation" in map(role, header):
-            for _, cells in table.rows:
-                harvest.remedies.add_row(list(zip(table.header, cells, strict=False)))
+        _note_rows(table, header, place, harvest)
         if place.lists and place.topic == "threats" and (retold := _with_prose_named(table)) != table.header:
             header, standing = retold, "aside"
     if standing is None:
@@ -57,8 +79,26 @@ def read_table(table: Table, place: Place, harvest: Harvest) -> None:
     harvest.says_none |= standing == "main" and not threats
     note_names(header, [cells for _, cells in table.rows], table.name, place, harvest)
     shape = ("table", *map(words_of, header))
+    is_derived = place.is_derived or _cites_threats(table)
     for threat in threats:
-        harvest.add(Candidate(threat, standing, table.name, shape, place.is_derived))
+        harvest.add(Candidate(threat, standing, table.name, shape, is_derived))
+
+
+def _note_rows(table: Table, header: list[str], place: Place, harvest: Harvest) -> None:
+    """A table that states no threats may still mitigate or rate them."""
+    has_remedies = place.of_remedies or "mitigation" in map(role, header)
+    for _, cells in table.rows:
+        if has_remedies:
+            harvest.remedies.add_row(list(zip(table.header, cells, strict=False)))
+        elif role(header[0]) == "id" and cells and series_of(cells[0]):
+            rated = threat_of(zip(header, cells, strict=False), Place(), "")
+            harvest.severities.setdefault(id_key(rated.id), rated.severity)
+
+
+def _cites_threats(table: Table) -> bool:
+    """Whether the rows are drawn from threats that a column such as `Related threats` names by id."""
+    cited = zip(table.header, table.rows[0][1] if table.rows else (), strict=False)
+    return any(_CITES.search(name) and is_references(cell) for name, cell in cited)
 
 
 def _with_prose_named(table: Table) -> list[str]:
@@ -97,10 +137,11 @@ def _threats(table: Table, place: Place, harvest: Harvest) -> list[Threat]:
         for at in merged:
             cells[at] = cells[at] or above[at]
         above = cells
-        threat = threat_of(zip(header, cells, strict=True), within, source)
-        if "verdict" in roles and _DISMISSED.fullmatch(cells[roles.index("verdict")]):
-            harvest.remarks.append(Remark("left", f"What stands at {source} is marked not applicable."))
-        elif threats and _continues(threats[-1], threat):
+        fields = list(zip(header, cells, strict=True))
+        if harvest.dismisses(fields, source):
+            continue
+        threat = threat_of(fields, within, source)
+        if threats and _continues(threats[-1], threat):
             remedies[-1].append(threat.mitigation)
         elif threat.says:
             threats.append(threat)

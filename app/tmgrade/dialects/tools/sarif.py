@@ -69,7 +69,10 @@ class _Descriptor:
 
     @cached_property
     def mitigation(self) -> str:
-        return borrowed(_mitigations(self.row))
+        """A rule's help says how to fix it, unless it only describes it again."""
+        said, remedy = without_remedy(first(self.row.child("help"), "text"))
+        is_advice = not any(each in said for each in self.description.splitlines())
+        return borrowed(_mitigations(self.row) or [remedy or (said if is_advice else "")])
 
     @cached_property
     def severity(self) -> ThreatSeverity | None:
