@@ -10,6 +10,7 @@ from known_support import KNOWN, write_gold
 from servers import Server
 from support import GOLD, OVERALL, prediction
 from tmgrade import TmgradeError
+from tmgrade.gold import parse_gold
 from tmgrade.service import access
 from tmgrade.store.opening import open_database
 
@@ -103,3 +104,15 @@ def test_a_pipeline_gets_a_private_task_and_figures_but_no_answer(clients, run):
             refused()
         assert error.value.status == 403
     assert ci.grade({}, system_id="ledger").inventory["components"].missed
+
+
+@pytest.mark.parametrize("private", [True, False])
+def test_a_retired_system_stays_as_private_as_it_last_was(clients, run, private):
+    ci, _, boss = clients
+    inventory = GOLD["ledger"].inventory | {"system_id": run, "suite": "later"}
+    boss.upload_gold(parse_gold(inventory))
+    ci.declare(run, systems=[run])
+    boss.upload_gold(parse_gold(inventory | {"private": private}))
+    boss.retire_gold(run)
+    told = ci.submit(run, {}, system_id=run, format="svg").model_dump_json()
+    assert (inventory["components"][0]["name"] in told) is not private

@@ -159,6 +159,7 @@ def test_a_system_that_became_private_is_kept_out_of_earlier_runs_too(guarded, s
     unmet = http.get(f"/v1/runs/{run}/report").json()["contracts"]["unmet"][0]["message"]
     assert unmet in words(http.get(f"/runs/{run}/report.html"))
     http.put(f"/v1/gold/{run}", json=gold | {"private": True}).raise_for_status()
-    after = words(http.get(f"/runs/{run}/report.html"))
-    http.delete(f"/v1/gold/{run}")
-    assert (unmet in after, "1 private system" in after) == (False, True)
+    private = words(http.get(f"/runs/{run}/report.html"))
+    http.delete(f"/v1/gold/{run}").raise_for_status()
+    for after in (private, words(http.get(f"/runs/{run}/report.html"))):
+        assert (unmet in after, "1 private system" in after) == (False, True)

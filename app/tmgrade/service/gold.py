@@ -17,6 +17,14 @@ def current(service: Service, conn: Connection) -> dict[str, Gold]:
     return {name: gold for name, gold in (service.folder_gold | references.overrides(conn)).items() if gold}
 
 
+def is_private(service: Service, conn: Connection, pinned: Gold) -> bool:
+    """A system that became private is so in the runs that pinned it before, even once it is retired."""
+    if pinned.private:
+        return True
+    overridden = references.is_private(conn, pinned.system_id)
+    return service.folder_gold.get(pinned.system_id, pinned).private if overridden is None else overridden
+
+
 def summaries(service: Service, suite: str | None = None, *, every_suite: bool = False) -> list[GoldSummary]:
     with service.db.read() as conn:
         systems, described = current(service, conn), references.with_task_file(conn, task.DESCRIPTION)
@@ -77,14 +85,14 @@ def upload(service: Service, system_id: str, document: dict[str, Any]) -> tuple[
     files = task.unpacked_files(document.get("task_files", {}))
     with service.db.write() as conn:
         is_new = system_id not in current(service, conn)
-        references.override(conn, system_id, gold)
+        references.override(conn, gold)
         references.set_task_files(conn, system_id, files)
     return _summary(service, gold, task.DESCRIPTION in files), is_new
 
 
 def retire(service: Service, system_id: str) -> None:
     with service.db.write() as conn:
-        references.override(conn, _found(service, conn, system_id).system_id, None)
+        references.retire(conn, _found(service, conn, system_id))
         references.set_task_files(conn, system_id, {})
 
 

@@ -30,10 +30,8 @@ def reports(service: Service, *names: str) -> tuple[list[RunReport], set[str]]:
 
 
 def _private(service: Service, conn: Connection, found: Iterable[Run]) -> set[str]:
-    """A system that became private is private in the runs that pinned it before, too."""
-    today = gold.current(service, conn)
     pinned = (each for run in found for each in runs.gold(conn, run).values())
-    return {each.system_id for each in pinned if each.private or today.get(each.system_id, each).private}
+    return {each.system_id for each in pinned if gold.is_private(service, conn, each)}
 
 
 def _without(report: RunReport, private: Set[str]) -> RunReport:

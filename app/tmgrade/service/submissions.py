@@ -107,10 +107,8 @@ def _only_format(name: str, plan: Plan) -> Format | None:
 def _as_seen_by(service: Service, caller: Caller, report: Report, pinned: Gold) -> Report:
     if caller.sees_answers:
         return report
-    # A system that became private is private in the runs that pinned it before, too.
     with service.db.connect() as conn:
-        today = gold.current(service, conn).get(pinned.system_id, pinned)
-    return without_answers(report) if pinned.private or today.private else report
+        return without_answers(report) if gold.is_private(service, conn, pinned) else report
 
 
 def _slot(report: Report, sent: Submission) -> Slot:

@@ -28,10 +28,25 @@ def overrides(conn: Connection) -> dict[str, Gold | None]:
     return {system_id: unpack_gold(body) if body else None for system_id, body in conn.execute(_OVERRIDES)}
 
 
-def override(conn: Connection, system_id: str, gold: Gold | None) -> None:
-    if gold:
-        keep(conn, [gold])
-    values = {"gold_sha256": gold.key if gold else None, "updated_at": now()}
+def is_private(conn: Connection, system_id: str) -> bool | None:
+    """By the system's upload, or as it was when it was retired. None if it had neither."""
+    query = _OVERRIDES.add_columns(gold_overrides.c.was_private)
+    if row := conn.execute(query.where(gold_overrides.c.system_id == system_id)).first():
+        return unpack_gold(row.body).private if row.body else bool(row.was_private)
+    return None
+
+
+def override(conn: Connection, gold: Gold) -> None:
+    keep(conn, [gold])
+    _set_override(conn, gold.system_id, gold.key, None)
+
+
+def retire(conn: Connection, gold: Gold) -> None:
+    _set_override(conn, gold.system_id, None, gold.private)
+
+
+def _set_override(conn: Connection, system_id: str, key: str | None, was_private: bool | None) -> None:
+    values = {"gold_sha256": key, "was_private": was_private, "updated_at": now()}
     statement = upsert(conn, gold_overrides).values(system_id=system_id, **values)
     conn.execute(statement.on_conflict_do_update(index_elements=["system_id"], set_=values))
 

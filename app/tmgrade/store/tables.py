@@ -76,6 +76,8 @@ gold_overrides = Table(
     Column("system_id", Text, primary_key=True),
     Column("gold_sha256", Text, ForeignKey("reference_data.sha256")),
     _required("updated_at", Moment),
+    # Null unless the system is retired.
+    Column("was_private", Boolean),
 )
 
 # The description and diagrams that came with an upload.

@@ -26,6 +26,7 @@ def upgrade() -> None:
     for name, value in added.items():
         op.add_column("runs", sa.Column(name, sa.Text, nullable=False, server_default=value))
     op.add_column("runs", sa.Column("declared_by", sa.Text))
+    op.add_column("gold_overrides", sa.Column("was_private", sa.Boolean))
     op.create_index("predictions_by_document", "predictions", ["run_seq", "document_sha256"])
     op.create_table(
         "task_files",
