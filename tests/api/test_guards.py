@@ -48,6 +48,19 @@ def test_only_an_admin_narrows_what_another_declared_and_the_run_says_so(clients
     assert "boss narrowed" in evidence.narrowed[0]
 
 
+@pytest.mark.parametrize("words", [{}, {"metadata": {"release": "7"}}])
+@pytest.mark.parametrize("begun_by", ["posting", "declaring", "posting, then declaring the same"])
+def test_an_admin_who_names_no_slots_protects_those_that_the_run_has(clients, run, words, begun_by):
+    ci, _, boss = clients
+    ci.declare(run) if begun_by == "declaring" else ci.submit(run, prediction("ledger"))
+    boss.declare(run, **words)
+    if begun_by.endswith("the same"):
+        ci.declare(run, trials=1)
+    with pytest.raises(TmgradeError, match=r"only an admin|cannot change"):
+        ci.declare(run, systems=["ledger"])
+    assert len(boss.run(run).systems) > 1
+
+
 def test_a_reviewed_run_cannot_be_narrowed_into_closure(clients, run):
     ci, _, boss = clients
     boss.review(ci.submit(run, prediction("ledger")).id, "r1", OVERALL)

@@ -39,6 +39,9 @@ def declare(service: Service, name: str, spec: RunSpec, caller: Caller = LOCAL) 
         run = get_run(conn, name, lock=True)
         if not created and spec.model_dump(exclude={"metadata"}, exclude_none=True):
             _change_plan(service, conn, run, spec, caller)
+        elif caller.may("admin") and _is_open_to_another(run, caller):
+            # An admin who names no slots has accepted them as they are.
+            runs.change(conn, run, declared_by=caller.name)
         if spec.metadata is not None and spec.metadata != run.metadata:
             runs.set_metadata(conn, run, spec.metadata)
         return _info(conn, name), created
@@ -83,11 +86,13 @@ def _change_plan(service: Service, conn: Connection, run: Run, spec: RunSpec, ca
         matcher=_matcher(service, spec, old.matcher),
     )
     new = replace(wanted, metrics=old.metrics)
-    is_own = not run.declared or run.declared_by == caller.name
+    is_own = run.declared_by == caller.name or not (run.declared or run.declared_by)
+    # An admin's word for the slots protects them, whoever declared them first.
+    takes_over = is_own or caller.may("admin")
     if new == old:
-        # An admin's word for these slots protects them, whoever declared them first.
-        if not run.declared or (not is_own and run.declared_by and caller.may("admin")):
-            runs.change(conn, run, declared=True, declared_by=caller.name)
+        owner = caller.name if takes_over and _is_open_to_another(run, caller) else run.declared_by
+        if (run.declared, run.declared_by) != (True, owner):
+            runs.change(conn, run, declared=True, declared_by=owner)
         return
     filled, narrowings = len(old) - run.missing, run.narrowings
     _check_changeable(conn, run, old, new)
@@ -110,10 +115,15 @@ def _change_plan(service: Service, conn: Connection, run: Run, spec: RunSpec, ca
         run,
         **runs.columns_of(new),
         declared=True,
-        declared_by=caller.name if is_own or caller.may("admin") else None,
+        declared_by=caller.name if takes_over else None,
         missing=len(new) - filled,
         narrowings_json=json.dumps(narrowings),
     )
+
+
+def _is_open_to_another(run: Run, caller: Caller) -> bool:
+    """Whether someone else may narrow the run as their own. A declared one that has no owner is nobody's."""
+    return run.declared_by != caller.name and bool(run.declared_by or not run.declared)
 
 
 def _is_reviewed(conn: Connection, run: Run) -> bool:
