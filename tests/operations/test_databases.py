@@ -114,6 +114,17 @@ def test_a_parameter_with_a_bad_value_is_one_line(postgres):
     assert "connect_timeout" in refusal(f"{postgres}?connect_timeout=soon")
 
 
+def test_a_database_with_no_encoding_of_its_own_keeps_text(postgres):
+    name = f"ascii_{secrets.token_hex(4)}"
+    execute(postgres, f"CREATE DATABASE {name} ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+    location = make_url(postgres).set(database=name).render_as_string(hide_password=False)
+    try:
+        with closing(open_database(location, create=True)) as db, db.read() as conn:
+            assert conn.exec_driver_sql("SELECT %s", ("café",)).scalar() == "café"
+    finally:
+        execute(postgres, f"DROP DATABASE {name} WITH (FORCE)")
+
+
 def test_a_role_that_may_not_create_tables_is_told_so(postgres):
     role = f"guest_{secrets.token_hex(4)}"
     execute(

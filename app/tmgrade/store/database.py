@@ -128,8 +128,12 @@ class Database:
         return create_engine(
             self.url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(self.url.query)),
             hide_parameters=True,
-            # Behind a pooler such as PgBouncer, the next transaction may get another connection.
-            connect_args={"prepare_threshold": None},
+            connect_args={
+                # Behind a pooler such as PgBouncer, the next transaction may get another connection.
+                "prepare_threshold": None,
+                # A database in SQL_ASCII would otherwise give bytes for text.
+                "client_encoding": "utf8",
+            },
             isolation_level="AUTOCOMMIT",  # as on SQLite, `read` and `write` say BEGIN themselves
             pool_size=10,
             max_overflow=5,
