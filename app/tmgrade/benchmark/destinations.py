@@ -1,6 +1,5 @@
 """Where a run's answers go: a folder, or a server."""
 
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +12,7 @@ from tmgrade.gold.loading import GoldSet, find_gold, in_suite
 from tmgrade.gold.task import has_description
 from tmgrade.reports.resources import RunInfo
 from tmgrade.reports.usage import Usage
-from tmgrade.runs.files import scan_folder, usage_file
+from tmgrade.runs.files import scan_folder, usage_file, write_whole
 from tmgrade.runs.folder import read_prediction
 from tmgrade.runs.plan import Slot
 
@@ -67,23 +66,12 @@ class FolderDestination:
     def begin(self, recipe: Recipe) -> None:
         # Outside `full` an answer may be in any dialect.
         self._extension = "json" if recipe.rubric == "full" else "txt"
-        _write(self._folder / RECIPE_FILE, recipe.model_dump_json(indent=2).encode())
+        write_whole(self._folder / RECIPE_FILE, recipe.model_dump_json(indent=2).encode())
 
     def store(self, slot: Slot, answer: bytes, usage: Usage) -> None:
         file = self._files.get(slot) or self._folder / f"{slot}.{self._extension}"
-        _write(usage_file(file), usage.model_dump_json(exclude_none=True).encode())
-        _write(file, answer)
-
-
-def _write(file: Path, content: bytes) -> None:
-    """Whole or not at all, since a resumed run takes any file for an answer."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    with draft.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
+        write_whole(usage_file(file), usage.model_dump_json(exclude_none=True).encode())
+        write_whole(file, answer)
 
 
 class ServerDestination:

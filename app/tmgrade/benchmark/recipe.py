@@ -5,10 +5,8 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from tmgrade.errors import ConflictError, TmgradeError
-from tmgrade.jsonio.validation import read_file
+from tmgrade.errors import ConflictError
+from tmgrade.jsonio.validation import read_shaped
 from tmgrade.reports.inputs import Input
 from tmgrade.runs.plan import Slot
 from tmgrade.vocabulary import Format, Rubric
@@ -54,10 +52,4 @@ class Recipe(Input):
 
 def folder_recipe(folder: Path) -> Recipe | None:
     """What `tmgrade run` was asked for in this folder, if it made it."""
-    if not (file := folder / RECIPE_FILE).is_file():
-        return None
-    try:
-        return Recipe.model_validate(read_file(file))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise TmgradeError(f"{file}:/{'/'.join(map(str, first['loc']))} {first['msg']}.") from None
+    return read_shaped(file, Recipe) if (file := folder / RECIPE_FILE).is_file() else None

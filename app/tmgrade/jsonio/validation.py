@@ -3,14 +3,17 @@
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jsonschema_rs
+from pydantic import TypeAdapter, ValidationError
 
 from tmgrade import bundled
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.jsonio.reading import read_json
 from tmgrade.text.phrasing import snippet
+
+T = TypeVar("T")
 
 _MOST_FAULTS = 50
 
@@ -28,6 +31,15 @@ def read_file(path: Path, refusal: type[TmgradeError] = TmgradeError) -> Any:
         raise refusal(f"{path}: {error.strerror}.") from None
     except UnreadableDocumentError as error:
         raise refusal(f"{path}: {error.detail}", **error.extra) from None
+
+
+def read_shaped(path: Path, shape: type[T]) -> T:
+    """The JSON in a file as a Pydantic shape, or a refusal that names the file and the place."""
+    try:
+        return TypeAdapter(shape).validate_python(read_file(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise TmgradeError(f"{path}:/{'/'.join(map(str, first['loc']))} {first['msg']}.") from None
 
 
 def refuse(refusal: type[TmgradeError], file: object, faults: list[Fault]) -> None:

@@ -8,20 +8,19 @@ gold/<system>/   its gold, unless it is a bundled system
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, PositiveInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, PositiveInt
 
 from tmgrade.bundled import GOLD_DIR
 from tmgrade.errors import TmgradeError
 from tmgrade.gold import Gold, load_gold
-from tmgrade.jsonio.validation import read_file
+from tmgrade.jsonio.validation import read_shaped
 from tmgrade.model.threats import Threat, ThreatModel
 from tmgrade.reports.inputs import Input
 from tmgrade.text.phrasing import did_you_mean, quote
 from tmgrade.vocabulary import ThreatSeverity
 
-T = TypeVar("T")
 # The place of a threat, from 0, and the id of a known threat.
 Pairs = frozenset[tuple[int, str]]
 
@@ -87,10 +86,10 @@ class LabelledSet:
 
     def documents_of(self, system: str) -> Iterator[LabelledDocument]:
         files = sorted(self.folder.glob(f"labels/*/{system}.json"))
-        labellings = {file: _read(file, dict[str, dict[str, _Label]]) for file in files}
+        labellings = {file: read_shaped(file, dict[str, dict[str, _Label]]) for file in files}
         known = [each.id for each in self.gold_of(system).known_threats]
         for name in sorted({name for labelling in labellings.values() for name in labelling}):
-            written = _read(self.folder / "documents" / system / f"{name}.json", _DocumentFile).threats
+            written = read_shaped(self.folder / "documents" / system / f"{name}.json", _DocumentFile).threats
             labels = [_checked(file, it, name, known, len(written)) for file, it in labellings.items()]
             stating = [_pairs(each, "states") for each in labels]
             stated = frozenset.intersection(*stating)
@@ -98,14 +97,6 @@ class LabelledSet:
             threats = [it.threat(f"T{n}") for n, it in enumerate(written, 1)]
             denials = frozenset(n for n, it in enumerate(written) if it.decoy == "denied")
             yield LabelledDocument(system, name, ThreatModel("labelled", threats), stated, unsure, denials)
-
-
-def _read(file: Path, shape: type[T]) -> T:
-    try:
-        return TypeAdapter(shape).validate_python(read_file(file))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise TmgradeError(f"{file}:/{'/'.join(map(str, first['loc']))} {first['msg']}.") from None
 
 
 def _checked(

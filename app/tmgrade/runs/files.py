@@ -1,15 +1,14 @@
 """Which file of a run folder fills which slot."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from tmgrade.errors import TmgradeError
-from tmgrade.jsonio.validation import read_file
+from tmgrade.jsonio.validation import read_shaped
 from tmgrade.reports.usage import Usage
 from tmgrade.runs.plan import Slot
 from tmgrade.text.phrasing import did_you_mean
@@ -66,13 +65,18 @@ def usage_file(file: Path) -> Path:
 
 
 def read_usage(file: Path) -> Usage:
-    if not (kept := usage_file(file)).exists():
-        return Usage()
-    try:
-        return Usage.model_validate(read_file(kept))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise TmgradeError(f"{kept}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    return read_shaped(kept, Usage) if (kept := usage_file(file)).exists() else Usage()
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """Whole or not at all, since whatever resumes takes any file for finished work."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    with draft.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(file)
 
 
 def _named_files(

@@ -1,27 +1,21 @@
 """Verdicts in a run folder: a file under `_verdicts/` for each judge and each revision of a slot."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
-
-from pydantic import ValidationError
 
 from tmgrade.errors import TmgradeError
 from tmgrade.gold.loading import GoldSet
 from tmgrade.grading.score import Score
-from tmgrade.jsonio.reading import read_json
+from tmgrade.jsonio.validation import read_shaped
 from tmgrade.judges.verdicts import checked, enrolled_name, standing
 from tmgrade.reports.inputs import Input
 from tmgrade.reports.judges import JudgeKind, JudgeVerdicts, Verdict
 from tmgrade.review.model import reviewer_key
-from tmgrade.runs.files import VERDICTS
+from tmgrade.runs.files import VERDICTS, write_whole
 from tmgrade.runs.judging import JudgedSlot, RunVerdicts, Total
 from tmgrade.runs.plan import Slot
 from tmgrade.text.keys import normalise
-
-F = TypeVar("F", bound=Input)
 
 _JUDGE = "judge.json"
 
@@ -91,7 +85,7 @@ class VerdictFiles:
     def _judges(self) -> dict[Path, _JudgeFile]:
         judges: dict[Path, _JudgeFile] = {}
         for file in sorted(self._root.glob(f"*/{_JUDGE}")):
-            judge = _read(file, _JudgeFile)
+            judge = read_shaped(file, _JudgeFile)
             others = {each.name: each.kind for each in judges.values()}
             try:
                 if enrolled_name(judge.name, judge.kind, others) in others:
@@ -118,30 +112,11 @@ def _folder_name(judge: str) -> str:
 
 
 def _verdicts_in(file: Path) -> list[Verdict]:
-    verdicts = _read(file, _SlotFile).verdicts if file.exists() else []
+    verdicts = read_shaped(file, _SlotFile).verdicts if file.exists() else []
     if any(each.wording is None for each in verdicts):
         raise TmgradeError(f"{file} has a verdict without the `wording` of its known threat.")
     return verdicts
 
 
-def _read(file: Path, shape: type[F]) -> F:
-    try:
-        return shape.model_validate(read_json(file.read_bytes()))
-    except OSError as error:
-        cause = f"{error.strerror}."
-    except TmgradeError as error:
-        cause = error.detail
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"/{'/'.join(map(str, first['loc']))}: {first['msg']}."
-    raise TmgradeError(f"{file} cannot be read as verdicts. {cause}", code="invalid-verdicts")
-
-
 def _replace(file: Path, content: Input) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}")
-    with draft.open("wb") as stream:
-        stream.write(content.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n")
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
+    write_whole(file, content.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n")
