@@ -62,8 +62,9 @@ def test_one_name_never_mixes_two_models(cli, mock, answered, report_of):
     mock.answer = lambda prompt: reply(shared_password=[], no_backup=[])
     other = ["judge", *answered, *mock.words, "--model", "openai-api/mock/other", "--name", "Tiny"]
     assert f"from openai-api/mock/tiny with the prompt {PROMPT_VERSION}" in cli(*other).err
-    assert cli(*other, "--replace").status == 0
-    assert report_of(answered).judges["tiny"].threat_recall.value == 0
+    assert cli(*other, "--name", "second").status == 0
+    judges = report_of(answered).judges
+    assert [judges[name].threat_recall.value for name in ("tiny", "second")] == [0.5, 0]
 
 
 def test_a_prediction_with_no_threats_takes_no_call(cli, mock, where):

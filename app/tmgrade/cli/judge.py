@@ -56,9 +56,6 @@ def judge(
     name: Annotated[
         str | None, Option(help="The judge's name, as in threat_recall@NAME. By default, the model's.")
     ] = None,
-    replace_others: Annotated[
-        bool, Option("--replace", help="Judge again what another model or prompt judged under this name.")
-    ] = False,
     gold: GoldDir = None,
     catalog: CatalogDir = None,
     systems: Systems = None,
@@ -92,7 +89,7 @@ def judge(
     report: RunReport | None = None
     if on_server(url, [run], folders, None):
         with connect(url, token) as client:
-            sitting = _sit(calling, batch, server_dockets(client, run, name), replace_others)
+            sitting = _sit(calling, batch, server_dockets(client, run, name))
             try:
                 report = client.report(run)
             except TmgradeError as error:
@@ -100,7 +97,7 @@ def judge(
                     raise
     elif Path(run).is_dir():
         graded = folders.grade(Path(run))
-        sitting = _sit(calling, batch, folder_dockets(graded, name), replace_others)
+        sitting = _sit(calling, batch, folder_dockets(graded, name))
         report = graded.report
     else:
         raise TmgradeError(f"{run} is not a folder. For a server's run, give --url and its name.")
@@ -173,14 +170,12 @@ def score_judge(
     raise Exit(0 if card.judged == card.cells else 1)
 
 
-def _sit(
-    calling: Calling, batch: "Batch", dockets: Iterable["Docket"], replace_others: bool = False
-) -> "Sitting":
+def _sit(calling: Calling, batch: "Batch", dockets: Iterable["Docket"]) -> "Sitting":
     from tmgrade.judging.dockets import Sitting
 
     sitting = Sitting(batch.callee.name)
     for docket in dockets:
-        sitting.add(docket, replace_others=replace_others)
+        sitting.add(docket)
     if not sitting.cells:
         raise TmgradeError(
             "There is nothing to judge: no readable prediction is of a system with known threats."

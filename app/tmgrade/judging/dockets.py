@@ -69,13 +69,13 @@ class Sitting:
     def judged(self) -> int:
         return len(self._judged)
 
-    def add(self, docket: Docket, *, replace_others: bool = False) -> None:
-        """One name stands for one model and prompt, so others' verdicts under it are refused or replaced."""
+    def add(self, docket: Docket) -> None:
+        """One name stands for one model and prompt, so others' verdicts under it are refused."""
         own = [it for it in docket.given if (it.model, it.prompt_version) == (self.model, PROMPT_VERSION)]
-        if not replace_others and (other := next((it for it in docket.given if it not in own), None)):
+        if other := next((it for it in docket.given if it not in own), None):
             raise ConflictError(
                 f"This judge's name has verdicts from {other.model or 'elsewhere'} with the prompt "
-                f"{other.prompt_version or 'unknown'}. Choose another --name, or give --replace.",
+                f"{other.prompt_version or 'unknown'}. Choose another --name.",
                 code="judge-differs",
             )
         self.cells += len(docket.known.items)
