@@ -12,6 +12,7 @@ import pytest
 import tmgrade
 from known_support import FINDS_ONE
 from servers import COMMAND, environment, wait_until
+from tmgrade.benchmark.recipe import folder_recipe
 from tmgrade.calling.call import Call
 
 
@@ -184,6 +185,8 @@ def test_without_the_extra_a_command_works_and_a_model_says_what_to_install(cli,
         (["--command", "cat {prompt}", "--rubric", "full"], "cannot meet the rubric full"),
         (["--command", "cat {task}", "--systems", "plain", "--formats", "text"], "no description.md"),
         (["--command", "cat {task}", "--systems", "clubb"], "Did you mean club"),
+        (["--command", "cat {task}", "--systems", "plain", "--formats", "text"], "Choose --systems"),
+        (["--command", "cat {task}", "--prompt", __file__], "never see --prompt"),
         (["--model", "nobody/nothing"], "not recognized"),
         (["--model", "mockllm/model", "--price", "3"], "two amounts"),
         (["--model", "mockllm/model", "--model-option", "cache=true"], "not a model option"),
@@ -198,3 +201,51 @@ def test_a_folder_that_was_run_needs_no_options_again(cli, mock, gold, tmp_path)
     cli("run", tmp_path / "r", "--gold", gold, *mock.words, "--systems", "club", "--trials", 2)
     graded = cli("grade", tmp_path / "r", "--gold", gold)
     assert (graded.status, "2 slots: 2 graded" in graded.out) == (0, True)
+
+
+def test_a_tool_that_takes_no_prompt_resumes_and_keeps_its_labels(cli, tool, where):
+    command = ["run", *where, "--command", tool(f"print({FINDS_ONE!r})")]
+    assert cli(*command, "--max-calls", 1, "--metadata", "kind=nightly").status == 1
+    again = cli(*command)
+    assert (again.status, "1 call to make" in again.err) == (0, True)
+    if where[1] == "--url":
+        with tmgrade.Client(where[2]) as client:
+            assert client.run(where[0]).metadata.keys() == {"kind", "model"}
+    else:
+        assert folder_recipe(where[0]).metadata == {"kind": "nightly"}
+
+
+def test_a_mistyped_model_does_not_claim_the_run(cli, mock, where):
+    mock.answer = lambda prompt: 404
+    assert cli("run", *where, *mock.words, "--model", "openai-api/mock/tinny").status == 2
+    mock.answer = lambda prompt: FINDS_ONE
+    assert cli("run", *where, *mock.words).status == 0
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        (["--systems", "club"], "leave out stored answers: choir/text, choir/text.2"),
+        (["--trials", 1], "leave out stored answers"),
+        (["--model-option", "temperature=1.5"], "model options none, not temperature=1.5"),
+        (["--rubric", "inventory"], "This run began with"),
+    ],
+)
+def test_a_run_with_answers_goes_on_only_as_it_began(cli, mock, where, other, cause):
+    cli("run", *where, *mock.words, "--trials", 2)
+    assert cause in cli("run", *where, *mock.words, *other).err
+    assert (cli("run", *where, *mock.words).status, len(mock.requests)) == (0, 4)
+
+
+def test_a_folder_that_was_run_is_submitted_as_it_was_run(cli, mock, gold, tmp_path, described_server, run):
+    labels = ["--metadata", "kind=trial", "--model-option", "temperature=0"]
+    cli("run", tmp_path / "r", "--gold", gold, *mock.words, "--systems", "club", "--trials", 2, *labels)
+    assert cli("submit", tmp_path / "r", "--run", run, "--url", described_server.url).status == 0
+    info = described_server.http.get(f"/v1/runs/{run}").json()
+    assert (info["systems"], info["trials"], info["rubric"]) == (["club"], 2, "threats")
+    author = {"model": "openai-api/mock/tiny", "model_options": "temperature=0", "kind": "trial"}
+    assert info["metadata"].items() > author.items()
+
+
+def test_gold_is_not_quietly_ignored_on_a_server(cli, mock, gold, described_server, run):
+    assert "its own gold" in cli("run", run, "--url", described_server.url, "--gold", gold, *mock.words).err

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tmgrade.benchmark.answers import is_failure
-from tmgrade.benchmark.recipe import RECIPE_FILE, Recipe, folder_recipe
+from tmgrade.benchmark.recipe import AUTHOR, RECIPE_FILE, Recipe, folder_recipe
 from tmgrade.benchmark.tasks import GoldTasks, TaskSource
 from tmgrade.client import Client
 from tmgrade.errors import ConflictError, TmgradeError
@@ -15,9 +15,6 @@ from tmgrade.reports.usage import Usage
 from tmgrade.runs.files import scan_folder, usage_file, write_whole
 from tmgrade.runs.folder import read_prediction
 from tmgrade.runs.plan import Slot
-
-# The parts of a recipe that a server keeps as metadata.
-_AUTHOR = ("model", "prompt_version")
 
 
 class Destination(Protocol):
@@ -101,10 +98,8 @@ class ServerDestination:
             return None
         if info.sealed:
             raise ConflictError(f"The run {self._run} is sealed, so it takes no answers.", code="run-sealed")
-        author = {key: str(info.metadata[key]) for key in _AUTHOR if key in info.metadata}
-        return Recipe(
-            systems=info.systems, formats=info.formats, trials=info.trials, rubric=info.rubric, **author
-        )
+        author = {key: str(info.metadata[key]) for key in AUTHOR if info.metadata.get(key) is not None}
+        return Recipe(**info.model_dump(include=set(Recipe.model_fields)), **author)
 
     def filled(self, recipe: Recipe, *, count_failures: bool) -> set[Slot]:
         if self._info is None:
@@ -124,8 +119,7 @@ class ServerDestination:
             ) from None
 
     def begin(self, recipe: Recipe) -> None:
-        metadata = (self._info.metadata if self._info else {}) | recipe.model_dump(include=set(_AUTHOR))
-        self._client.declare(self._run, **recipe.model_dump(exclude=set(_AUTHOR)), metadata=metadata)
+        self._client.declare(self._run, **recipe.declaration)
 
     def store(self, slot: Slot, answer: bytes, usage: Usage) -> None:
         self._client.submit(self._run, answer, **slot._asdict(), record_failure=True, **usage.model_dump())

@@ -28,6 +28,7 @@ def recipe_for(destination: Destination, wishes: Wishes, begun: Recipe | None) -
         formats=list(task_formats(named, map(destination.has_description, systems))),
         trials=check_trials(trials if wishes.trials is None else wishes.trials),
         rubric=wishes.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
+        metadata={**(begun.metadata if begun else {}), **(wishes.metadata or {})},
     )
 
 
@@ -36,7 +37,13 @@ def errands_for(destination: Destination, recipe: Recipe, instructions: str, *, 
 
     @cache
     def call(system_id: str, format: Format) -> Call:
-        return task_call(destination.tasks, system_id, format, instructions)
+        try:
+            return task_call(destination.tasks, system_id, format, instructions)
+        except TmgradeError as error:
+            if error.code not in ("no-description", "no-diagram"):
+                raise
+            hint = "Choose --systems, a --suite or --formats that have a task."
+            raise TmgradeError(f"{error.detail} {hint}", code=error.code) from None
 
     filled = destination.filled(recipe, count_failures=not retry)
     return [

@@ -49,7 +49,7 @@ class GoldTasks:
 
     def description(self, system_id: str) -> bytes:
         if (content := task_file(find_gold(self._gold, system_id), DESCRIPTION)) is None:
-            raise TmgradeError(f"{system_id} has no {DESCRIPTION}, which is the task of the format text.")
+            raise TmgradeError(f"{system_id} has no {DESCRIPTION}.", code="no-description")
         return content
 
     def diagram(self, system_id: str, kind: Kind) -> bytes:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _WHO, _BOUNDS = "Who answers", "Bounds"
 _INTERRUPTED = 130
+CONCURRENCY, TIMEOUT, RETRIES, MAX_TOKENS = 4, 600, 3, 8192
 
 ModelName = Annotated[
     str | None,
@@ -79,6 +80,16 @@ class Calling:
     @classmethod
     def of(cls, context: Context) -> "Calling":
         return cls(**{each.name: context.params[each.name] for each in fields(cls)})
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {key: _value(text) for key, text in pairs(self.model_option, "--model-option").items()}
+
+    @property
+    def options_in_words(self) -> str | None:
+        """Without objects, such as extra headers, which may hold a key."""
+        plain = (f"{key}={it}" for key, it in sorted(self.options.items()) if not isinstance(it, dict))
+        return " ".join(plain) or None
 
     def batch(self, placeholders: Sequence[str]) -> "Batch":
         from tmgrade.calling.batch import Batch
@@ -147,9 +158,8 @@ class Calling:
             )
         from tmgrade.calling.model import open_model
 
-        options = {key: _value(text) for key, text in pairs(self.model_option, "--model-option").items()}
         bounds = {"max_tokens": self.max_tokens, "retries": self.retries, "at_once": self.concurrency}
-        return open_model(self.model, self.base_url, options, **bounds)
+        return open_model(self.model, self.base_url, self.options, **bounds)
 
     def _budget(self) -> "Budget | None":
         from tmgrade.calling.budget import Budget, Price

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tmgrade.benchmark.recipe import Recipe, folder_recipe
 from tmgrade.cli.options import split
 from tmgrade.cli.output import warn
 from tmgrade.gold import Gold
@@ -31,13 +32,11 @@ class Folders:
     matcher: MatcherChoice | None = None
 
     def grade(self, folder: Path, reviews: list[Path] | None = None) -> GradedRun:
-        return self._as_it_was_run(folder)._grade(folder, reviews)
+        return self.following(folder_recipe(folder))._grade(folder, reviews)
 
-    def _as_it_was_run(self, folder: Path) -> "Folders":
+    def following(self, recipe: Recipe | None) -> "Folders":
         """A folder that `tmgrade run` made says what it expects, where no option does."""
-        from tmgrade.benchmark.recipe import folder_recipe
-
-        if (recipe := folder_recipe(folder)) is None:
+        if recipe is None:
             return self
         return replace(
             self,

@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Context, Exit, Option
 
 from tmgrade.cli.calling import (
+    CONCURRENCY,
+    MAX_TOKENS,
+    RETRIES,
+    TIMEOUT,
     BaseUrl,
     Calling,
     Command,
@@ -34,6 +38,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    report_if_allowed,
     split,
 )
 from tmgrade.cli.output import printable, show_section, warn
@@ -69,10 +74,10 @@ def judge(
     command: Command = None,
     base_url: BaseUrl = None,
     model_option: ModelOptions = None,
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 600,
-    retries: Retries = 3,
-    max_tokens: MaxTokens = 8192,
+    concurrency: Concurrency = CONCURRENCY,
+    timeout: Timeout = TIMEOUT,
+    retries: Retries = RETRIES,
+    max_tokens: MaxTokens = MAX_TOKENS,
     price: PriceOption = None,
     max_cost: MaxCost = None,
     max_calls: MaxCalls = None,
@@ -86,15 +91,10 @@ def judge(
     calling, folders = Calling.of(context), Folders(gold, catalog, systems, formats, trials, suite, rubric)
     batch = calling.batch(PLACEHOLDERS)
     name = enrolled_name(name or batch.callee.name.rpartition("/")[2], "model", {})
-    report: RunReport | None = None
     if on_server(url, [run], folders, None):
         with connect(url, token) as client:
             sitting = _sit(calling, batch, server_dockets(client, run, name))
-            try:
-                report = client.report(run)
-            except TmgradeError as error:
-                if error.code != "scope-required":
-                    raise
+            report = report_if_allowed(client, run)
     elif Path(run).is_dir():
         graded = folders.grade(Path(run))
         sitting = _sit(calling, batch, folder_dockets(graded, name))
@@ -120,10 +120,10 @@ def score_judge(
     command: Command = None,
     base_url: BaseUrl = None,
     model_option: ModelOptions = None,
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 600,
-    retries: Retries = 3,
-    max_tokens: MaxTokens = 8192,
+    concurrency: Concurrency = CONCURRENCY,
+    timeout: Timeout = TIMEOUT,
+    retries: Retries = RETRIES,
+    max_tokens: MaxTokens = MAX_TOKENS,
     price: PriceOption = None,
     max_cost: MaxCost = None,
     max_calls: MaxCalls = None,

@@ -10,6 +10,7 @@ from tmgrade.vocabulary import Rubric
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
+    from tmgrade.reports.run import RunReport
 
 GoldDir = Annotated[
     Path | None,
@@ -44,6 +45,7 @@ RubricOption = Annotated[
 MatcherOption = Annotated[
     Literal["built-in", "none"] | None, Option("--matcher", help="none leaves the known threats unmatched.")
 ]
+Metadata = Annotated[list[str] | None, Option(help="A key=value to keep with the run. May be repeated.")]
 Url = Annotated[str | None, Option(envvar="TMGRADE_URL", help="The server, such as http://127.0.0.1:8000.")]
 Token = Annotated[str | None, Option(envvar="TMGRADE_TOKEN", help="A bearer token, if the server needs one.")]
 Db = Annotated[
@@ -70,3 +72,13 @@ def connect(url: str | None, token: str | None) -> "Client":
     from tmgrade.client import DEFAULT_URL, Client
 
     return Client(url or DEFAULT_URL, token)
+
+
+def report_if_allowed(client: "Client", run: str) -> "RunReport | None":
+    """None for a token that may fill or judge a run, but not read it."""
+    try:
+        return client.report(run)
+    except TmgradeError as error:
+        if error.code != "scope-required":
+            raise
+        return None

@@ -1,11 +1,16 @@
 """`tmgrade run`: each system's task to a model or a tool, and the answers to a folder or a server."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
 from tmgrade.cli.calling import (
+    CONCURRENCY,
+    MAX_TOKENS,
+    RETRIES,
+    TIMEOUT,
     BaseUrl,
     Calling,
     Command,
@@ -21,17 +26,31 @@ from tmgrade.cli.calling import (
     Timeout,
 )
 from tmgrade.cli.folders import Folders
-from tmgrade.cli.options import CatalogDir, GoldDir, Suite, Systems, Token, Trials, Url, connect, split
+from tmgrade.cli.options import (
+    CatalogDir,
+    GoldDir,
+    Metadata,
+    Suite,
+    Systems,
+    Token,
+    Trials,
+    Url,
+    connect,
+    pairs,
+    report_if_allowed,
+    split,
+)
 from tmgrade.cli.output import show_outline, warn
 from tmgrade.errors import TmgradeError
 from tmgrade.gold.loading import load_all_gold
 from tmgrade.render.outline import run_outline
+from tmgrade.reports.run import RunReport
 from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.vocabulary import Rubric
 
 if TYPE_CHECKING:
     from tmgrade.benchmark.destinations import Destination
-    from tmgrade.benchmark.recipe import Recipe, Wishes
+    from tmgrade.benchmark.recipe import Wishes
 
 
 def run(
@@ -53,6 +72,7 @@ def run(
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Call again where a call failed. Poor answers stay.")
     ] = False,
+    metadata: Metadata = None,
     gold: GoldDir = None,
     catalog: CatalogDir = None,
     url: Url = None,
@@ -61,10 +81,10 @@ def run(
     command: Command = None,
     base_url: BaseUrl = None,
     model_option: ModelOptions = None,
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 600,
-    retries: Retries = 3,
-    max_tokens: MaxTokens = 8192,
+    concurrency: Concurrency = CONCURRENCY,
+    timeout: Timeout = TIMEOUT,
+    retries: Retries = RETRIES,
+    max_tokens: MaxTokens = MAX_TOKENS,
     price: PriceOption = None,
     max_cost: MaxCost = None,
     max_calls: MaxCalls = None,
@@ -74,51 +94,59 @@ def run(
     from tmgrade.benchmark.destinations import FolderDestination, ServerDestination
     from tmgrade.benchmark.recipe import Wishes
 
-    calling, wishes = Calling.of(context), Wishes(split(systems), suite, split(formats), trials, rubric)
+    calling = Calling.of(context)
+    wishes = Wishes(split(systems), suite, split(formats), trials, rubric, pairs(metadata, "--metadata"))
+    report: RunReport | None
     if url and Path(run).name == run:
+        if gold and gold != Path(os.environ.get("TMGRADE_GOLD", "")):
+            raise TmgradeError(
+                "A server has its own gold. Upload yours, and name it with --suite or --systems."
+            )
         with connect(url, token) as client:
-            _, all_answered = _fill(ServerDestination(client, run), calling, wishes, prompt, retry_failed)
-            try:
-                report = client.report(run)
-            except TmgradeError as error:
-                if error.code != "scope-required":
-                    raise
+            all_answered = _fill(ServerDestination(client, run), calling, wishes, prompt, retry_failed)
+            if (report := report_if_allowed(client, run)) is None:
                 warn("This token may not read the run's report.")
-                raise Exit(0 if all_answered else 1) from None
-        show_outline(run_outline(report))
+                raise Exit(0 if all_answered else 1)
     else:
-        destination = FolderDestination(Path(run), load_all_gold(gold))
-        _fill(destination, calling, wishes, prompt, retry_failed)
+        _fill(FolderDestination(Path(run), load_all_gold(gold)), calling, wishes, prompt, retry_failed)
         report = Folders(gold, catalog, None, None, None).grade(Path(run)).report
-        show_outline(run_outline(report))
+    show_outline(run_outline(report))
     raise Exit(0 if report.sound else 1)
 
 
 def _fill(
     destination: "Destination", calling: Calling, wishes: "Wishes", prompt: Path | None, retry: bool
-) -> tuple["Recipe", bool]:
-    """Also returns whether every call that the run needed was answered."""
+) -> bool:
+    """Returns whether every call that the run needed was answered."""
     from tmgrade.benchmark.planning import errands_for, recipe_for
-    from tmgrade.benchmark.tasks import PLACEHOLDERS, plain_prompt, prompt_version
+    from tmgrade.benchmark.tasks import PLACEHOLDERS, prompt_version
 
     batch, begun = calling.batch(PLACEHOLDERS), destination.begun()
     recipe = recipe_for(destination, wishes, begun)
-    if prompt:
-        instructions = _read_prompt(prompt)
-    else:
-        prompted = calling.command is None or "{prompt}" in calling.command
-        instructions = plain_prompt(recipe.rubric) if prompted else ""
-    recipe.model = batch.callee.name
+    instructions = _instructions(calling, prompt, recipe.rubric)
+    recipe.model, recipe.model_options = batch.callee.name, calling.options_in_words
     recipe.prompt_version = prompt_version(instructions) if instructions else None
     if begun:
-        recipe.require_same_author(begun)
+        recipe.require_continues(begun, destination.filled(begun, count_failures=True))
     errands = errands_for(destination, recipe, instructions, retry=retry)
     calling.announce(batch, errands)
     destination.begin(recipe)
     calling.work(batch, errands)
     if batch.failures:
         warn("A failed call is stored as unreadable, and counts 0. To call again, add --retry-failed.")
-    return recipe, batch.made == len(errands) and not batch.failures
+    return batch.made == len(errands) and not batch.failures
+
+
+def _instructions(calling: Calling, prompt: Path | None, rubric: Rubric) -> str:
+    from tmgrade.benchmark.tasks import plain_prompt
+
+    if calling.command is None or "{prompt}" in calling.command:
+        return _read_prompt(prompt) if prompt else plain_prompt(rubric)
+    if prompt:
+        raise TmgradeError(
+            "The command would never see --prompt. Give it {prompt}, the path of the whole text."
+        )
+    return ""
 
 
 def _read_prompt(file: Path) -> str:

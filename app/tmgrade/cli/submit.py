@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from tmgrade.benchmark.recipe import folder_recipe
+from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     Formats,
     MatcherOption,
+    Metadata,
     RubricOption,
     Suite,
     Systems,
@@ -17,6 +20,7 @@ from tmgrade.cli.options import (
     Url,
     connect,
     pairs,
+    report_if_allowed,
     split,
 )
 from tmgrade.cli.output import show_findings, show_outline, warn
@@ -47,22 +51,22 @@ def submit(
     suite: Suite = None,
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
-    metadata: Annotated[
-        list[str] | None, Option(help="A key=value to keep with the run. May be repeated.")
-    ] = None,
+    metadata: Metadata = None,
     seal: Annotated[bool, Option("--seal", help="Seal the run once every file is stored.")] = False,
 ) -> None:
     """Upload a run folder. It is safe to run again: what is already stored is left as it is."""
+    recipe = folder_recipe(folder)
+    wanted = Folders(None, None, systems, formats, trials, suite, rubric, matcher).following(recipe)
+    labels = (recipe.declaration["metadata"] if recipe else {}) | pairs(metadata, "--metadata")
     with connect(url, token) as client:
-        labels = pairs(metadata, "--metadata") or None
         info = client.declare(
             run,
-            systems=split(systems),
-            formats=split(formats),
-            trials=trials,
-            metadata=labels,
+            systems=split(wanted.systems),
+            formats=split(wanted.formats),
+            trials=wanted.trials,
+            metadata=labels or None,
             suite=suite,
-            rubric=rubric,
+            rubric=wanted.rubric,
             matcher=matcher,
         )
         found = scan_folder(folder, info.systems, info.formats, info.trials, info.rubric)
@@ -111,11 +115,7 @@ def _upload(client: "Client", run: str, files: dict[Slot, Path]) -> dict[Slot, R
 
 def _show_run(client: "Client", run: str, reports: dict[Slot, Report], expected: int) -> bool:
     print(f"Stored {len(reports)} of the {expected} predictions that the run {run} expects.\n")
-    try:
-        report = client.report(run)
-    except TmgradeError as error:
-        if error.code != "scope-required":
-            raise
+    if (report := report_if_allowed(client, run)) is None:
         # A token that may only submit is judged by the answers that it got.
         return sum(each.sound for each in reports.values()) == expected
     show_outline(run_outline(report))
