@@ -145,6 +145,8 @@ def test_json_is_rounded_and_markdown_keeps_names_as_text():
             "stayed at 1.00 over 3 systems, with no change in any. No other metric changed either.",
         ),
         (copies(5, lambda n: 0), copies(5), "too_few_systems", "too few systems to say"),
+        (copies(9, lambda n: 3 * (n > 4)), copies(9), "too_few_systems", "only 5 moved, which is too few"),
+        (copies(9, lambda n: 3 * (n > 0)), copies(9), "no_clear_change", "0 got better and 1 worse"),
         (copies(7, lambda n: n % 4), copies(7, lambda n: 2), "no_clear_change", "1 got better and 4 worse"),
         (copies(6), copies(6, lambda n: 0, "old"), "better", "run is clearly better than old."),
         (copies(6, lambda n: 0), copies(6, name="old"), "worse", "worse than old. Also worse: "),
@@ -164,6 +166,23 @@ def test_a_steady_lead_hides_no_collapse_elsewhere():
         system.metrics["flow_wiring_f1"].value = 0
     summary = tmgrade.compare(run, copies(6)).summary
     assert "no change in any. Flow wiring F1 fell from 1.00 to 0.00 over 6 systems" in summary
+
+
+@pytest.mark.parametrize(("rubric", "passes"), [("inventory", False), ("full", True)])
+def test_a_baseline_of_failed_calls_is_named_before_the_verdict(rubric, passes):
+    failed = b'{"error": {"message": "Rate limit reached."}}'
+    plan = {"rubric": rubric, "formats": ["image", "mermaid", "svg"]}
+    limited = run_of(lambda slot: sound(slot) if slot.format == "svg" else failed, name="limited", **plan)
+    result = tmgrade.gate(run_of(**plan), {"not_worse": ["inventory_macro_f1"]}, limited)
+    assert result.comparison.summary.startswith("limited has 6 failed or unreadable answers of 9")
+    assert result.passed is passes
+
+
+def test_a_cost_that_few_predictions_gave_says_so_and_is_never_all_saved():
+    cheap = using(cost_usd=0.00005)
+    cheap.usage["cost_usd"].predictions = 1
+    summary = tmgrade.compare(cheap, using(cost_usd=0.02)).summary
+    assert summary.endswith("(over 99% less). run gave that for only 1 of 9.")
 
 
 def test_a_run_that_is_mostly_missing_says_so_before_any_mean():

@@ -40,7 +40,7 @@ def errands_for(destination: Destination, recipe: Recipe, instructions: str, *, 
         try:
             return task_call(destination.tasks, system_id, format, instructions)
         except TmgradeError as error:
-            if error.code not in ("no-description", "no-diagram"):
+            if error.code not in ("no-description", "no-diagram", "no-inventory"):
                 raise
             hint = "Choose --systems, a --suite or --formats that have a task."
             raise TmgradeError(f"{error.detail} {hint}", code=error.code) from None

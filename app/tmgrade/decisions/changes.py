@@ -31,7 +31,7 @@ def paired_change(values: Sequence[tuple[float, float]], higher_is_better: bool 
         ci95=ci95,
         p_value=p_value,
         verdict=verdict,
-        outcome=_outcome(verdict, len(values), moved=len(gains)),
+        outcome=_outcome(verdict, len(values), len(gains), excludes_zero),
         n_systems=len(values),
         n_better=sum(each > 0 for each in gains),
         n_worse=sum(each < 0 for each in gains),
@@ -56,9 +56,11 @@ def _conclusion(rise: float, p_value: float, higher_is_better: bool) -> Conclusi
     return "better" if (rise > 0) == higher_is_better else "worse"
 
 
-def _outcome(verdict: Conclusion, systems: int, moved: int) -> ChangeOutcome:
+def _outcome(verdict: Conclusion, systems: int, moved: int, excludes_zero: bool) -> ChangeOutcome:
     if verdict != "inconclusive":
         return verdict
     if not moved:
         return "no_change"
-    return "too_few_systems" if systems < FEWEST_SYSTEMS else "no_clear_change"
+    # Where the interval is clear of 0, only the count of systems that moved stands in the way.
+    too_few = (moved if excludes_zero else systems) < FEWEST_SYSTEMS
+    return "too_few_systems" if too_few else "no_clear_change"

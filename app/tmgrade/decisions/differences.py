@@ -21,7 +21,7 @@ def _in_slots(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     if extra := _expected_beyond(run, baseline):
         message = f"The run expects more than the baseline: {'; '.join(extra)}."
         yield Difference(code="extra_slots", message=message)
-    if missing := _missing(baseline, among=baseline):
+    if missing := _missing(baseline, among=baseline) or _mostly_unreadable(baseline):
         message = f"The baseline has {missing}. Each counts as 0, which flatters the run."
         yield Difference(code="baseline_missing", message=message)
 
@@ -42,6 +42,13 @@ def _missing(run: RunReport, among: RunReport) -> str:
     short = [each for each in run.systems if each.slots.missing and each.system_id in expected]
     count = plural(sum(each.slots.missing for each in short), "missing slot")
     return f"{count} in {listing(each.system_id for each in short)}" if short else ""
+
+
+def _mostly_unreadable(run: RunReport) -> str:
+    """Outside `full`, which is strict about shape, that is a failed harness rather than a weak model."""
+    if run.rubric == "full" or 2 * run.slots.unreadable <= run.slots.expected:
+        return ""
+    return f"{plural(run.slots.unreadable, 'failed or unreadable answer')} of {run.slots.expected:,}"
 
 
 def _systems(run: RunReport) -> set[str]:

@@ -1,5 +1,8 @@
 """A comparison in plain sentences: what changed, by how much, how surely, and at what cost."""
 
+from collections.abc import Sequence
+
+from tmgrade.decisions.changes import FEWEST_SYSTEMS
 from tmgrade.metrics.registry import DEFINITIONS
 from tmgrade.reports.comparison import TRIALS_ONLY, Comparison, MetricChange
 from tmgrade.reports.run import RunReport
@@ -17,10 +20,11 @@ def summary(comparison: Comparison, *runs: RunReport) -> str:
     change = comparison.metrics[comparison.lead]
     sentences = (
         *map(mostly_missing, runs),
+        *map(_unreadable, runs),
         _sentence(comparison, comparison.lead),
         _trials(comparison, change),
         _others(comparison, change),
-        _cost(comparison),
+        _cost(comparison, runs),
         _caveat(comparison),
     )
     return " ".join(filter(None, sentences))
@@ -35,6 +39,13 @@ def mostly_missing(report: RunReport) -> str:
         f"{report.run} is mostly missing: it lacks {slots.missing:,} of {plural(slots.expected, 'slot')}, "
         "so its means say little about the model."
     )
+
+
+def _unreadable(report: RunReport) -> str:
+    """A rate limit looks like a weak model, so it is said before any verdict."""
+    if not (count := report.slots.unreadable):
+        return ""
+    return f"{report.run} has {plural(count, 'failed or unreadable answer')} of {report.slots.expected:,}, counted as 0."
 
 
 def amount(value: float) -> str:
@@ -71,7 +82,9 @@ def _certainty(comparison: Comparison, change: MetricChange) -> str:
         case "better" | "worse":
             return f": {comparison.run} is clearly {change.outcome} than {comparison.baseline}"
         case "too_few_systems":
-            return ", but that is too few systems to say whether it would hold on others"
+            moved = change.n_better + change.n_worse
+            few = "that is" if change.n_systems < FEWEST_SYSTEMS else f"only {moved} moved, which is"
+            return f", but {few} too few systems to say whether it would hold on others"
         case "no_clear_change":
             return f", which is no clear change: {change.n_better} got better and {change.n_worse} worse"
         case _:
@@ -100,16 +113,21 @@ def _others(comparison: Comparison, lead: MetricChange) -> str:
     return f"{_sentence(comparison, most)} {_trials(comparison, others[most])}".rstrip()
 
 
-def _cost(comparison: Comparison) -> str:
+def _cost(comparison: Comparison, runs: Sequence[RunReport]) -> str:
     for name, phrase in _COSTS.items():
         used = comparison.usage.get(name)
         if used is None or used.value is None or used.baseline_value is None:
             continue
-        if not used.delta:
-            return f"A prediction {phrase.format(amount(used.value))} in both."
         before = ("$" if "$" in phrase else "") + amount(used.baseline_value)
-        return f"A prediction {phrase.format(amount(used.value))}, against {before}{_times(used.ratio)}."
+        against = f", against {before}{_times(used.ratio)}" if used.delta else " in both"
+        doubts = "".join(_partly_given(run, name) for run in runs)
+        return f"A prediction {phrase.format(amount(used.value))}{against}.{doubts}"
     return ""
+
+
+def _partly_given(run: RunReport, name: str) -> str:
+    given, received = run.usage[name].predictions, run.slots.graded + run.slots.unreadable
+    return f" {run.run} gave that for only {given:,} of {received:,}." if given < received else ""
 
 
 def _times(ratio: float | None) -> str:
@@ -117,6 +135,8 @@ def _times(ratio: float | None) -> str:
         return ""
     if ratio >= 2:
         return f" ({ratio:,.1f} times as much)"
+    if 0 < ratio < 0.01:
+        return " (over 99% less)"
     return f" ({abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'})"
 
 
