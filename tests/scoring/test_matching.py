@@ -53,6 +53,13 @@ def test_a_tie_goes_to_the_lower_id_in_either_order():
     assert pairs(graded(components=twins)) == pairs(graded(components=twins[::-1])) == {"a": ("web", "name")}
 
 
+@pytest.mark.parametrize("spare", ["a", "z"])
+def test_a_spare_copy_of_a_node_does_not_unwire_the_one_in_use(spare):
+    flows = [flow("f1", "user", "site", "request"), flow("f2", "site", "api", "request")]
+    report = with_nodes(components=[node(spare, "Web app"), node("site", "Web app"), API], data_flows=flows)
+    assert (report.metrics["flow_wiring_f1"].value, report.inventory["components"].f1) == (1, 4 / 5)
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"), [("C++", "C#"), ("数据库", "网关"), ("!!!", "???"), ("!!!", "!!!")]
 )

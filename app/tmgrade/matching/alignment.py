@@ -71,10 +71,13 @@ class Alignment:
         self.near: dict[Entry, Element] = {}
         self._resolved: dict[str, Element | None] = {}
 
-        nodes = {kind: _contenders(inventory.entries[kind]) for kind in NODE_CLASSES}
-        for kind, entries in nodes.items():
+        wired = {flow.key(end) for flow in inventory.entries[FLOWS] for end in ("from", "to")}
+        every_node = _joined(_contenders(inventory.entries[kind]) for kind in NODE_CLASSES)
+        # A spare copy of a node must not take the place of the one that the flows use.
+        every_node.sort(key=lambda node: (node.id_key not in wired, node.id_key, node.name_key))
+        for kind in NODE_CLASSES:
+            entries = [node for node in every_node if node.field == kind]
             self.matched |= self._pair(entries, gold.elements[kind], _PASSES)
-        every_node = sorted(_joined(nodes.values()), key=_order)
         self._pair(every_node, gold.nodes.values(), _PASSES)
         self._pair_near_nodes(every_node)
         self._index(NODE_CLASSES)
