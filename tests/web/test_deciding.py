@@ -39,6 +39,33 @@ def test_no_change_too_few_systems_and_nothing_in_common_look_different(knowing,
     ]
 
 
+def test_runs_on_other_systems_are_not_ranked_without_a_word(knowing, declare, run):
+    for end, system in (("a", "ledger"), ("b", "ledger"), ("c", "bare")):
+        declare(f"{run}-{end}", {system: FINDS_ONE}, cost_usd=0.01)
+    alike, unlike = (words(knowing.http.get(f"/rank?run={run}-a&run={run}-{end}")) for end in "bc")
+    for warning in ("an easier task", "did not all have the same task"):
+        assert (warning in alike, warning in unlike) == (False, True)
+
+
+def test_a_run_of_failed_calls_is_not_listed_as_sound(knowing, declare, run):
+    declare(run, {"ledger": b'{"error": {"message": "Rate limit reached."}}'})
+    assert re.search(
+        r'badge bad">1 of 1</span><small>1 unreadable', knowing.http.get(f"/rank?run={run}").text
+    )
+
+
+@pytest.mark.parametrize("address", ["/compare", "/compare/report.html"])
+def test_a_comparison_names_each_runs_model(knowing, declare, run, address):
+    for size in ("big", "small"):
+        declare(f"{run}-{size}", {"ledger": FINDS_ONE}, {"metadata": {"model": f"our/{size}"}})
+    text = words(knowing.http.get(address, params={"run": f"{run}-big", "baseline": f"{run}-small"}))
+    assert f"{run}-big model our/big {run}-small model our/small" in text
+
+
+def test_cells_that_read_alike_are_shaded_alike():
+    assert (charts.shade(0.49999), charts.shade(0.99999)) == (charts.shade(0.5), charts.shade(0.999))
+
+
 def test_any_run_can_be_chosen(knowing, run):
     for n in range(52):
         knowing.http.put(f"/v1/runs/{run}-{n}", json={"systems": ["bare"]})

@@ -6,6 +6,7 @@ import subprocess
 from html import unescape
 
 import pytest
+from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from dialect_samples import table
@@ -81,3 +82,21 @@ def test_what_was_pasted_stays_in_the_box(server, new_page, document, system, sa
     expect(page.get_by_text(says)).to_be_visible()
     expect(page.get_by_role("textbox")).to_have_value(document)
     expect(page.get_by_label("The system that it is about")).to_have_value(system)
+
+
+def test_a_workbook_is_kept_until_its_system_is_chosen(knowing, new_page, tmp_path):
+    book = Workbook()
+    book.active.append(["Component", "Threat"])
+    book.active.append(["Ledger", "An intruder reads the books."])
+    book.save(tmp_path / "threats.xlsx")
+    page = new_page(knowing)
+    page.goto("/grade")
+    page.locator("[type=file]").set_input_files(tmp_path / "threats.xlsx")
+    expect(page.get_by_text("Which system is this about?")).to_be_visible()
+    page.get_by_label("The system that it is about").select_option("ledger")
+    page.get_by_role("button", name="Grade").click()
+    expect(page.get_by_text("Which system is this about?")).to_have_count(0)
+    expect(page.locator("header.page")).to_contain_text("Excel workbook")
+    page.get_by_role("textbox").fill(table())
+    page.get_by_role("button", name="Grade").click()
+    expect(page.locator("header.page")).to_contain_text("Markdown")

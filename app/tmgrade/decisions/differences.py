@@ -46,8 +46,11 @@ def _missing(run: RunReport, among: RunReport) -> str:
 
 def _mostly_unreadable(run: RunReport) -> str:
     """Outside `full`, which is strict about shape, that is a failed harness rather than a weak model."""
-    if run.rubric == "full" or 2 * run.slots.unreadable <= run.slots.expected:
-        return ""
+    mostly = run.rubric != "full" and 2 * run.slots.unreadable > run.slots.expected
+    return unreadable_answers(run) if mostly else ""
+
+
+def unreadable_answers(run: RunReport) -> str:
     return f"{plural(run.slots.unreadable, 'failed or unreadable answer')} of {run.slots.expected:,}"
 
 

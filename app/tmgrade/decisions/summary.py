@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tmgrade.decisions.changes import FEWEST_SYSTEMS
+from tmgrade.decisions.differences import unreadable_answers
 from tmgrade.metrics.registry import DEFINITIONS
 from tmgrade.reports.comparison import TRIALS_ONLY, Comparison, MetricChange
 from tmgrade.reports.run import RunReport
@@ -43,9 +44,7 @@ def mostly_missing(report: RunReport) -> str:
 
 def _unreadable(report: RunReport) -> str:
     """A rate limit looks like a weak model, so it is said before any verdict."""
-    if not (count := report.slots.unreadable):
-        return ""
-    return f"{report.run} has {plural(count, 'failed or unreadable answer')} of {report.slots.expected:,}, counted as 0."
+    return f"{report.run} has {unreadable_answers(report)}, counted as 0." if report.slots.unreadable else ""
 
 
 def amount(value: float) -> str:

@@ -85,6 +85,7 @@ class RunSummary(Model):
     complete: bool
     sealed: bool
     rubric: Rubric = "full"
+    task: str = Field(default="", description="Equal for runs with the same systems, formats and rubric.")
     metadata: dict[str, JsonValue]
     slots: SlotCounts
     closure: bool

@@ -1,5 +1,6 @@
 """Reading runs: their reports, and the list of them."""
 
+import hashlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -87,6 +88,7 @@ def summaries(
 def _summarise(conn: Connection, run: Run) -> RunSummary:
     full = report_in(conn, run)
     figures = full.metrics | {recall_name(name): it.threat_recall for name, it in full.judges.items()}
+    task = (run.rubric, *sorted(full.formats), *sorted(each.system_id for each in full.systems))
     if len(_summaries) >= _MOST_SUMMARIES:
         _summaries.clear()
     summary = _summaries[run.tag] = RunSummary(
@@ -96,6 +98,7 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
         complete=full.complete,
         sealed=run.sealed,
         rubric=run.rubric,
+        task=hashlib.sha256(" ".join(task).encode()).hexdigest()[:12],
         metadata=run.metadata,
         slots=full.slots,
         closure=full.closure,

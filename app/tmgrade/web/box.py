@@ -43,6 +43,11 @@ class Entered(NamedTuple):
             return ""
         return "" if "\0" in text else text
 
+    @property
+    def kept_file(self) -> str:
+        """What the box cannot show as text, for the form to send again."""
+        return "" if self.text else base64.b64encode(self.data).decode()
+
 
 @router.get("/grade", openapi_extra=_READ)
 def grade_form(request: Request) -> Response:
@@ -104,7 +109,7 @@ def _box(request: Request, entered: Entered) -> dict[str, Any]:
 
 def _pasted(form: Form) -> bytes:
     """A dropped file comes as its bytes, so that any encoding grades as it does through the API."""
-    if "file" not in form:
+    if "file" not in form or form.get("document", "").strip():
         return form.get("document", "").encode()
     try:
         return base64.b64decode(form["file"], validate=True)

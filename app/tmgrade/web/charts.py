@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tmgrade.reports.comparison import MetricChange
 from tmgrade.reports.resources import RunSummary
 from tmgrade.web.selection import figures_of
-from tmgrade.web.wording import USAGE
+from tmgrade.web.wording import USAGE, number
 
 # The lowest value of each shade of the heat map, after the first. Most scores are high, so those are finer.
 SHADES = (0.5, 0.75, 0.9, 1.0)
@@ -48,7 +48,8 @@ def along(value: float, low: float = 0, high: float = 1) -> str:
 
 
 def shade(value: float) -> int:
-    return sum(value >= lowest for lowest in SHADES)
+    """Of the value as it is shown, so that two cells which read alike look alike."""
+    return sum(float(number(value)) >= lowest for lowest in SHADES)
 
 
 def looks(runs: Iterable[RunSummary], group_of: GroupOf) -> dict[str, int]:

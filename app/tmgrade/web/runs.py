@@ -90,15 +90,20 @@ def predictions_page(
 def compare_page(request: Request, run: str = "", baseline: str = "") -> Response:
     service = service_of(request)
     comparison = decisions.compare(service, run, baseline).value if run and baseline else None
+    infos = [runs.info(service, name) for name in (run, baseline) if comparison]
     names = overviews.run_names(service)
     run = run if run in names else next(iter(names), "")
     if not baseline and len(names) > 1:
         baseline = names[(names.index(run) + 1) % len(names)]
-    return page(request, "compare.html", names=names, run=run, baseline=baseline, comparison=comparison)
+    return page(
+        request, "compare.html", names=names, run=run, baseline=baseline, comparison=comparison, infos=infos
+    )
 
 
 @router.get("/compare/report.html", openapi_extra=_READ)
 def comparison_download(request: Request, run: str, baseline: str) -> Response:
-    reports, private = sharing.reports(service_of(request), run, baseline)
+    service = service_of(request)
+    reports, private = sharing.reports(service, run, baseline)
+    infos = [runs.info(service, name) for name in (run, baseline)]
     name = f"{run}-against-{baseline}.html"
-    return download("compare.html", name, comparison=compare(*reports), private=private)
+    return download("compare.html", name, comparison=compare(*reports), infos=infos, private=private)

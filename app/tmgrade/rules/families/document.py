@@ -27,7 +27,7 @@ def unreadable_document(doc: Document) -> list[Hit]:
     """The input holds no threat model that can be read: it is broken, cut off, or a failed call.
 
     Why: Nothing is repaired, since a guess at what was meant would be graded as the model's own work.
-    Fix: Have the model write one complete document; under `full`, a JSON object. If it was cut off, raise its output limit.
+    Fix: Have the model write one complete document. If it was cut off, raise its output limit.
     """
     # The reader finds this, and `unreadable()` reports it. Whatever reaches the rules was read.
     return []
