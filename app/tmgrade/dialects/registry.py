@@ -11,7 +11,8 @@ from tmgrade.dialects.generic.lists import JSON, JSON_LINES, Located, read_lists
 from tmgrade.dialects.generic.markdown import MARKDOWN, read_markdown
 from tmgrade.dialects.generic.sheets import CSV, TSV, XLSX, read_delimited, read_workbook, sheet_in
 from tmgrade.dialects.pack import read_document
-from tmgrade.dialects.pack.model import PACK, is_pack, mentions_pack, model_of, partial_model_of
+from tmgrade.dialects.pack.model import PACK, is_pack, mentions_pack, model_of
+from tmgrade.dialects.pack.partial import partial_model_of
 from tmgrade.dialects.pack.reader import chain_export, document_in, without_wrapper_key
 from tmgrade.dialects.stride_gpt import STRIDE_GPT
 from tmgrade.dialects.tools import TOOLS

@@ -1,13 +1,8 @@
 """A pack document as a threat model."""
 
 import json
-from dataclasses import replace
-from typing import Any
 
 from tmgrade.dialects.definition import Dialect
-from tmgrade.dialects.generic.fields import threat_of
-from tmgrade.dialects.generic.lists import fields_of
-from tmgrade.dialects.generic.places import Place
 from tmgrade.dialects.pack.view import Document
 from tmgrade.jsonio.replies import Answer
 from tmgrade.model.threats import Remark, Threat, ThreatModel
@@ -34,29 +29,6 @@ def mentions_pack(answer: Answer) -> bool:
     """Whether an answer has a key that only the pack has, however broken the rest is."""
     text = json.dumps(answer.value) if answer.text is None else answer.text
     return any(f"{name}{mark}:" in text for name in _OWN_KEYS for mark in "\"'")
-
-
-def partial_model_of(doc: Document) -> ThreatModel:
-    """As `model_of`, and what a threat lacks of the pack's fields is looked for under other names."""
-    model = model_of(doc)
-    threats = [
-        threat if threat.text and threat.stride and threat.mitigation else _filled(threat, written.raw)
-        for threat, written in zip(model.threats, doc.threats, strict=True)
-    ]
-    return replace(model, threats=threats)
-
-
-def _filled(threat: Threat, raw: dict[str, Any]) -> Threat:
-    other = threat_of(fields_of(raw), Place(), threat.source)
-    return replace(
-        threat,
-        title=threat.title if threat.says else other.title,
-        text=threat.text if threat.says else other.text,
-        mitigation=threat.mitigation
-        or ("" if "action" in raw and type(raw["action"]) is dict else other.mitigation),
-        severity=other.severity,
-        stride=threat.stride or other.stride,
-    )
 
 
 def model_of(doc: Document) -> ThreatModel:
