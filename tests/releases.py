@@ -19,7 +19,7 @@ import tmgrade
 from known_support import FINDS_ONE, KNOWN
 from servers import Server
 from support import GOLD, GOLD_DIR, OVERALL, ROOT, prediction
-from tmgrade.cli import app
+from tmgrade.cli import application
 from tmgrade.metrics.registry import RUN_METRICS
 from tmgrade.render.tables import COLUMNS
 from tmgrade.rules import describe_rules
@@ -40,7 +40,7 @@ def public_names():
         yield from (
             f"key {schema['title'].partition('[')[0] or name}.{key}" for key in schema.get("properties", {})
         )
-    yield from _commands("command tmgrade", typer.main.get_command(app))
+    yield from _commands("command tmgrade", typer.main.get_command(application()))
     yield from (f"setting {name}" for name in Settings.model_fields)
     yield from (f"rule {rule.id}" for rule in describe_rules())
     yield from (f"rule {rule.id} in {rule.family}" for rule in describe_rules())

@@ -71,7 +71,7 @@ def test_each_layer_keeps_to_those_inside_it(part, forbidden):
 
 
 def test_the_command_starts_without_the_heavy_libraries():
-    code = "import sys, tmgrade.cli; print(*sys.modules)"
+    code = "import sys, tmgrade.cli; tmgrade.cli.application(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {
         "fastapi",

@@ -12,7 +12,7 @@ import pytest
 
 from known_support import FINDS_ONE, write_gold
 from servers import Server
-from tmgrade.cli import app
+from tmgrade.cli import application
 from tmgrade.errors import TmgradeError
 
 
@@ -94,7 +94,7 @@ def cli(capsys):
 
     def call(*words):
         try:
-            status, error = app([*map(str, words)], standalone_mode=False) or 0, ""
+            status, error = application()([*map(str, words)], standalone_mode=False) or 0, ""
         except TmgradeError as refusal:
             status, error = 2, refusal.detail
         return SimpleNamespace(status=status, out=(said := capsys.readouterr()).out, err=said.err + error)

@@ -5,52 +5,51 @@ import gc
 import io
 import os
 import sys
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from tmgrade.cli import (
-    compare,
-    gate,
-    gold,
-    grade,
-    judge,
-    model,
-    read,
-    retest,
-    rules,
-    run,
-    runs,
-    serve,
-    sheets,
-    submit,
-    tokens,
-)
 from tmgrade.cli.output import warn
 from tmgrade.errors import TmgradeError
 from tmgrade.runtime.tuning import tune_for_grading
 from tmgrade.version import VERSION
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serve.serve)
-app.command()(grade.grade)
-app.command()(read.read)
-app.command()(run.run)
-app.command()(submit.submit)
-app.command()(judge.judge)
-app.command()(judge.score_judge)
-app.command()(sheets.sheets)
-app.command()(compare.compare)
-app.command()(gate.gate)
-app.command()(rules.rules)
-app.command()(runs.seal)
-app.command()(runs.regrade)
-app.command()(runs.delete)
-app.command()(serve.backup)
-app.add_typer(gold.app, name="gold")
-app.add_typer(model.app, name="model")
-app.add_typer(retest.app, name="retest")
-app.add_typer(tokens.app, name="token")
+# Each command or group of commands, by its module here and its name there.
+_COMMANDS = {
+    "serve": "serve:serve",
+    "grade": "grade:grade",
+    "read": "read:read",
+    "run": "run:run",
+    "submit": "submit:submit",
+    "judge": "judge:judge",
+    "score-judge": "judge:score_judge",
+    "sheets": "sheets:sheets",
+    "compare": "compare:compare",
+    "gate": "gate:gate",
+    "rules": "rules:rules",
+    "seal": "runs:seal",
+    "regrade": "runs:regrade",
+    "delete": "runs:delete",
+    "backup": "serve:backup",
+    "gold": "gold:app",
+    "model": "model:app",
+    "retest": "retest:app",
+    "token": "tokens:app",
+}
+
+
+def application(wanted: str = "") -> typer.Typer:
+    """With the name of a command, only that one is loaded."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        command = resolve_name(f"{__name__}.{_COMMANDS[name]}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -59,7 +58,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -81,7 +79,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
-        app()
+        application("".join(sys.argv[1:2]))()
     except TmgradeError as error:
         warn(f"error: {error.detail}")
     except OSError as error:
