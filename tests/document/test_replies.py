@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 import tmgrade
 from tmgrade.dialects.pack import read_document
+from tmgrade.dialects.registry import read_model
 from tmgrade.errors import UnreadableDocumentError
 from tmgrade.jsonio.replies import answer_in
 from tmgrade.text.encoding import UNICODE_OR_WINDOWS, as_bytes
@@ -28,6 +30,13 @@ REASONED = [
     f"Thinking: say {SCRAP}.\n@",
     f"**Thinking:** first.\n\n{SCRAP}\n\n**Final answer:**\n@",
     f"Thinking...\n{SCRAP}\n...done thinking.\n\n@",
+    f"Thinking...\nAnswer: {SCRAP}\n\nNo.\n...done thinking.\n@",
+    f'<thinking mode="x" n=2>{SCRAP}</thinking>\n@',
+    f"<mm:think>{SCRAP}</mm:think>\n@",
+    f"*Thinking...*\n\n> One.\n>\n> {SCRAP}\n\n@",
+    f'<details type="reasoning">\n<summary>Thought for 3 s</summary>\n{SCRAP}\n</details>\n@',
+    f"```thinking\n{SCRAP}\n```\n@",
+    f"## Thinking\n{SCRAP}\n\n## Answer\n@",
 ]
 
 
@@ -170,6 +179,118 @@ def test_a_document_is_not_taken_for_a_wrapper(value):
 )
 def test_what_is_no_answer_is_named(reply, cause):
     assert cause in refusal(reply).detail
+
+
+@pytest.mark.parametrize("draft", [TEXT, TABLE, f"Try.\n\n{TABLE}", f"Try.\nAnswer:\n{TEXT}"])
+@pytest.mark.parametrize(
+    "opener",
+    ["Thinking...", "\x1b[90mThinking…\r", '<thinking mode="x">', "<think\n a='1' >", "```reasoning"],
+)
+def test_a_draft_in_reasoning_that_never_closes_is_unreadable(opener, draft):
+    with pytest.raises(UnreadableDocumentError, match="never closes"):
+        read_model(f"{opener}\n{draft}".encode())
+
+
+def carriers(text):
+    chat, _, message, gemini, *_ = envelopes(text)
+    keys = [
+        "output",
+        "response",
+        "result",
+        "content",
+        "text",
+        "answer",
+        "completion",
+        "message",
+        "finalAnswer",
+    ]
+    return [
+        *({key: text} for key in keys),
+        {"bericht": text},
+        [{"generated_text": text}],
+        [{"generated_text": [{"role": "user", "content": "Go."}, message]}],
+        [{"text": text}],
+        [gemini],
+        [text],
+        message["content"],
+        {"id": "1", "finish_reason": "COMPLETE", "message": message},
+        {"custom_id": "1", "response": {"status_code": 200, "body": chat}, "error": None},
+        {"custom_id": "1", "result": {"type": "succeeded", "message": message}},
+        {"result": {"response": text}, "success": True, "errors": [], "messages": []},
+        {"results": [{"outputText": text, "completionReason": "FINISH"}]},
+        {"statusCode": 200, "body": json.dumps({"answer": text, "message": "ok"})},
+        {"input": text * 3, "output": text, "reasoning": SCRAP},
+        {"status": "succeeded", "output": re.findall(r"\s*\S+", text)},
+        {"name": "submit", "content": text},
+        f"Result:\n```json\n{json.dumps([{'generated_text': text}])}\n```",
+        f"HTTP/1.1 200 OK\r\n\r\n{json.dumps(chat)}",
+    ]
+
+
+@pytest.mark.parametrize("index", range(len(carriers(TABLE))))
+def test_an_answer_is_taken_out_of_whatever_carries_it(index):
+    doc = read_document(as_bytes(carriers(TEXT)[index]))
+    assert (doc.raw, bool(doc.unwrapped_from)) == (DOC, True)
+    model = read_model(as_bytes(carriers(TABLE)[index]))
+    assert [each.says for each in model.threats] == ["A forged token"]
+    assert [each.kind for each in model.remarks] == ["unwrapped"]
+
+
+def test_a_pack_document_is_found_beside_bookkeeping():
+    pack = DOC | {"chain_meta": {}}
+    assert read_document(as_bytes({"id": 7, "data": {"output": pack}})).raw == pack
+
+
+SAID = "An attacker forges a token."
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [{"threat": SAID}],
+        [{"threat": f"## Forgery\n{SAID}"}],
+        [{"id": "T1", "text": SAID}],
+        [{"text": SAID}, {"text": SAID}],
+        [{"content": f"## Forgery\n{SAID}"}] * 2,
+        [{"title": "Forgery", "text": f"{SAID}\n```\ncurl\n```"}],
+        [{"description": SAID, "response": "Sign every token, and check the signature on each request."}],
+        [SAID],
+        {"title": "Forgery", "text": SAID},
+        {"threat": "Forgery", "response": TABLE},
+        {"threats": [{"text": SAID}], "content": TABLE},
+        {"items": [{"title": SAID}], "text": TABLE * 3},
+        {"result": "ok", "Spoofing": SAID},
+        {"data": [{"text": SAID}]},
+        {"result": {"threats": [SAID], "text": TABLE}},
+    ],
+)
+def test_threats_are_not_taken_for_a_carrier(value):
+    answer = answer_in(as_bytes(value))
+    assert (answer.value, answer.wrappers) == (value, ())
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ({"error": TABLE}, "provider's error"),
+        ({"custom_id": "1", "response": None, "error": {"message": "Expired"}}, "error.*Expired"),
+        ({"response": {"status_code": 400, "body": {"error": {"message": "Bad"}}}}, "error.*Bad"),
+        ({"output": TABLE, "error": "Timed out"}, "error.*Timed out"),
+        ({"type": "result", "is_error": True, "result": "No credit"}, "error.*No credit"),
+        ({"finish_reason": "MAX_TOKENS", "message": envelopes(TABLE)[2]}, "token limit"),
+        ([{"generated_text": TABLE, "details": {"finish_reason": "length"}}], "token limit"),
+        ({"output": f"<think>{TABLE}"}, "never closes"),
+        ({"output": ""}, "no answer"),
+        ([{"generated_text": "I cannot stop an attacker."}], "No threats"),
+        ([{"generated_text": TABLE}] * 2, "several replies"),
+        (f"{json.dumps({'text': TABLE})}\n" * 3, "several replies"),
+        ({"output": TABLE, "answer": TEXT}, "answers under 'output' and 'answer'"),
+        ([{"role": "user", "content": TABLE}], "does not end with an answer"),
+    ],
+)
+def test_a_carrier_with_no_whole_answer_is_unreadable(reply, cause):
+    with pytest.raises(UnreadableDocumentError, match=cause):
+        read_model(as_bytes(reply))
 
 
 def test_endless_tags_are_not_searched_forever():

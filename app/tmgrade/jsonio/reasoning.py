@@ -9,9 +9,12 @@ from tmgrade.jsonio.fragments import Fragments
 from tmgrade.jsonio.parsing import CutOffError
 from tmgrade.text.phrasing import snippet
 
-_NAME = r"(?:seed:)?think|thinking|thoughts?|reasoning|reflection|scratchpad"
-_OPENS = rf"<(?:{_NAME})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel>thought"
-_CLOSES = rf"</(?:{_NAME})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<channel\|>"
+_NAME = (
+    r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)(?:[_-](?:process|content))?"
+)
+_ATTRIBUTES = r"""(?:\s{1,9}[\w:-]{1,40} ?= ?(?:"[^"<]{0,999}"|'[^'<]{0,999}'|[\w.-]{1,99})){0,9}\s{0,9}"""
+_OPENS = rf"<{_NAME}{_ATTRIBUTES}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel>thought"
+_CLOSES = rf"</{_NAME} ?>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<channel\|>"
 _TAG = re.compile(f"{_OPENS}|{_CLOSES}", re.IGNORECASE)
 _OBJECT = re.compile(r'\{\s*["}]')
 _LANDMARK = re.compile(
@@ -33,11 +36,35 @@ _CHANNELS = re.compile(
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final[^\n]{0,40}?<\|message\|>|assistantfinal")
 _END_TOKENS = ("<|return|>", "<|end|>")
 
+_A_PREAMBLE = "a reply with a preamble of reasoning"
+_COLOURS = r"(?:\x1b\[[\d;?]{0,20}[A-Za-z]){0,20}"
+# Reasoning that a client sets before the answer, and the only thing that ends it.
+_BRACKETS = (
+    (  # quoted line by line
+        re.compile(r"\s*+[*_]{0,2}Thinking(?:\.\.\.|…)[*_]{0,2}\s*+(?=>)"),
+        re.compile(r"\n(?=[^>\s])"),
+    ),
+    (  # Ollama's command
+        re.compile(rf"\s*+{_COLOURS}Thinking(?:\.\.\.|…){_COLOURS}[ \t\r]*+(?=\n)", re.IGNORECASE),
+        re.compile(r"(?:\.\.\.|…)done thinking\.", re.IGNORECASE),
+    ),
+    (  # folded away by a chat page
+        re.compile(r"\s*+<details[^<>]{0,200}>\s*+<summary>\W{0,4}(?:Thinking|Thought|Reasoning)"),
+        re.compile(r"</details>"),
+    ),
+    (re.compile(rf"\s*+```{_NAME}(?=\s)", re.IGNORECASE), _END_OF_FENCE),
+)
 _PREAMBLE = re.compile(
     r"\s*[*_#> ]{0,8}(?:thinking|reasoning|thoughts?)(?: process)?[*_]{0,2}(?::|\.\.\.|…)", re.IGNORECASE
 )
 _END_OF_PREAMBLE = re.compile(
     r"^(?:\.\.\.done thinking\.|[*_# ]{0,8}(?:answer|final (?:answer|response|output))[*_]{0,2}:[*_]{0,2})",
+    re.IGNORECASE | re.MULTILINE,
+)
+# With no heading for the answer, this is only a section of it.
+_HEADED = re.compile(
+    r"\s*+#{1,6} (?:thinking|reasoning|thoughts?)(?: process)?[ \t\r]*+$(?s:.*?)"
+    r"^#{1,6} (?:final )?(?:answer|response)[: \t\r]*+$",
     re.IGNORECASE | re.MULTILINE,
 )
 _END_OF_PARAGRAPH = re.compile(r"\n(?=[ \t\r]*\n|```|[#|{\[])")
@@ -47,8 +74,15 @@ def without_reasoning(text: str) -> tuple[str, str] | None:
     """What kind of reasoning a reply has, and the reply without it. None if it has none."""
     if _CHANNELS.match(text):
         return "a reply with channel markers", _final_channel(text)
+    for opens, closes in _BRACKETS:
+        if opener := opens.match(text):
+            if closer := closes.search(text, opener.end()):
+                return _A_PREAMBLE, _without(text, [(0, closer.end())])
+            raise _unclosed(opener[0].strip())
     if _TAG.search(text) and (spans := list(_tagged(text))):
         return "a reply with reasoning", _without(text, spans)
+    if headed := _HEADED.match(text):
+        return _A_PREAMBLE, _without(text, [headed.span()])
     if preamble := _PREAMBLE.match(text):
         return _after_preamble(text, preamble.end())
     return None
@@ -71,7 +105,7 @@ def _after_preamble(text: str, start: int) -> tuple[str, str] | None:
     end = _END_OF_PREAMBLE.search(text, start) or _END_OF_PARAGRAPH.search(text, start)
     if end is None:
         raise CutOffError("The reply is all reasoning: no answer follows its preamble.")
-    return "a reply with a preamble of reasoning", _without(text, [(0, end.end())])
+    return _A_PREAMBLE, _without(text, [(0, end.end())])
 
 
 def _tagged(text: str) -> Iterator[tuple[int, int]]:
@@ -101,7 +135,11 @@ def _tagged(text: str) -> Iterator[tuple[int, int]]:
             yield (opener.start() if opener else 0), at
             opener, last_end = None, at
     if opener:
-        raise CutOffError(f"The reply is cut off in its reasoning: {snippet(opener[0])} never closes.")
+        raise _unclosed(opener[0])
+
+
+def _unclosed(opener: str) -> CutOffError:
+    return CutOffError(f"The reply is cut off in its reasoning: {snippet(opener)} never closes.")
 
 
 def _outreaches(text: str, start: int, end: int, fragments: Fragments) -> bool:

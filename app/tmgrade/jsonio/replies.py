@@ -9,7 +9,7 @@ from tmgrade.jsonio.envelopes import opened
 from tmgrade.jsonio.parsing import parse
 from tmgrade.jsonio.reading import plain_bytes
 from tmgrade.jsonio.reasoning import without_reasoning
-from tmgrade.jsonio.unwrap import unwrap
+from tmgrade.jsonio.unwrap import bulk_of, unwrap
 from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.text.encoding import UNICODE, Encodings, as_bytes, decode
 
@@ -74,7 +74,7 @@ def _unwrapped(data: bytes, wrappers: tuple[str, ...], limits: Limits, allowed: 
     while len(wrappers) <= _MOST_WRAPPERS:
         try:
             answer = _read(data, limits, allowed)
-            inner = _inside(answer, wrappers)
+            inner = _inside(answer, wrappers, limits)
         except UnreadableDocumentError as error:
             raise _within(wrappers, error) from None
         if inner is None:
@@ -96,13 +96,21 @@ def _read(data: bytes, limits: Limits, allowed: Encodings) -> Answer:
         return Answer(text=decode(data, allowed))
 
 
-def _inside(answer: Answer, wrappers: tuple[str, ...]) -> tuple[str, str] | None:
+def _inside(answer: Answer, wrappers: tuple[str, ...], limits: Limits) -> tuple[str, str] | None:
     """The outermost wrapper's name, and what it holds."""
     if answer.text is not None:
-        return without_reasoning(answer.text)
+        return without_reasoning(answer.text) or _amid_text(answer.text, limits)
     if isinstance(answer.value, str):
         return None if _STRING in wrappers else (_STRING, answer.value)
     return opened(answer.value)
+
+
+def _amid_text(text: str, limits: Limits) -> tuple[str, str] | None:
+    """An envelope in a fence or a log, which a reader of lists would take for one threat."""
+    if '"threats"' in text:  # an envelope would have escaped the quotes, so this spares a document a parse
+        return None
+    envelope = opened(bulk_of(text, limits))
+    return envelope and (f"{envelope[0]} inside surrounding text", envelope[1])
 
 
 def _within(wrappers: tuple[str, ...], error: UnreadableDocumentError) -> UnreadableDocumentError:

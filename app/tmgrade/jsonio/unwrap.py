@@ -12,6 +12,8 @@ _OBJECT = re.compile(r'\{\s*["}]|\A\s*\[(?=\s*\{\s*")')
 _OBJECT_OR_LIST = re.compile(r'\{\s*["}]|\[(?=\s*\{\s*")|^\[(?=\][ \t\r]*$)', re.MULTILINE)
 _FENCE = re.compile(r"(?:```|~~~)\w*\Z")
 _MORE_JSON = re.compile(r"\s*[,\]}{]")
+_AT_LINE_START = re.compile(r'^(?=(?:\[\s*+)?\{\s*+")', re.MULTILINE)
+_NEXT_LINE = re.compile(r"[ \t\r]*+\n\s*+(?=\{)")
 # How far back the start of a candidate's line is looked for.
 _LINE = 200
 
@@ -32,6 +34,24 @@ def unwrap(text: str, limits: Limits, *, lists: bool = False) -> Any:
             column=column,
         )
     return _parse_in_place(text, candidates[0].start, candidates[0].end, limits)
+
+
+def bulk_of(text: str, limits: Limits) -> Any:
+    """The JSON value that is most of a text, or as a list the first two of JSON Lines. Else None."""
+    start = _AT_LINE_START.search(text)
+    if start is None:
+        return None
+    fragments = Fragments(text)
+    first = fragments.at(start.end())
+    follows = first.whole and not text[: first.start].strip() and _NEXT_LINE.match(text, first.end)
+    parts = [first, fragments.at(follows.end())] if follows else [first]
+    if not all(each.whole for each in parts) or not (follows or 2 * (first.end - first.start) > len(text)):
+        return None
+    try:
+        values = [parse(text[each.start : each.end].encode(), limits) for each in parts]
+    except UnreadableDocumentError:
+        return None  # whoever reads the text says where the fault is
+    return values if follows else values[0]
 
 
 def _candidates(text: str, starts: re.Pattern[str]) -> list[Fragment]:
