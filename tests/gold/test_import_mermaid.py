@@ -113,7 +113,8 @@ def test_what_is_not_structure_is_passed_over(read):
 @pytest.mark.parametrize(
     ("written", "name"),
     [
-        ("Web<br/>shop<BR>front\\nend\n  two", "Web shop front end two"),
+        ("Web and<br/>shop and<BR>front\\nend\n  two", "Web and shop and front end two"),
+        ("**Web** shop", "Web shop"),
         ("<b>Web</b> <span style='color:red'>shop</span>", "Web shop"),
         ("List<Order>", "List<Order>"),
         ("#quot;C#35;#quot; &amp; #9829; &#65; #nosuch;", '"C#" & ♥ A #nosuch;'),
@@ -226,7 +227,6 @@ def test_names_decide_the_llms_only_where_none_is_marked(read):
         ("Till<br/>Java 21", "Till", "Java 21"),
         ("Web<br/>till<br/>(Kiosk mode)", "Web till", "Kiosk mode"),
         ("🔒 Till gateway\\nKong", "Till gateway", "Kong"),
-        ("Price list<br/>service", "Price list service", None),
         ("Search and<br/>browse pages", "Search and browse pages", None),
         ("<small>Till</small>", "Till", None),
     ],
@@ -234,6 +234,73 @@ def test_names_decide_the_llms_only_where_none_is_marked(read):
 def test_a_subtitle_is_an_alias_and_a_wrapped_name_stays_whole(read, written, name, subtitle):
     (node,) = read(f'a["{written}"]').inventory["components"]
     assert (node["name"], node.get("aliases", [None])[-1]) == (name, subtitle)
+
+
+@pytest.mark.parametrize(
+    ("written", "names"),
+    [
+        ("Worker<br/>Celery", ["Worker", "Worker Celery", "Celery"]),
+        ("Frontend<br/>Elm", ["Frontend", "Frontend Elm", "Elm"]),
+        ("Cache<br/>Redis", ["Cache", "Cache Redis", "Redis"]),
+        ("Ledger<br/>PostgreSQL", ["Ledger", "Ledger PostgreSQL", "PostgreSQL"]),
+        ("Mailer<br/>sends receipts", ["Mailer", "Mailer sends receipts", "sends receipts"]),
+        ("Auth<br/>Service<br/>Go", ["Auth Service", "Auth Service Go", "Go"]),
+        ("API<br/>Gateway", ["API Gateway", "API"]),
+        ("Price list<br/>service", ["Price list service", "Price list"]),
+        ("Billing<br/>Zuora", ["Billing Zuora", "Billing", "Zuora"]),
+        ("Amazon<br/>S3", ["Amazon S3", "Amazon", "S3"]),
+        ("Customer<br/>Portal", ["Customer Portal"]),
+        ("Till<br/>[Kiosk]<br/>Sells", ["Till", "Till [Kiosk] Sells", "Kiosk"]),
+        ("«service»<br/>Till", ["Till", "«service» Till"]),
+        ("1.0<br/>Take order", ["Take order", "1.0 Take order", "1.0"]),
+    ],
+)
+def test_each_reading_of_a_line_break_names_the_node(read, written, names):
+    inventory = read(f'a["{written}"]').inventory
+    (node,) = inventory["components"] + inventory["data_stores"]
+    assert [node["name"], *node.get("aliases", [])] == names
+
+
+def test_an_alias_is_no_other_nodes_name_or_alias(read):
+    labels = ["Tax<br>Go", "Post<br>Go", "Order<br>API", "Orders", "Worker<br>Celery", "Worker Celery"]
+    got = read("\n".join(f'n{n}["{label}"]' for n, label in enumerate(labels)))
+    assert [(node["name"], node.get("aliases")) for node in got.inventory["components"]] == [
+        ("Tax", ["Tax Go"]),
+        ("Post", ["Post Go"]),
+        ("Order API", None),
+        ("Orders", None),
+        ("Worker", ["Celery"]),
+        ("Worker Celery", None),
+    ]
+
+
+def test_a_frame_has_a_subtitle_and_a_tag_tells_a_kind(read):
+    got = read('subgraph f["Edge<br/><small>public</small>"]\nA["Underwriter<br/>[Person]"]\nend')
+    assert (got.zones, got.kinds) == ({"Edge": {"Underwriter"}}, {"Underwriter": "external_actors"})
+
+
+@pytest.mark.parametrize(
+    "heading", ["Key", 'L["Legend / colours"]', "L[🎨 Colour key]", "Key to symbols", "Notes"]
+)
+def test_a_key_goes_by_many_titles(read, heading):
+    got = read(f"A --> B\nsubgraph {heading}\nK --> M\nend\nsubgraph Legend\nN\nend\nLegend --- A")
+    assert (list(got.kinds), got.arrows, got.zones) == (["A", "B"], ["AB"], {})
+    assert got.notes.count("dropped: The subgraph") == 2
+
+
+@pytest.mark.parametrize("title", ["Key management", "Key Vault", "API keys", "Signing key"])
+def test_a_boundary_about_keys_is_no_key(read, title):
+    assert read(f"A --> B\nsubgraph key [{title}]\nK\nend").zones == {title: {"K"}}
+
+
+def test_what_is_only_called_a_note_stays_and_a_spacer_goes(read):
+    got = read('comment[Comment service] --- A -.-> note[(Drafts)]\nA --> key[Signer]\ngap[" "] ~~~ A')
+    assert list(got.kinds) == ["Comment service", "A", "Signer", "Drafts"]
+
+
+@pytest.mark.parametrize("link", ["-- pay\n%\nnow -->", "-->|pay\n%\nnow|", '-. "pay\n%\nnow" .->'])
+def test_a_comment_line_inside_a_label_is_no_part_of_it(read, link):
+    assert read("A " + link.replace("%", '  %% was "X" --> | Y') + " B").flows == [("A", "B", "pay now")]
 
 
 def test_what_two_nodes_share_names_neither(read):
@@ -254,12 +321,18 @@ def test_what_two_nodes_share_names_neither(read):
         "n[Slow]:::note -.- A",
         "note2[Slow] -.- A",
         "n[Note: Slow] --- A",
-        "subgraph Remarks\nn@{ shape: braces, label: Slow }\nend",
+        'n["Note: Slow"] -.-> A',
+        "A --> n[TODO - Slow]",
+        "A -.-> apiNote[Slow]",
+        "A --> n[📝 Note<br/>Slow]",
+        "A -.-> n[⚠️ Slow]",
+        "title[Slow]",
+        "subgraph Side\nn@{ shape: braces, label: Slow }\nend",
     ],
 )
 def test_a_note_is_no_component(read, note):
-    got = read(f"A --> note[Note: taker]\n{note}")
-    assert (list(got.kinds), len(got.flows), got.zones) == (["A", "Note: taker"], 1, {})
+    got = read(f"A --> note[Note: taker] --> A\n{note}")
+    assert (list(got.kinds), len(got.flows), got.zones) == (["A", "Note: taker"], 2, {})
     assert re.search("dropped: The note '.*Slow'", got.notes)
 
 

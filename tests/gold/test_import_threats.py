@@ -1,6 +1,7 @@
 """Known threats from `tmgrade gold import`."""
 
 import copy
+import io
 import json
 
 import openpyxl
@@ -168,3 +169,61 @@ def test_known_threats_that_are_there_stop_both_files_from_being_written(command
     edited = save("edited", "kiosk/threats.json")
     done = command("gold", "import", save(DRAGON), "--out", edited.parent)
     assert (done.returncode, list(edited.parent.iterdir()), edited.read_text()) == (2, [edited], "edited")
+
+
+REGISTER = [
+    ("Id", "Threat", "Risk", "Status", "Owner", "Component"),
+    ("T1", FORGED, "P1", "Open", "Ann", "Gate"),
+    ("T2", SNIFFED, "3", "Not applicable", "", "Gate"),
+]
+
+
+def layouts():
+    header, *rows = REGISTER
+    records = [dict(zip(header, row, strict=True)) for row in rows]
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in REGISTER:
+        book.active.append(row)
+    book.save(saved)
+    texts = {
+        "table": "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * 6, *rows]),
+        "tsv": "".join("\t".join(row) + "\r\n" for row in REGISTER),
+        "json": json.dumps({"threats": records}),
+        "fenced": f"Ours:\n```json\n{json.dumps(records)}\n```",
+        "lines": "\n".join(map(json.dumps, records)),
+        "sections": "## Threats\n"
+        + "".join(
+            f"### {row[0]}: {row[1]}\n" + "".join(f"- **{header[at]}:** {row[at]}\n" for at in range(2, 6))
+            for row in rows
+        ),
+    }
+    return {name: text.encode() for name, text in texts.items()} | {"xlsx": saved.getvalue()}
+
+
+@pytest.mark.parametrize("layout", layouts())
+def test_whatever_a_threat_loses_is_noted(tmp_path, layout):
+    (tmp_path / "tm").write_bytes(layouts()[layout])
+    notes = said(import_gold(tmp_path / "tm"))
+    assert "dropped: These severities: 'P1' (of 'T1'), '3' (of 'T2')." in notes
+    assert "despite their status: 'Not applicable' (of 'T2')." in notes
+    assert "dropped: What threats have under 'Owner'." in notes
+    assert "dropped: The elements of 2 threats" in notes
+    assert "does not name the system, so it is 'tm'" in notes
+
+
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        ("# Threat model: Clinic booking", "Clinic booking"),
+        ("# 🔒 **Clinic booking** - STRIDE threat model", "Clinic booking"),
+        ("Threat model for the Clinic booking\n===", "Clinic booking"),
+        ('---\ntitle: "Clinic booking"\n---\n# Threats', "Clinic booking"),
+        ("# Risk engine", "Risk engine"),
+        ("# Threat model", "tm"),
+        ("# 1. Overview", "tm"),
+        ("```\n# a comment\n```", "tm"),
+    ],
+)
+def test_a_pages_heading_names_the_system(save, start, name):
+    draft = import_gold(save(f"{start}\n\n## Threats\n{TABLE}", "tm.md"))
+    assert draft.inventory["system_name"] == name

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from tmgrade import bundled
 from tmgrade.cli.drafts import Force, write_draft, write_drafts
 from tmgrade.cli.output import warn
-from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE
+from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, load_gold
 from tmgrade.vocabulary import CLASSES, FLOWS
 
 if TYPE_CHECKING:
@@ -34,6 +34,9 @@ def import_file(
     threats: Annotated[
         Path | None, Option(help="A second file, such as a table, whose threats are added.")
     ] = None,
+    suite: Annotated[
+        str | None, Option(help="The suite that the system belongs to. Without it, the default one.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Draft a gold system from a diagram or a threat model. What was guessed or dropped is on stderr."""
@@ -43,13 +46,17 @@ def import_file(
     folder = out.resolve().name if out else ""
     if not system_id and re.fullmatch(bundled.schema("gold")["properties"]["system_id"]["pattern"], folder):
         system_id = folder
-    drafted = partial(import_gold, system_id=system_id, placing=lambda gold: Placer(gold, {}).place)
+    drafted = partial(
+        import_gold, system_id=system_id, suite=suite, placing=lambda gold: Placer(gold, {}).place
+    )
     draft = drafted(file, diagram=diagram, threats=threats)
     there = out / INVENTORY_FILE if out and (out / INVENTORY_FILE).exists() else None
     # Threats alone join the system that is there: they have no inventory to put in place of its own.
     joins = there and (there.samefile(file) or (FLOWS not in draft.inventory and not threats))
     if there and joins and not threats:
         draft = drafted(there, threats=file)
+    if there and joins and suite and load_gold(there).suite != suite:
+        joins = False  # the inventory changes after all, which takes --force
     if out:
         files = {INVENTORY_FILE: None if joins else draft.inventory, THREATS_FILE: draft.threats}
         write_drafts({out / name: content for name, content in files.items() if content}, force=force)
@@ -68,5 +75,7 @@ def _report(draft: "Draft", folder: str | None) -> None:
     warn(f"Drafted {inventory['system_id']}: {', '.join(counts)}.")
     if folder is None and draft.threats:
         warn(f"The known threats were not written. --out DIR writes them to {THREATS_FILE}.")
+    if folder is not None and "suite" not in inventory:
+        warn("Once uploaded, it joins the server's default suite. --suite NAME keeps it apart.")
     if folder is not None and folder != inventory["system_id"]:
         warn(f"To use it among other systems, rename its folder to {inventory['system_id']}.")

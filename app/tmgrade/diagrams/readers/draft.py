@@ -189,4 +189,8 @@ def _boundaries(zones: list[SketchZone], paths: _Paths, ids: _Ids) -> list[dict[
     for item, item_id in ids.items():
         if paths.get(item):
             contains[paths[item][-1]].append(item_id)
-    return [{"id": ids[zone], "name": zone.name, "contains": contains[zone]} for zone in zones]
+    return [
+        {"id": ids[zone], "name": zone.name, "contains": contains[zone]}
+        | ({"aliases": zone.aliases} if zone.aliases else {})
+        for zone in zones
+    ]

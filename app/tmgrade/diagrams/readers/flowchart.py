@@ -14,6 +14,8 @@ Heads = Literal["forward", "backward", "both", "none", "cross", "invisible"]
 
 # Groups repeat inside `(?>...)`: before Python 3.11.5 a possessive quantifier on a group matches wrongly.
 _COMMENT = r"%%\{(?s:.*?)\}%%|%%[^\n]*"
+# Mermaid drops such a line wherever it stands, even inside a label.
+_COMMENT_LINE = re.compile(r"^[^\S\n]*+%%(?!\{)[^\n]*", re.MULTILINE)
 _GAP = rf"(?>(?:[\s;]|{_COMMENT})*)"
 _END = r"[^\S\n]*+(?=[\n;]|%%|\Z)"
 _PREAMBLE = re.compile(rf"\s*+(?:---[^\S\n]*\n(?P<front>(?s:.*?))^[^\S\n]*---[^\S\n]*$)?{_GAP}", re.MULTILINE)
@@ -102,6 +104,7 @@ class Link(NamedTuple):
     heads: Heads
     # Its text runs over a line's end with no quotes or bars, as it also would if an arrowhead were missing.
     runs_on: bool = False
+    dotted: bool = False
 
 
 @dataclass(eq=False)
@@ -128,6 +131,7 @@ class Flowchart:
         self.links: list[Link] = []
         self.subgraphs: dict[str, Subgraph] = {}
         self.parents: dict[str, str] = {}
+        text = _COMMENT_LINE.sub("", text)
         self._text, self._at, self._lines_before = text, 0, lines_before
         self._open: list[tuple[str, int, list[str]]] = []
         self._link_ids: set[str] = set()
@@ -204,7 +208,8 @@ class Flowchart:
             if len(self.links) + len(sources) * len(targets) > DEFAULT_LIMITS.max_items:
                 raise self._refusal(f"There are more than {DEFAULT_LIMITS.max_items:,} links")
             runs_on = not piped and "\n" in label.strip() and '"' not in label
-            self.links += [Link(*ends, label, _heads(link), runs_on) for ends in product(sources, targets)]
+            heads, dotted = _heads(link), "." in link["line"]
+            self.links += [Link(*ends, label, heads, runs_on, dotted) for ends in product(sources, targets)]
             sources = targets
         if not self._take(_STATEMENT_END):
             raise self._refusal("Expected a link or the end of the line")

@@ -37,6 +37,13 @@ _STORES = re.compile(
     r"|snowflake|spanner|firestore|aurora|rds|s3|gcs|minio|efs|ebs|etcd|neo4j|pinecone|qdrant|weaviate|milvus"
     r"|db|database|datastore)\b"
 )
+# What things are built with, which a diagram writes under their names.
+_TECHNOLOGIES = re.compile(
+    r"(java|kotlin|scala|python|go|golang|rust|ruby|php|swift|elixir|c#|c\+\+|net|dotnet|asp|(java|type)script"
+    r"|node(js)?|react|vue|angular|svelte|next-?js|flutter|spring|django|flask|fastapi|rails|laravel|express"
+    r"|celery|sidekiq|airflow|spark|kafka|rabbitmq|sqs|sns|nginx|envoy|kong|haproxy|traefik|keycloak|docker"
+    r"|kubernetes|k8s|ecs|eks|ec2|fargate|aws|gcp|azure|grpc|graphql|rest)(-|$)"
+)
 _OUTSIDERS = re.compile(r"\b(external|(third|3rd)-part(y|ies))\b")
 _VENDORS = re.compile(r"(stripe|paypal|adyen|twilio|sendgrid|mailgun|auth0|okta|salesforce|slack)(-api)?")
 _VERSION = re.compile(r"(-v?\d+)+$")
@@ -55,7 +62,15 @@ def kind_by_name(name: str) -> Kind | None:
         return "external_actors"
     if "sql-server" in main and head == "server":
         return "data_stores"
+    if by_head is None and aside in ("person", "actor", "human"):
+        return "external_actors"
     return by_head or ("data_stores" if _STORES.search(f"{main}-{aside}") else None)
+
+
+def is_product(text: str) -> bool:
+    """Whether a text starts with the name of a language, a framework or a product."""
+    words = normalise(text[:_LOOKED_AT])
+    return words not in _BY_HEAD and any(each.match(words) for each in (_TECHNOLOGIES, _STORES, _VENDORS))
 
 
 def is_head_word(word: str) -> bool:

@@ -6,7 +6,6 @@ from typing import Literal
 
 from tmgrade.diagrams.readers.flowchart import Vertex
 from tmgrade.diagrams.readers.kinds import by_word, kind_by_name
-from tmgrade.diagrams.readers.labels import label_text
 from tmgrade.diagrams.readers.sketch import Kind
 from tmgrade.text.keys import normalise
 
@@ -38,24 +37,12 @@ _FRAMES: dict[Kind, re.Pattern[str]] = {
     ),
     "data_stores": re.compile(r"(data|(data-?)?(stores?|storage)|databases?|persistence)(-(layer|tier))?"),
 }
-_NOTE_SHAPES = {"comment", "brace", "brace-l", "brace-r", "braces", "text", "note"}
-_NOTE_CLASSES = {"note", "comment", "annotation", "remark", "callout", "todo"}
-_NOTE_TEXT = re.compile(r"\W*(note|todo|fixme|nb|warning)\s*:", re.IGNORECASE)
-_NOTE_ID = re.compile(r"(note|comment)(-.*|\d*)")
-
-
-def is_note(key: str, vertex: Vertex, *, has_arrows: bool) -> bool:
-    """A shape or class settles it. Words alone do not make a note of something that data flows through."""
-    if vertex.shape in _NOTE_SHAPES or _NOTE_CLASSES.intersection(_classes(vertex)):
-        return True
-    worded = _NOTE_ID.fullmatch(normalise(key)) or _NOTE_TEXT.match(label_text(vertex.label or ""))
-    return bool(worded) and not has_arrows
 
 
 def marked_kind(vertex: Vertex) -> Kind | None:
     """A cylinder is a store whatever its class; other shapes are less telling than a class."""
     by_shape = _BY_SHAPE.get(vertex.shape)
-    by_class = next(filter(None, map(_BY_CLASS.get, _classes(vertex))), None)
+    by_class = next(filter(None, map(_BY_CLASS.get, classes_of(vertex))), None)
     return by_shape if by_shape == "data_stores" else by_class or by_shape
 
 
@@ -75,7 +62,7 @@ def likely_kind(vertex: Vertex, name: str, frames: Iterable[str]) -> tuple[Kind,
     return next(((kind, clue) for kind, clue in clues if kind), None)
 
 
-def _classes(vertex: Vertex) -> list[str]:
+def classes_of(vertex: Vertex) -> list[str]:
     """Each class, also without an ending such as that of `dbStyle`."""
     return [each for name in map(normalise, vertex.classes) for each in (name, _CLASS_SUFFIX.sub("", name))]
 

@@ -1,12 +1,14 @@
 """Reading a Mermaid flowchart as a data flow diagram: shapes are kinds of node, subgraphs are boundaries."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import product
 
 from tmgrade.diagrams.picture import KEY_TITLE
+from tmgrade.diagrams.readers.aliases import name_by_captions
 from tmgrade.diagrams.readers.flowchart import Flowchart, Link, first_line, is_flowchart
 from tmgrade.diagrams.readers.labels import Caption, caption_of, label_text, without_pictographs
-from tmgrade.diagrams.readers.looks import Clue, is_note, likely_kind, marked_kind
+from tmgrade.diagrams.readers.looks import Clue, likely_kind, marked_kind
+from tmgrade.diagrams.readers.remarks import find_keys, find_notes
 from tmgrade.diagrams.readers.sketch import (
     Kind,
     Sketch,
@@ -66,44 +68,39 @@ class _Reader:
         self.sketch.marks_llms = self.is_ours
         # The ids of what is drawn but is no part of the system.
         self.apart = legend | (set() if self.is_ours else self._find_notes(legend))
-        self._add_nodes()
+        captions = self._add_nodes()
         self._add_zones()
+        if not self.is_ours:
+            self._part_subtitles(captions)
+            self._guess_kinds(captions)
         for link in chart.links:
             if link.heads != "invisible" and not self.apart & {link.source, link.target}:
                 self._add_flows(link)
 
     def _find_legend(self) -> tuple[set[str], bool]:
         """The ids in the diagram's key, and whether it is the key that `gold render` draws."""
-        chart = self.chart
-        by_id = [key for key in chart.subgraphs if normalise(key) == "legend"]
-        by_title = [key for key, each in chart.subgraphs.items() if normalise(each.title) == "legend"]
-        for key in by_id or by_title:
-            held = {key, *(member for member in chart.parents if key in chart.around(member))}
-            links = (link for link in chart.links if link.heads != "invisible")
-            if all((link.source in held) == (link.target in held) for link in links):
-                title = label_text(chart.subgraphs[key].title)
-                if title != KEY_TITLE:
-                    self.sketch.dropped(f"The subgraph {quote(title)}, taken to be the diagram's key.")
-                return held, title == KEY_TITLE
-        return set(), False
+        keys = find_keys(self.chart)
+        titles = [label_text(self.chart.subgraphs[key].title) for key in keys]
+        for title in titles:
+            if title != KEY_TITLE:
+                self.sketch.dropped(f"The subgraph {quote(title)}, taken to be the diagram's key or notes.")
+        return set().union(*keys.values()), KEY_TITLE in titles
 
     def _find_notes(self, legend: set[str]) -> set[str]:
         """The ids of notes, and of subgraphs that hold nothing else."""
         chart = self.chart
-        with_arrows = {
-            end for link in chart.links if link.heads not in ("none", "invisible") for end in link[:2]
-        }
-        notes = set()
-        for key, vertex in chart.vertices.items():
-            is_vertex = key not in legend and key not in chart.subgraphs
-            if is_vertex and is_note(key, vertex, has_arrows=key in with_arrows):
-                notes.add(key)
-                arrows = ", and its arrows" if key in with_arrows else ""
-                self.sketch.dropped(f"The note {quote(label_text(vertex.label or key))}{arrows}.")
+        found = {key: links for key, links in find_notes(chart).items() if key not in legend}
+        for key, links in found.items():
+            text = label_text(chart.vertices[key].label or key)
+            arrows = ", and its arrows" if any(link.heads != "none" for link in links) else ""
+            self.sketch.dropped(
+                f"The note {quote(text)}{arrows}." if text else f"The blank node {quote(key)}."
+            )
+        notes = set(found)
         in_use = {outer for key, outer in chart.parents.items() if key not in notes}
         return notes | ({chart.parents[key] for key in notes if key in chart.parents} - in_use)
 
-    def _add_nodes(self) -> None:
+    def _add_nodes(self) -> dict[SketchNode, Caption]:
         """A subgraph that holds nothing but has links is drawn as a box with arrows: a node."""
         chart, filled = self.chart, set(self.chart.parents.values())
         captions: dict[SketchNode, Caption] = {}
@@ -117,9 +114,7 @@ class _Reader:
             self.sketch.marks_llms |= llm
             captions[node] = caption
         self._link_replicas({node: each.original for node, each in captions.items() if each.original})
-        if not self.is_ours:
-            self._part_subtitles(captions)
-            self._guess_kinds(captions)
+        return captions
 
     def _link_replicas(self, originals: dict[SketchNode, str]) -> None:
         named = defaultdict(list)
@@ -138,7 +133,8 @@ class _Reader:
         }
         found: dict[tuple[Kind, Clue], list[SketchNode]] = defaultdict(list)
         for key, node in self.nodes.items():
-            name = without_pictographs(f"{captions[node].title} ({captions[node].subtitle})")
+            whole, title, subtitle, _, may_wrap = captions[node]
+            name = without_pictographs(whole if may_wrap else f"{title} ({subtitle.strip('()')})")
             frames = (titles[outer] for outer in self.chart.around(key))
             if guess := likely_kind(self.chart.vertices[key], name, frames):
                 node.kind = guess[0]
@@ -150,19 +146,11 @@ class _Reader:
             self.sketch.guessed(f"With nothing to say otherwise, these are components: {names(others)}.")
 
     def _part_subtitles(self, captions: dict[SketchNode, Caption]) -> None:
-        """A title or a subtitle that two nodes share names neither of them."""
-        parts = {
-            node: (without_pictographs(each.title), without_pictographs(each.subtitle).strip("()[]«» "))
-            for node, each in captions.items()
-        }
-        uses = Counter(normalise(text) for texts in parts.values() for text in texts)
-        for node, (title, subtitle) in parts.items():
-            node.name = whole = without_pictographs(node.name)
-            if normalise(title) and normalise(subtitle) and uses[normalise(title)] == 1:
-                node.name = title
-                node.aliases = [whole, subtitle] if uses[normalise(subtitle)] == 1 else [whole]
-        if parted := [node for node in parts if node.aliases]:
-            self.sketch.guessed(f"These have a subtitle, which became an alias: {names(parted)}.")
+        frames = {zone: caption_of(self.chart.subgraphs[key].title) for key, zone in self.zones.items()}
+        name_by_captions(captions)
+        name_by_captions(frames)
+        if parted := [node for node in captions if node.aliases]:
+            self.sketch.guessed(f"These have a subtitle or a wrapped name, and got aliases: {names(parted)}.")
 
     def _add_zones(self) -> None:
         for key, each in self.chart.subgraphs.items():

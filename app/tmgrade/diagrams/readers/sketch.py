@@ -55,6 +55,7 @@ class SketchZone:
     nodes: set[SketchNode] = field(default_factory=set)
     own_id: str = ""
     inside: "SketchZone | None" = None
+    aliases: list[str] = field(default_factory=list)
 
 
 Part = SketchNode | Flow | SketchZone

@@ -13,6 +13,7 @@ from tmgrade.gold.importing.files import Contents, naming, read_contents, read_t
 from tmgrade.gold.importing.known import Placing, known_threats
 from tmgrade.gold.loading import parse_gold
 from tmgrade.text.escaping import one_line
+from tmgrade.text.phrasing import quote
 
 _LONGEST_SYSTEM_ID = 60
 _UNCHECKED = "A draft that nobody has checked."
@@ -39,6 +40,7 @@ def import_gold(
     diagram: int | None = None,
     threats: str | PathLike[str] | None = None,
     placing: Placing | None = None,
+    suite: str | None = None,
 ) -> Draft:
     """A draft that is valid gold.
 
@@ -61,6 +63,7 @@ def import_gold(
         if not (contents.sketch.nodes or any(threat.says.strip() for threat in found)):
             raise UnimportableError("It has no nodes and no threats, so there is nothing to import.")
     inventory, linked = (contents.finished, {}) if contents.finished else _inventory(contents, system_id)
+    inventory = inventory | {"suite": suite} if suite is not None else inventory
     gold = parse_gold(inventory, path=contents.file) if contents.finished else parse_gold(inventory)
     with naming(sources[-1].file):
         rows, notes = known_threats(found, gold, linked, placing)
@@ -78,13 +81,15 @@ def _inventory(contents: Contents, system_id: str | None) -> tuple[dict[str, Any
     file, sketch = contents.file, contents.sketch
     # Every system's folder has a diagram.mmd, so there the folder's name says more.
     stem = one_line(file.absolute().parent.name if file.stem == "diagram" else file.stem)
-    title = sketch.title or one_line(contents.model.system_name)
+    title = sketch.title or one_line(contents.model.system_name) or contents.heading
     slugs = map(_slug, (contents.model.system_id, title, stem))
     inventory = {
         "system_id": system_id or next(filter(None, slugs), "imported-system"),
         "system_name": title or stem or "Imported system",
         "provenance": f"Imported from {contents.origin}. {_UNCHECKED}",
     }
+    if not title and file.stem != "diagram":
+        sketch.guessed(f"The file does not name the system, so it is {quote(inventory['system_name'])}.")
     if not sketch.nodes:
         return inventory, {}
     lists, ids = build_draft(sketch)

@@ -15,10 +15,15 @@ from tmgrade.diagrams.readers.sketch import Note, Part, Sketch, UnimportableErro
 from tmgrade.diagrams.readers.threat_designer import is_threat_designer, read_threat_designer
 from tmgrade.diagrams.readers.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
 from tmgrade.diagrams.readers.tm_bom import is_tm_bom, read_tm_bom
+from tmgrade.dialects.pack.model import PACK
 from tmgrade.dialects.registry import DIALECTS, read_model
+from tmgrade.dialects.tools import TOOLS
 from tmgrade.dialects.tools.collector import OF_THE_INVENTORY
 from tmgrade.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.gold.importing.listed import sketch_of
+from tmgrade.gold.importing.omissions import omissions
+from tmgrade.gold.importing.titles import system_named_in
+from tmgrade.gold.importing.written import written_fields
 from tmgrade.gold.loading import INVENTORY_FILE
 from tmgrade.jsonio.reading import read_json
 from tmgrade.jsonio.replies import answer_in
@@ -52,6 +57,8 @@ class Contents:
     # An inventory that is gold already, and is taken as it is.
     finished: dict[str, Any] | None = None
     notes: list[Note] = field(default_factory=list)
+    # The system, as a page's heading names it.
+    heading: str = ""
 
     @property
     def origin(self) -> str:
@@ -79,7 +86,7 @@ def read_contents(file: Path, diagram: int | None) -> Contents:
 def read_threats(file: Path) -> Contents:
     """Only the threats of a file, which must have some."""
     with naming(file):
-        contents = _with_model(file, read_model(_read(file)))
+        contents = _with_model(file, _read(file))
         if not contents.model.threats:
             raise UnimportableError("It has no threats.")
         return contents
@@ -128,7 +135,7 @@ def _from_tool(
 ) -> Contents:
     if diagram is not None:
         root = JsonRoot(only_diagram(root, diagram)) if is_threat_dragon(root) else pick([root], diagram)
-    contents = _with_model(file, read_model(as_bytes(root.raw)))
+    contents = _with_model(file, as_bytes(root.raw))
     contents.sketch = read_sketch(root)
     contents.referents = {name: part for part, name in blank_ids(contents.sketch).items()}
     return contents
@@ -138,9 +145,10 @@ def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Conte
     """A document may have threats, a flowchart or both. A fault in one does not cost the other."""
     contents, unread = Contents(file), None
     try:
-        contents = _with_model(file, read_model(data))
+        contents = _with_model(file, data)
     except UnreadableDocumentError as error:
         unread = error
+    contents.heading = system_named_in(text)
     if contents.model.inventory.ids:
         contents.sketch = pick([sketch_of(contents.model.inventory)], diagram or 1)
         contents.referents = contents.sketch.parts
@@ -164,10 +172,15 @@ def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Conte
     return contents
 
 
-def _with_model(file: Path, model: ThreatModel) -> Contents:
+def _with_model(file: Path, data: bytes) -> Contents:
+    model = read_model(data)
     notes = [
         Note("dropped" if kind == "unread" else "left", message)
         for kind, message in model.remarks
         if kind != "unwrapped" and not message.startswith(OF_THE_INVENTORY)
     ]
-    return Contents(file, model, notes=notes)
+    is_tool = model.dialect in (PACK.name, *(each.name for each in TOOLS))
+    stated = [each for each in model.threats if each.says.strip()]
+    return Contents(
+        file, model, notes=notes + omissions(stated, written_fields(data, model), is_tool=is_tool)
+    )

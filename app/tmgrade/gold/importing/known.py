@@ -32,7 +32,8 @@ def known_threats(
     if len(threats) > listed["maxItems"]:
         raise UnimportableError(f"There are {len(threats):,} threats, and gold holds {listed['maxItems']}.")
     linker, rows = _Linker(gold, linked, placing), []
-    for name, threat in zip(own_or_numbered([each.id for each in threats]), threats, strict=True):
+    ids = own_or_numbered([each.id for each in threats])
+    for name, threat in zip(ids, threats, strict=True):
         title, text = one_line(threat.title), threat.text.strip()
         row = {
             "id": name,
@@ -44,10 +45,24 @@ def known_threats(
         }
         if len(text or threat.says) > longest:
             notes.append(Note("dropped", f"The end of {quote(name)}, past {longest:,} characters."))
+        if text and row["title"] != title:
+            notes.append(Note("dropped", f"The end of the title of {quote(name)}."))
         rows.append({key: value for key, value in row.items() if value})
     if count := sum(bool(each.mitigation) for each in threats):
         notes.append(
             Note("dropped", f"The mitigations of {plural(count, 'threat')}: gold says only what is wrong.")
+        )
+    if renamed := [
+        f"{quote(each.id)} is {quote(name)}"
+        for each, name in zip(threats, ids, strict=True)
+        if each.id != name
+    ]:
+        notes.append(
+            Note("guessed", f"The threats' ids repeat, so they were numbered: {listing(renamed, 20)}.")
+        )
+    if not gold.has_inventory and (count := sum(bool(each.element) for each in threats)):
+        notes.append(
+            Note("dropped", f"The elements of {plural(count, 'threat')}: there is no inventory to hold them.")
         )
     return rows, notes + linker.notes()
 

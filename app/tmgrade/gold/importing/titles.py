@@ -1,0 +1,39 @@
+"""The name that a Markdown page gives the system which it is about."""
+
+import re
+
+from tmgrade.diagrams.readers.labels import without_pictographs
+from tmgrade.dialects.generic.markup import plain
+
+_FRONT_MATTER = re.compile(r"\s*+---\n(.*?\n)---\n", re.DOTALL)
+_TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
+_KIND = (
+    r"(?:(?:STRIDE|security|system) )?(?:threat[- ]model(?:l?ing)?|threats?|risks?|security|STRIDE"
+    r"|architecture|data[- ]flow)"
+    r"(?: (?:analysis|assessment|review|report|register|document|diagram|overview))?"
+)
+_DASH = r"[:|\u2013\u2014-]"
+_KIND_OF_PAGE = re.compile(
+    rf"^{_KIND}(?:$| ?{_DASH} ?| (?:for|of) (?:the )?)|(?: ?{_DASH})? \(?{_KIND}\)?$", re.IGNORECASE
+)
+_SECTION = re.compile(
+    r"\d+\.? .*|introduction|overview|(executive )?summary|scope|assets|findings", re.IGNORECASE
+)
+_LONGEST_TITLE = 200
+
+
+def system_named_in(text: str) -> str:
+    """`Clinic booking` of `# Threat model: Clinic booking`. Empty if the title names no system."""
+    front = _FRONT_MATTER.match(text)
+    given = _TITLE.search(front[1]) if front else None
+    title = given[1].strip().strip("\"'") if given else _first_heading(text[front.end() if front else 0 :])
+    title = without_pictographs(plain(title[:_LONGEST_TITLE]))
+    return "" if _SECTION.fullmatch(title) else _KIND_OF_PAGE.sub("", title).strip()
+
+
+def _first_heading(text: str) -> str:
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().disable("inline").parse(text)
+    at = next((at for at, token in enumerate(tokens) if token.type == "heading_open"), None)
+    return tokens[at + 1].content if at is not None and tokens[at].tag == "h1" else ""
