@@ -1,12 +1,19 @@
 """No expert's input is lost, in real Chromium."""
 
+import base64
 import re
+import secrets
 
 import pytest
+from fastapi import Request, Response
 from playwright.sync_api import expect
 
+from known_support import KNOWN
+from page_support import MARKUP
 from review_support import filled_workbook
-from support import prediction
+from support import GOLD, prediction
+from tmgrade.reports.answers import ReviewReceipt
+from tmgrade.web import receipts
 
 PHONE = {"width": 360, "height": 740}
 WHOLE = {"realistic": "4", "false_positive": "no", "labels_ok": "yes"}
@@ -222,6 +229,185 @@ def test_the_workbook_comes_back_through_the_page(server, new_page, stored, run)
     upload()
     status(page).to_contain_text("Stored 7 answers")
     expect(page.get_by_role("link", name="Revise helpdesk")).to_be_visible()
+
+    # A reload sends nothing again.
+    newer = {"threat_id": "T1", "realistic": 1, "false_positive": True, "notes": "Newer"}
+    server.http.put(f"/v1/predictions/{stored}/reviews/cy", json={"threats": [newer]}).raise_for_status()
+    page.reload()
+    status(page).to_have_count(0)
+    assert ratings(server.http, stored)[0] == (1, "Newer")
+
+
+def test_a_receipt_too_long_for_a_cookie_says_what_it_leaves_out(server, new_page, stored, run):
+    warnings = [secrets.token_hex(100) for _ in range(100)]
+    given = ReviewReceipt(run=run, accepted=7, skipped=0, predictions=[], warnings=warnings)
+    response = Response()
+    receipts.hand_over(Request({"type": "http"}), response, given)
+    assert len(response.headers["set-cookie"]) < 2600
+    name, _, value = response.headers["set-cookie"].partition(";")[0].partition("=")
+    page = new_page(server)
+    for cookie, is_shown in ((value, True), (value[:50], False)):
+        page.context.add_cookies([{"name": name, "value": cookie, "url": server.url}])
+        page.goto(f"/review/runs/{run}?reviewer=cy")
+        expect(page.get_by_role("heading", name=f"Review {run}")).to_be_visible()
+        for text in (warnings[0], re.compile(r"Not listed here: \d+ warnings")):
+            expect(page.get_by_text(text)).to_have_count(int(is_shown))
+
+
+def second_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab
+
+
+def test_an_older_tab_adds_to_a_newer_draft(step):
+    older = step()
+    newer = second_tab(older)
+    newer.get_by_label("Notes").fill("Ask the owner")
+    status(newer).to_contain_text("Kept as a draft.")
+    newer.close()
+    press(older, "3")
+    status(older).to_contain_text("Kept as a draft.")
+    older.reload()
+    expect(older.get_by_label("Notes")).to_have_value("Ask the owner")
+    expect(older.get_by_role("radio", name="3")).to_be_checked()
+
+
+def test_an_older_tabs_draft_replaces_no_stored_answer_unasked(step, http, stored):
+    newer = step(expected=["status of 409"])
+    older = second_tab(newer)
+    press(newer, "5 n k")
+    newer.get_by_label("Notes").fill("Ask the owner")
+    status(newer).to_have_text("Saved.")
+    press(older, "1 y")
+    expect(older.get_by_role("alert")).to_contain_text("realistic: 5")
+    newer.get_by_role("radio", name="2").click()
+    expect(newer.get_by_role("alert")).to_contain_text("notes: 'Ask the owner'")
+    assert ratings(http, stored) == [(5, "Ask the owner")]
+
+
+def test_a_draft_that_has_only_fields_is_restored(step, stored, run):
+    page = step()
+    seen = page.locator("[name=seen]").input_value()
+    page.evaluate(f"localStorage['tmgrade draft {stored} 1 cy'] = 'seen={seen}&notes=Older'")
+    page.goto(f"/review/runs/{run}?reviewer=cy")
+    expect(page.get_by_role("link", name="Unsaved draft")).to_be_visible()
+    page.get_by_role("link", name="Start helpdesk").click()
+    expect(page.get_by_label("Notes")).to_have_value("Older")
+
+
+def test_a_review_begun_only_in_drafts_stays_listed(step, http, store, stored, run):
+    page = step()
+    press(page, "4")
+    status(page).to_contain_text("Kept as a draft.")
+    http.post(f"/review/predictions/{store(http, format='svg')}/1?reviewer=di", data=WHOLE)
+    link = page.get_by_role("link", name="helpdesk, from mermaid: threat 1")
+    for address, count in (
+        (f"/review/runs/{run}?reviewer=di", 0),
+        ("/review?reviewer=cy", 1),
+        (f"/review/runs/{run}?reviewer=CY", 1),
+    ):
+        page.goto(address)
+        expect(link).to_have_count(count)
+    link.click()
+    expect(page.get_by_role("radio", name="4")).to_be_checked()
+
+    # In a tab of its own, since a dialog in the first would fail the test.
+    listing = page.context.new_page()
+    page.close()
+    listing.goto(f"/review/runs/{run}?reviewer=cy")
+    for reply, left in (("dismiss", 1), ("accept", 0)):
+        listing.once("dialog", lambda dialog, reply=reply: getattr(dialog, reply)())
+        listing.get_by_role("button", name="Discard").click()
+        assert listing.evaluate("localStorage.length") == left
+
+
+def test_the_list_does_not_say_done_over_an_unsaved_correction(step, http, stored, run):
+    overall = {"clear_scenarios": 4, "enhances_experience": 4, "would_threat_model_again": "no"}
+    for number, form in ((1, WHOLE), (2, WHOLE), (3, WHOLE), ("overall", overall)):
+        http.post(f"/review/predictions/{stored}/{number}?reviewer=cy", data=form)
+    page = step(expected=["ERR_INTERNET_DISCONNECTED"])
+    context = page.context
+    context.set_offline(True)
+    page.get_by_role("radio", name="1").click()
+    status(page).to_have_text("Not saved.")
+    page.close()
+    context.set_offline(False)
+    page = context.new_page()
+    page.goto(f"/review/runs/{run}?reviewer=cy")
+    expect(page.get_by_role("link", name="Unsaved draft")).to_be_visible()
+    expect(page.get_by_text("Done", exact=True)).to_be_hidden()
+    page.get_by_role("link", name="threat 1").click()
+    expect(page.get_by_role("radio", name="1")).to_be_checked()
+    status(page).to_have_text("Saved.")
+    page.get_by_role("link", name=run).click()
+    expect(page.get_by_text("Done", exact=True)).to_be_visible()
+    assert ratings(http, stored)[0] == (1, "")
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ("Shift+Tab", "more text here"),
+        ("Shift+Tab", " test it"),
+        ("Shift+Tab Shift+Tab", "test it, or not"),
+    ],
+)
+def test_typing_after_tabbing_out_of_the_notes_changes_nothing(step, http, stored, keys, text):
+    page = step()
+    press(page, "4 n k")
+    page.get_by_label("Notes").fill("Ask the owner")
+    status(page).to_have_text("Saved.")
+    before = http.get(f"/v1/predictions/{stored}/reviews").json()
+    press(page, keys)
+    page.keyboard.type(text)
+    expect(page.get_by_label("The labels are right")).to_be_checked()
+    press(page, "Escape ]")
+    at_threat(page, 2)
+    assert http.get(f"/v1/predictions/{stored}/reviews").json() == before
+
+
+def test_tab_and_space_still_correct_a_confirmed_letter(step, http, stored):
+    page = step()
+    press(page, "4 n k")
+    page.get_by_label("Notes").focus()
+    press(page, "Shift+Tab Shift+Tab Space Enter")
+    at_threat(page, 2)
+    assert http.get(f"/v1/predictions/{stored}/reviews").json()["reviews"][0]["labels"][0]["cia"] == "IA"
+
+
+@pytest.mark.parametrize(
+    ("system", "format", "is_open"),
+    [("drawn", "text", True), ("drawn", "svg", False), ("prose", "text", True)],
+)
+def test_the_design_document_is_shown_as_text(request, knowing, new_page, run, system, format, is_open):
+    text, http, name = f"# Design\n\n**Café** {MARKUP}", knowing.http, f"{system}-{format}"
+    known = {"threats": [{"id": "open", "description": KNOWN["threats"][0]["description"]}]}
+    gold = (GOLD["ledger"].inventory if system == "drawn" else {"system_name": "Prose"}) | {
+        "system_id": name,
+        "known_threats": known,
+        "task_files": {"description.md": base64.b64encode(text.encode()).decode()},
+    }
+    http.put(f"/v1/gold/{name}", json=gold).raise_for_status()
+    request.addfinalizer(lambda: http.delete(f"/v1/gold/{name}"))
+    spec = {"systems": [name], "formats": [format], "rubric": "threats"}
+    http.put(f"/v1/runs/{run}", json=spec).raise_for_status()
+    document = {"threats": [{"description": "Someone reads the accounts."}]}
+    reply = http.post(
+        f"/v1/runs/{run}/predictions", params={"system_id": name, "format": format}, json=document
+    )
+    at, page = f"/review/predictions/{reply.json()['id']}", new_page(knowing)
+    shown = page.get_by_role("region", name="The design document")
+    for address in (f"{at}/1", f"{at}/overall", f"{at}/missed-threats", f"/runs/{run}/spot-check"):
+        page.goto(f"{address}?reviewer=cy")
+        if not is_open or "spot-check" in address:
+            expect(shown).to_be_hidden()
+            page.get_by_text("The design document").click()
+        assert (shown.inner_text(), shown.locator("*").count()) == (text, 0)
+
+    http.put(f"/v1/gold/{name}", json=gold | {"system_name": "Renamed"}).raise_for_status()
+    page.goto(f"{at}/1?reviewer=cy")
+    expect(page.get_by_text("this text may have changed too")).to_be_attached()
 
 
 def test_a_part_done_review_stays_listed_when_another_format_gets_further(server, new_page, store, run):

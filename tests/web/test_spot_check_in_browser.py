@@ -73,10 +73,10 @@ def test_a_spot_check_by_keyboard_alone(site, visit, run, long_run):
     page.get_by_role("link", name="Spot check").press("Enter")
     for heading, keys in [
         ("Question 1 of 3", "Enter 1 2 Enter"),
-        ("Question 2 of 3", "n"),
+        ("Question 2 of 3", "1 Enter"),
         ("Question 3 of 3", "["),
-        ("Question 2 of 3", "j j j k Enter"),
-        ("Question 3 of 3", "N"),
+        ("Question 2 of 3", "Tab ArrowDown Enter"),
+        ("Question 3 of 3", "j j k N Enter"),
     ]:
         at(page, heading)
         press(page, keys)
@@ -87,10 +87,12 @@ def test_a_spot_check_by_keyboard_alone(site, visit, run, long_run):
 
 def test_a_held_key_answers_once_and_a_later_visit_goes_on(site, visit, run, long_run):
     page = visit(f"/runs/{run}/spot-check")
-    page.keyboard.down("n")
+    press(page, "n")
+    page.keyboard.down("Enter")
     at(page, "Question 2 of 3")
-    page.keyboard.down("n")
-    page.keyboard.up("n")
+    page.get_by_label("None does").check()
+    page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
     assert not page.locator("form.spot-check").evaluate("form => form.inert")
     page.goto(f"/runs/{run}/spot-check")
     at(page, "Question 2 of 3")
@@ -114,11 +116,12 @@ def test_on_a_phone_the_question_and_the_buttons_stay_in_sight(site, visit, run,
     page.get_by_text(MANY[19]).tap()
     for each in (
         page.get_by_role("heading", name="A known flaw"),
-        page.get_by_role("button", name="None does"),
+        page.get_by_label("None does"),
+        page.get_by_role("button", name="Save and next"),
     ):
         expect(each).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.get_by_role("button", name="This one does").tap()
+    page.get_by_role("button", name="Save and next").tap()
     at(page, "Question 2 of 3")
     assert said(site, run) == ["T20"]
 
@@ -127,7 +130,7 @@ def test_an_answer_that_is_not_stored_stays_on_the_page(site, visit, run, long_r
     page = visit(f"/runs/{run}/spot-check", expected=["Failed to load resource"])
     page.context.set_offline(True)
     press(page, "3 Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Not saved. The server did not answer.")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. The service cannot be reached.")
     page.context.set_offline(False)
     cookies = page.context.cookies()
     page.context.clear_cookies()
@@ -142,14 +145,140 @@ def test_an_answer_that_is_not_stored_stays_on_the_page(site, visit, run, long_r
 def test_an_answer_goes_to_the_revision_that_was_on_the_screen(site, visit, run, long_run):
     page = visit(f"/runs/{run}/spot-check")
     later = site.client.submit(run, answer(), system_id="club").id
+    expect(page.get_by_role("alert")).to_contain_text("A new revision has replaced this prediction")
     press(page, "9 Enter")
-    expect(page.get_by_role("radio")).to_have_count(len(SAID))
+    expect(page.get_by_role("radio")).to_have_count(len(SAID) + 1)
+    at(page, "Question 1 of 3")
+    expect(page.get_by_role("alert")).to_contain_text("It is kept, but the run does not count it.")
     assert [len(site.client.verdicts(each).judges) for each in (long_run, later)] == [1, 0]
+
+
+def second_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab
+
+
+@pytest.mark.parametrize(("choice", "kept"), [("Keep that answer", "T2"), ("Replace it with this one", None)])
+def test_an_older_tab_asks_before_replacing_an_answer(site, visit, run, long_run, choice, kept):
+    older = visit(f"/runs/{run}/spot-check", expected=["status of 409"])
+    newer = second_tab(older)
+    press(newer, "2 Enter")
+    at(newer, "Question 2 of 3")
+    press(older, "n Enter")
+    expect(older.get_by_role("alert")).to_contain_text("That answer is: threat 2, 'Flaw 2 lets")
+    assert said(site, run) == ["T2"]
+    with older.expect_navigation():
+        older.get_by_role("button", name=choice).click()
+    assert (said(site, run), older.evaluate("localStorage.length")) == ([kept], 0)
+
+
+@pytest.mark.parametrize("text", ["thanks, on my way in ten min\n", "no\n", "10 min\n", "k\n", " in 5\n"])
+def test_stray_typing_changes_no_answer_and_stores_none(site, visit, run, long_run, text):
+    page = visit(f"/runs/{run}/spot-check")
+    press(page, "2 Enter")
+    at(page, "Question 2 of 3")
+    page.keyboard.type(text)
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+    press(page, "Escape [")
+    at(page, "Question 1 of 3")
+    page.keyboard.type(text.strip("\n"))
+    expect(page.get_by_role("radio", name="Flaw 2 lets")).to_be_checked()
+    press(page, "Escape n 3 j Enter")
+    at(page, "Question 2 of 3")
+    assert (said(site, run), page.evaluate("localStorage.length")) == (["T2"], 0)
+
+
+def test_shortcuts_come_back_after_a_pause(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check")
+    press(page, "m")
+    expect(page.get_by_text("That looked like typing")).to_be_visible()
+    expect(page.get_by_text("That looked like typing")).to_be_hidden()
+    press(page, "n Enter")
+    at(page, "Question 2 of 3")
+    assert said(site, run) == [None]
+
+
+def test_a_new_revision_is_told_and_its_gap_is_asked_first(site, visit, run):
+    filled = fill(site.client, run, trials=4)
+    page = visit(f"/runs/{run}/spot-check")
+    for n in range(1, 13):
+        at(page, f"Question {n} of 20")
+        press(page, "n Enter")
+    at(page, "Question 13 of 20")
+    items = site.client.spot_check(run).items
+    first = items[0].prediction_id
+    trial = list(filled).index(first) % 4 + 1
+    site.client.submit(run, answer("again"), system_id=filled[first], format="text", trial=trial)
+    assert site.client.report(run).judges["ann"].calibrated_recall.value is None
+    expect(page.get_by_role("alert")).to_contain_text("new revision has replaced")
+    expect(page.get_by_role("alert").get_by_role("link", name="Go to the open question")).to_be_visible()
+    for address, words in [
+        (f"/review/runs/{run}", "Question 1 is open again: a new revision"),
+        (f"/runs/{run}/spot-check?n=14", "Question 1 is open again: a new revision"),
+        (f"/runs/{run}/spot-check", "This question is open again: a new revision"),
+    ]:
+        expect(visit(address).get_by_text(words)).to_be_visible()
+
+    press(page, "n Enter")
+    for n in [n for n, item in enumerate(items[:13], 1) if item.prediction_id == first]:
+        at(page, f"Question {n} of 20")
+        expect(page.get_by_text("This question is open again")).to_be_visible()
+        press(page, "1 Enter")
+    at(page, "Question 14 of 20")
+    expect(page.locator(".notice:visible")).to_have_count(0)
+    assert all(item.answered for item in site.client.spot_check(run).items[:13])
+
+
+def test_an_answer_that_was_not_stored_is_listed_and_restored(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check", expected=["Failed to load resource"])
+    page.context.set_offline(True)
+    press(page, "3 Enter")
+    expect(page.get_by_role("alert")).to_contain_text("kept in this browser")
+    page.context.set_offline(False)
+    page.goto(f"/review/runs/{run}")
+    page.get_by_role("link", name="spot check, question 1").click()
+    expect(page.get_by_role("status")).to_contain_text("Not saved yet.")
+    press(page, "Enter")
+    at(page, "Question 2 of 3")
+    assert said(site, run) == ["T3"]
+
+
+def test_a_missed_threat_outlasts_reloading_leaving_and_another_tab(site, visit, run, long_run):
+    page = visit(f"/review/predictions/{long_run}/missed-threats")
+    older = second_tab(page)
+    page.get_by_label("The flaw").fill("Cheques need\none signature.")
+    page.get_by_label("Severity").select_option("high")
+    page.reload()
+    expect(page.get_by_label("The flaw")).to_have_value("Cheques need\none signature.")
+    page.goto(f"/review/runs/{run}")
+    expect(page.get_by_role("link", name="Unsaved draft")).to_have_count(0)
+    older.get_by_label("The flaw").fill("Nobody checks.")
+    older.close()
+    page.get_by_role("link", name="a missed threat").click()
+    page.get_by_role("button", name="Add the threat").click()
+    at(page, "You have added 1 threat")
+    (added,) = site.client.missed_threats(run)
+    assert (added.description, added.severity) == ("Cheques need\none signature.\nNobody checks.", "high")
+    expect(page.get_by_label("The flaw")).to_have_value("")
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_the_fields_of_an_older_page_still_answer(site, run, long_run):
+    wording = site.client.pinned_threats(long_run).items[0].wording
+    for fields, stored in (({"threat_id": "T4"}, "T4"), ({"threat_id": "T4", "none": "yes"}, None)):
+        site.http.post(
+            f"/runs/{run}/spot-check",
+            data=fields | {"prediction_id": long_run, "wording": wording},
+            headers={"Authorization": f"Bearer {site.ann}"},
+        )
+        assert said(site, run) == [stored]
 
 
 def test_both_forms_work_without_scripts(site, visit, run, long_run):
     page = visit(f"/runs/{run}/spot-check?size=1", java_script_enabled=False)
-    page.get_by_role("button", name="None does").click()
+    page.get_by_label("None does").check()
+    page.get_by_role("button", name="Save and next").click()
     page.get_by_role("link", name="Answer 2 more").click()
     expect(page.get_by_role("heading", name="Question 2 of 3")).to_be_visible()
     page.goto(f"/review/predictions/{long_run}/missed-threats")

@@ -9,15 +9,21 @@ from tmgrade.dialects.pack.model import NAME as PACK
 from tmgrade.dialects.registry import read_model
 from tmgrade.errors import NotFoundError, UnreadableDocumentError
 from tmgrade.gold import Gold
+from tmgrade.gold.task import DESCRIPTION
 from tmgrade.model.threats import ThreatModel
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.model import Review, Reviewed, Subject, alike_reviewers, reviewer_key
+from tmgrade.runs.plan import Slot
+from tmgrade.service import gold as gold_service
 from tmgrade.service import predictions, sheets
 from tmgrade.service.access import Caller
 from tmgrade.service.core import Service, get_prediction, get_run
 from tmgrade.store import predictions as stored_predictions
 from tmgrade.store import reviews
 from tmgrade.store.predictions import Prediction
+from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
+
+_LONGEST_DOCUMENT = 200_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,28 @@ class Assignment(NamedTuple):
 class Worklist(NamedTuple):
     assignments: list[Assignment]
     warnings: list[str]
+
+
+class DesignDocument(NamedTuple):
+    """A run does not pin it. `is_pinned` is whether the gold that it comes with is still the run's."""
+
+    text: str
+    left_out: int
+    is_pinned: bool
+
+
+class System(NamedTuple):
+    """What a prediction is about, and where it stands."""
+
+    run: str
+    slot: Slot
+    gold: Gold
+    document: DesignDocument | None
+
+    @property
+    def is_read_as_text(self) -> bool:
+        """Whether the document, and not a diagram, is what the model had."""
+        return self.slot.format == "text" or not self.gold.has_inventory
 
 
 class Material(NamedTuple):
@@ -108,6 +136,28 @@ def material(service: Service, prediction_id: str) -> Material:
     with suppress(UnreadableDocumentError):
         pack = read_document(data, service.limits) if model.dialect == PACK else None
     return Material(predictions.gold(service, prediction_id), model, pack)
+
+
+def system(service: Service, prediction_id: str) -> System:
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+    pinned = predictions.gold(service, prediction_id)
+    return System(prediction.run, prediction.slot, pinned, _design_document(service, pinned))
+
+
+def _design_document(service: Service, pinned: Gold) -> DesignDocument | None:
+    try:
+        gold = gold_service.get(service, pinned.system_id)
+    except NotFoundError:  # retired, though the folder may still have it
+        gold = pinned
+    if not (data := gold_service.task_file(service, gold, DESCRIPTION)):
+        return None
+    try:
+        text = decode(data, UNICODE_OR_WINDOWS)
+    except UnreadableDocumentError:
+        text = data.decode(errors="replace")
+    shown = text[:_LONGEST_DOCUMENT]
+    return DesignDocument(shown, len(text) - len(shown), gold.sha256 == pinned.sha256)
 
 
 def _task(prediction: Prediction, reviewed: Reviewed, reviewer_id: str) -> Task:

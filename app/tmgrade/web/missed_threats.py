@@ -7,8 +7,9 @@ from pydantic import ValidationError
 from tmgrade.api.routing import PredictionId, caller_of, needs, service_of
 from tmgrade.errors import TmgradeError
 from tmgrade.reports.judges import LONGEST_REASON, LONGEST_TITLE, MissedThreatInput
-from tmgrade.service import missed_threats, predictions
+from tmgrade.service import missed_threats, reviewing
 from tmgrade.vocabulary import THREAT_SEVERITIES
+from tmgrade.web.drafts import draft_attributes, draft_key
 from tmgrade.web.pages import Form, is_from_script, page, page_router, read_form
 from tmgrade.web.reviewers import ask_who, reviewer_of
 from tmgrade.web.sending import go_on
@@ -52,13 +53,16 @@ def _add(request: Request, id: str, reviewer: str, sent: Form) -> Response:
 
 def _show(request: Request, id: str, reviewer: str, values: Form, fault: str = "") -> Response:
     service = service_of(request)
+    system, here = reviewing.system(service, id), url(_PATH.format(id=id), reviewer=reviewer)
     return page(
         request,
         "missed_threats.html",
         422 if fault else 200,
         id=id,
         reviewer=reviewer,
-        system_name=predictions.gold(service, id).system_name,
+        system=system,
+        here=here,
+        draft=draft_attributes(request, draft_key(id, "missed", reviewer), system, "a missed threat", here),
         added=missed_threats.by_reviewer(service, caller_of(request), id, reviewer),
         severities=THREAT_SEVERITIES,
         longest={"title": LONGEST_TITLE, "description": LONGEST_REASON},

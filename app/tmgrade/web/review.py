@@ -10,16 +10,19 @@ from tmgrade.api.attachments import read_attachments
 from tmgrade.api.grading import in_grading_thread
 from tmgrade.api.routing import PredictionId, RunName, caller_of, needs, service_of
 from tmgrade.errors import ConflictError, TmgradeError
-from tmgrade.reports.answers import ReviewReceipt
 from tmgrade.review import questions
+from tmgrade.review.model import reviewer_key
 from tmgrade.service import reviewing, reviews, run_reports, sheets, spot_checks
 from tmgrade.service.reviews import AnsweredElsewhereError
+from tmgrade.web import receipts
+from tmgrade.web.drafts import draft_attributes
 from tmgrade.web.mount import prefix_of
 from tmgrade.web.pages import Form, in_drawing_thread, is_from_script, page, page_router, read_form, see_other
 from tmgrade.web.review_forms import OverallForm, ThreatForm, in_words, version
 from tmgrade.web.review_steps import Steps
 from tmgrade.web.review_threats import threat_view
 from tmgrade.web.reviewers import ask_who, reviewer_of
+from tmgrade.web.spot_check_gaps import gap_notice
 from tmgrade.web.wording import url
 
 router = page_router()
@@ -35,14 +38,19 @@ def review_index(request: Request, cursor: str | None = None) -> Response:
         return ask_who(request)
     listed = run_reports.summaries(service_of(request), _PAGE, cursor)
     runs = [each.model_dump(include={"run", "created_at", "closure"}) for each in listed.items]
-    return page(request, "review_runs.html", reviewer=reviewer, runs=runs, next_cursor=listed.next_cursor)
+    who = {"reviewer": reviewer, "reviewer_key": reviewer_key(reviewer)}
+    return page(request, "review_runs.html", 200, runs=runs, next_cursor=listed.next_cursor, **who)
 
 
 @router.get("/review/runs/{run}", openapi_extra=_REVIEW)
 def review_run(request: Request, run: RunName) -> Response:
     if not (reviewer := reviewer_of(request)):
         return ask_who(request)
-    return _show_worklist(request, run, reviewer)
+    receipt = receipts.handed_over(request, run)
+    response = _show_worklist(request, run, reviewer, receipt)
+    if receipt:
+        receipts.forget(request, response)
+    return response
 
 
 @router.post("/review/runs/{run}", openapi_extra=_REVIEW)
@@ -57,21 +65,32 @@ async def upload_sheets(request: Request, run: RunName) -> Response:
     except TmgradeError as error:
         request.state.refusal = error
         return await run_in_threadpool(_show_worklist, request, run, reviewer, refusal=error)
-    return await run_in_threadpool(_show_worklist, request, run, reviewer, receipt=receipt)
+    response = see_other(url(f"/review/runs/{run}", reviewer=reviewer))
+    receipts.hand_over(request, response, receipt)
+    return response
 
 
 def _show_worklist(
     request: Request,
     run: str,
     reviewer: str,
-    receipt: ReviewReceipt | None = None,
+    receipt: receipts.Receipt | None = None,
     refusal: TmgradeError | None = None,
 ) -> Response:
     work = reviewing.worklist(service_of(request), caller_of(request), run, reviewer)
     shown = {"reviewer": reviewer, "run": run, "work": work, "receipt": receipt, "refusal": refusal}
-    cells = spot_checks.spot_check(service_of(request), run, 0).cells
-    status = refusal.status if refusal else 200
-    return page(request, "review_run.html", status, steps_of=Steps, questions=questions, cells=cells, **shown)
+    check, gap = spot_checks.with_gap(service_of(request), run, 0)
+    return page(
+        request,
+        "review_run.html",
+        refusal.status if refusal else 200,
+        reviewer_key=reviewer_key(reviewer),
+        steps_of=Steps,
+        questions=questions,
+        cells=check.cells,
+        gap_notice=gap_notice(gap, run, reviewer),
+        **shown,
+    )
 
 
 @router.get("/review/predictions/{id}", openapi_extra=_REVIEW)
@@ -143,13 +162,16 @@ def _show(
 ) -> Response:
     material = reviewing.material(service_of(request), steps.prediction_id)
     threat, diagram = threat_view(material, steps, number)
+    system = reviewing.system(service_of(request), steps.prediction_id)
+    what = f"threat {number}" if threat else "the overall questions"
     return page(
         request,
         "review_step.html",
         status,
         steps=steps,
         number=number,
-        gold=material.gold,
+        system=system,
+        draft=draft_attributes(request, steps.draft_key(number), system, what, steps.address(number)),
         threat=threat,
         diagram=diagram,
         questions=questions,

@@ -1,9 +1,10 @@
 """A review as a row of steps: one for each threat, then the overall questions."""
 
 from tmgrade.errors import NotFoundError
-from tmgrade.review.model import ThreatLabels, reviewer_key
+from tmgrade.review.model import ThreatLabels
 from tmgrade.service.reviewing import Task
 from tmgrade.text.phrasing import plural
+from tmgrade.web.drafts import draft_key
 from tmgrade.web.wording import url
 
 _MOST_LINKED = 60
@@ -31,7 +32,7 @@ class Steps:
 
     def draft_key(self, number: int) -> str:
         """What a browser keeps this step's unsaved input under."""
-        return f"tmgrade draft {self.prediction_id} {number} {reviewer_key(self.task.review.reviewer_id)}"
+        return draft_key(self.prediction_id, number, self.task.review.reviewer_id)
 
     def after(self, number: int) -> str:
         """Where saving this step leads: on, then back to what was skipped, then to the reviewer's list."""

@@ -19,12 +19,17 @@ _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 _AssetName = Literal[
+    "draft-list.js",
+    "drafts.js",
     "icon.svg",
+    "keys.js",
     "pages.css",
     "pages.js",
     "review.css",
     "review.js",
     "review-keys.js",
+    "revisions.js",
+    "saving.js",
     "sending.js",
     "spot-check.css",
     "spot-check.js",

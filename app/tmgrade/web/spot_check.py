@@ -7,16 +7,21 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 
 from tmgrade.api.routing import RunName, caller_of, needs, service_of
 from tmgrade.errors import ConflictError, TmgradeError
 from tmgrade.judges.verdicts import pinned_threats
-from tmgrade.reports.judges import Verdict, VerdictsInput
-from tmgrade.service import predictions, spot_checks, verdicts
-from tmgrade.web.pages import page, page_router, read_form
+from tmgrade.reports.judges import Verdict
+from tmgrade.service import predictions, reviewing, spot_checks, verdicts
+from tmgrade.service.spot_checks import OtherAnswerError
+from tmgrade.text.phrasing import quote
+from tmgrade.web.drafts import draft_attributes, draft_key
+from tmgrade.web.mount import prefix_of
+from tmgrade.web.pages import Form, is_from_script, page, page_router, read_form
 from tmgrade.web.reviewers import ask_who, reviewer_of
 from tmgrade.web.sending import go_on
-from tmgrade.web.wording import url
+from tmgrade.web.spot_check_gaps import REPLACED, Notice, gap_notice, question_address
 
 router = page_router()
 
@@ -31,34 +36,60 @@ def question(
     reviewer: str | None = None,
     n: Annotated[int | None, Query(ge=1)] = None,
     size: Size = spot_checks.SITTING,
+    showing: str | None = None,
+    uncounted: bool = False,
 ) -> Response:
-    """Question `n`; by default, and after the last, the first that nobody has answered."""
+    """Question `n`; by default, and after the last, the first that nobody has answered.
+
+    An open page's script asks here for news, with the prediction that it is `showing`.
+    `uncounted` says that the answer before went to a replaced revision.
+    """
     if not (reviewer := reviewer_of(request)):
         return ask_who(request)
+    if showing and n and is_from_script(request):
+        return _news(request, run, reviewer, n, size, showing)
     service = service_of(request)
-    check = spot_checks.spot_check(service, run, size)
+    check, gap = spot_checks.with_gap(service, run, size)
     if n is None or n > len(check.items):
         n = next((place for place, item in enumerate(check.items, 1) if not item.answered), None)
-    shown = {"run": run, "reviewer": reviewer, "check": check, "size": size, "n": n}
+    shown = {"run": run, "reviewer": reviewer, "check": check, "size": size, "n": n, "uncounted": uncounted}
+    shown |= {"gap": gap, "notice": gap_notice(gap, run, reviewer, size, n or 0)}
     if n is None:
         more = min(check.cells, spot_checks.LARGEST, size + spot_checks.SITTING)
         return page(request, "spot_check_done.html", 200, more=more, **shown)
 
     item = check.items[n - 1]
-    pinned = pinned_threats(predictions.gold(service, item.prediction_id))
-    own = verdicts.of_prediction(service, caller_of(request), item.prediction_id, reviewer).judges
-    given = (it for each in own if each.kind == "person" for it in each.verdicts)
+    system = reviewing.system(service, item.prediction_id)
+    known = next(each for each in pinned_threats(system.gold).items if each.id == item.known_id)
+    judges = verdicts.of_prediction(service, caller_of(request), item.prediction_id, reviewer).judges
+    own = next(iter(spot_checks.answers_to(item.known_id, judges).values()), None)
+    key = draft_key(item.prediction_id, f"known-{known.wording}", reviewer)
+    here = question_address(run, reviewer, n, size)
     return page(
         request,
         "spot_check.html",
         200,
+        here=here,
         item=item,
-        system_name=pinned.system_name,
-        known=next(each for each in pinned.items if each.id == item.known_id),
+        system=system,
+        known=known,
         threats=predictions.threats(service, item.prediction_id).items,
-        own=next((each for each in given if each.known_id == item.known_id), None),
+        own=own,
+        seen=spot_checks.version(own),
+        draft=draft_attributes(request, key, system, f"spot check, question {n}", here),
         **shown,
     )
+
+
+def _news(request: Request, run: str, reviewer: str, n: int, size: int, showing: str) -> Response:
+    service = service_of(request)
+    if not predictions.is_current(service, showing):
+        notice: Notice | None = Notice(REPLACED, question_address(run, reviewer, None, size))
+    else:
+        gap = spot_checks.with_gap(service, run, 0)[1]
+        notice = gap_notice(gap, run, reviewer, size, n) if gap and gap.n < n else None
+    successor = notice and prefix_of(request) + notice.address
+    return JSONResponse({"notice": notice and notice.text, "successor": successor})
 
 
 @router.post("/runs/{run}/spot-check", openapi_extra=_REVIEW)
@@ -72,19 +103,48 @@ async def answer(
     """The form names its own cell, so the answer goes to the question that was on the screen."""
     if not (reviewer := reviewer_of(request)):
         return ask_who(request, status=422)
-    sent = await read_form(request)
-    if "none" not in sent and "threat_id" not in sent:
-        raise TmgradeError("Choose the threat that states it, or None of these.")
-    prediction_id, wording = sent.get("prediction_id", ""), sent.get("wording", "")
-    service, caller = service_of(request), caller_of(request)
-    gold = await run_in_threadpool(predictions.gold, service, prediction_id)
+    return await run_in_threadpool(_answer, request, run, reviewer, n, size, await read_form(request))
+
+
+def _answer(request: Request, run: str, reviewer: str, n: int, size: int, sent: Form) -> Response:
+    threat_id, prediction_id = _chosen(sent), sent.get("prediction_id", "")
+    service = service_of(request)
     # By its wording, since a form does not carry every character that an id may have.
-    known = next((each for each in pinned_threats(gold).items if each.wording == wording), None)
+    pinned = pinned_threats(predictions.gold(service, prediction_id)).items
+    known = next((each for each in pinned if each.wording == sent.get("wording")), None)
     if known is None:
         raise ConflictError("The known threat has been reworded. Reload the page.", code="wording-differs")
-    verdict = Verdict(
-        known_id=known.id, threat_id=None if "none" in sent else sent["threat_id"], wording=wording
-    )
-    given = VerdictsInput(kind="person", verdicts=[verdict])
-    await run_in_threadpool(verdicts.record, service, caller, prediction_id, reviewer, given)
-    return go_on(request, url(f"/runs/{run}/spot-check", reviewer=reviewer, n=n + 1, size=size))
+    verdict = Verdict(known_id=known.id, threat_id=threat_id, wording=known.wording)
+    try:
+        stored = spot_checks.answer(
+            service, caller_of(request), prediction_id, reviewer, verdict, sent.get("seen")
+        )
+    except OtherAnswerError as error:
+        detail = f"{error.detail} That answer is: {_in_words(request, prediction_id, error.standing)}."
+        raise ConflictError(detail, code=error.code, seen=spot_checks.version(error.standing)) from None
+    gap = spot_checks.with_gap(service, run, 0)[1]
+    following = gap.n if gap and gap.n <= size else size + 1
+    # Whoever is going through answered questions goes on through them, but never past a gap.
+    if stored.is_counted and not stored.is_first:
+        following = min(following, n + 1)
+    uncounted = None if stored.is_counted else "true"
+    return go_on(request, question_address(run, reviewer, following, size, uncounted=uncounted))
+
+
+def _chosen(sent: Form) -> str | None:
+    """The page sends `answer`, as `none` or `threat:ID`. The fields `none` and `threat_id` say the same."""
+    given = sent.get("answer", "")
+    if given == "none" or "none" in sent:
+        return None
+    if threat_id := given.removeprefix("threat:") or sent.get("threat_id"):
+        return threat_id
+    raise TmgradeError("Choose the threat that states it, or None does.")
+
+
+def _in_words(request: Request, prediction_id: str, verdict: Verdict) -> str:
+    """By the number that the page gives a threat."""
+    threats = predictions.threats(service_of(request), prediction_id).items
+    for place, threat in enumerate(threats, 1):
+        if threat.id == verdict.threat_id:
+            return f"threat {place}, {quote(threat.title or threat.text)}"
+    return quote(verdict.threat_id) if verdict.threat_id else "none does"

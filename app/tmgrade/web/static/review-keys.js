@@ -1,48 +1,28 @@
-// Shortcuts for a step of a review. They answer open questions and change no answer, so stray typing is harmless.
+// Shortcuts for a step of a review. They answer open questions and change no answer.
 
-const NUDGES = [" ", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
+import { controlsFor, listen, refuse } from "./keys.js";
 
 const form = document.querySelector("[data-review]");
-const refused = form.querySelector("#key-refused");
+const confirmation = form.elements.labels_ok;
 
-function isOpen(control) {
-  if (control.type === "radio") return control.validity.valueMissing;
-  if (control.type === "checkbox") return !form.elements.labels_ok.checked;
+const isOpen = (control) => (control.type === "radio" ? control.validity.valueMissing : !confirmation.checked);
+
+function act({ key, shiftKey, repeat }) {
+  const controls = controlsFor(form, (shiftKey && /^[a-z]$/i.test(key) ? "Shift+" : "") + key.toUpperCase());
+  if (!controls.length) return false;
+  if (repeat) return true;
+  const open = controls.find(isOpen);
+  if (open) open.click();
+  else refuse();
   return true;
 }
 
-// A click leaves the focus on an answer, which Space and the arrows would change. They may after Tab.
-let focusIsFromClick = false;
-document.addEventListener("pointerdown", () => (focusIsFromClick = true));
-form.addEventListener("input", () => (refused.hidden = true));
-
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (key === "Tab") focusIsFromClick = false;
-  if (target.matches("textarea")) {
-    if (key === "Escape") target.blur();
-    return;
-  }
-  if (focusIsFromClick && NUDGES.includes(key) && target.matches(".choice input")) {
-    event.preventDefault();
-    target.blur();
-    return;
-  }
-  // Some layouts need AltGr, which reads as Ctrl and Alt, for a bracket.
-  const modified = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
-  if (modified || event.repeat || form.inert) return;
-  if (key === "Enter" && !target.matches("a, button, summary")) {
-    event.preventDefault();
-    form.requestSubmit();
-    return;
-  }
-  const pressed = (event.shiftKey && /^[a-z]$/i.test(key) ? "Shift+" : "") + key.toUpperCase();
-  const controls = [...form.querySelectorAll("[aria-keyshortcuts]")].filter(
-    (each) => each.getAttribute("aria-keyshortcuts") === pressed,
-  );
-  if (!controls.length) return;
+// It is one Shift+Tab from the notes, and unticking it would open the letters to whatever is typed next.
+// A keyboard loses nothing: a confirmation cannot be withdrawn, and Tab reaches each letter.
+confirmation?.addEventListener("keydown", (event) => {
+  if (event.key !== " " || !confirmation.checked) return;
   event.preventDefault();
-  const open = controls.find(isOpen);
-  if (open) open.click();
-  else refused.hidden = false;
+  refuse();
 });
+
+listen(form, { act, isSettled: () => true });

@@ -1,51 +1,15 @@
-// A step of a review works without this file. It adds saving as you go, drafts, and word of a new revision.
+// A step of a review works without this file. It adds saving as you go, and drafts.
 
-const POLL_MS = 3000;
+import { Draft, entered, readDraft } from "./drafts.js";
+import { failureNotice, post, protect, showFailure } from "./saving.js";
+
 const TYPING_PAUSE_MS = 1000;
-const PATIENCE_MS = 20_000;
 
-const one = (selector) => document.querySelector(selector);
-const form = one("[data-review]");
-const here = one(".steps [aria-current]");
-
-// Whatever the service does not hold yet: input that is not yet an answer, or an answer that did not arrive.
-// Each of these gives nothing where the browser denies storage.
-const attempt = (use) => {
-  try {
-    return use();
-  } catch {
-    return null;
-  }
-};
-const drafts = {
-  read: (step) => attempt(() => localStorage.getItem(step.dataset.draft)),
-  keep: (text) => attempt(() => (localStorage.setItem(here.dataset.draft, text), true)),
-  drop: () => attempt(() => localStorage.removeItem(here.dataset.draft)),
-};
-
-const entered = () => new URLSearchParams(new FormData(form)).toString();
-
-function restore(draft) {
-  const values = new URLSearchParams(draft);
-  for (const field of form.querySelectorAll("[name]")) {
-    if (["radio", "checkbox"].includes(field.type)) field.checked = values.getAll(field.name).includes(field.value);
-    else field.value = values.get(field.name) ?? "";
-  }
-}
-
-async function ask(address, options = {}) {
-  const headers = { Accept: "application/json" };
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const response = await fetch(address, { headers, signal, cache: "no-store", ...options }).catch(() => null);
-  if (!response) throw { detail: "The service cannot be reached. Check your connection, then save again." };
-  const reply = await response.json().catch(() => null);
-  if (response.ok && reply) return reply;
-  if (response.status === 401) throw { code: "signed-out", detail: "You are signed out." };
-  throw reply?.detail ? reply : { detail: `The service answered with status ${response.status}. Save again.` };
-}
+const form = document.querySelector("[data-review]");
+const here = document.querySelector(".steps [aria-current]");
+const draft = new Draft(form);
 
 let isStored = true;
-let isKept = false;
 let failure = null;
 let typing = null;
 let saving = Promise.resolve(null);
@@ -54,33 +18,31 @@ function say(text) {
   form.querySelector("output").textContent = text;
   form.querySelector("output").classList.toggle("failed", failure !== null);
   here.classList.toggle("draft", !isStored);
-  one("#failure").hidden = !failure;
-  if (!failure) return;
-  const fate = isKept ? "What you entered is kept in this browser." : "Keep this page open.";
-  one("#failure p").textContent = `Not saved. ${failure.detail} ${fate}`;
-  for (const remedy of document.querySelectorAll("[data-remedy]")) remedy.hidden = remedy.dataset.remedy !== failure.code;
+  showFailure(failure, draft);
 }
 
+// Returns whether the form took in something from another tab.
 function noteInput() {
   isStored = false;
-  isKept = Boolean(drafts.keep(entered()));
+  const hasChanged = draft.keep();
   say(failure ? "Not saved." : "Saving…");
+  return hasChanged;
 }
 
 // Gives the service's reply, or null if the save failed.
 async function send() {
-  const sent = entered();
+  const sent = entered(form);
   try {
-    const reply = await ask(form.action, { method: "POST", body: new URLSearchParams(sent) });
-    const isOvertaken = entered() !== sent;
+    const reply = await post(form, sent);
+    const isOvertaken = entered(form) !== sent;
     failure = null;
     form.elements.seen.value = reply.seen;
     here.classList.toggle("done", reply.done);
-    noteInput();
+    if (noteInput()) return send();
     if (isOvertaken) return reply;
     isStored = reply.all_stored;
-    if (isStored) drafts.drop();
-    say(isStored ? reply.lacking || "Saved." : `${isKept ? "Kept as a draft." : "Not saved yet."} ${reply.lacking}`);
+    if (isStored) draft.drop();
+    say(isStored ? reply.lacking || "Saved." : `${draft.isKept ? "Kept as a draft." : "Not saved yet."} ${reply.lacking}`);
     return reply;
   } catch (error) {
     failure = error;
@@ -102,7 +64,7 @@ async function leave(destination) {
   const address = await destination;
   if (address) return location.assign(address);
   form.inert = false;
-  if (failure) one("#failure").focus();
+  if (failure) failureNotice.focus();
 }
 
 form.addEventListener("input", ({ target }) => {
@@ -125,36 +87,12 @@ document.addEventListener("click", (event) => {
   leave((typing ? save() : saving).then(() => !failure && link.href));
 });
 
-one("#replace-theirs").addEventListener("click", () => {
-  form.elements.seen.value = failure.seen;
-  save();
-});
-one("#keep-theirs").addEventListener("click", () => {
-  isStored = true;
-  drafts.drop();
-  location.replace(form.action);
-});
-
 addEventListener("online", () => failure && save());
-addEventListener("beforeunload", (event) => isStored || isKept || event.preventDefault());
-// A page that the browser brings back from its history may be behind the service, or behind its own draft.
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 document.addEventListener("visibilitychange", () => typing && save());
+protect(form, draft, { isStored: () => isStored, save });
 
-async function watchForRevision() {
-  const notice = one("#replaced");
-  const reply = document.hidden ? null : await ask(notice.dataset.source).catch(() => null);
-  if (reply?.successor) {
-    notice.querySelector("a").href = reply.successor;
-    notice.hidden = false;
-  }
-  setTimeout(watchForRevision, POLL_MS);
-}
-
-for (const step of document.querySelectorAll(".steps a")) step.classList.toggle("draft", Boolean(drafts.read(step)));
-if (drafts.read(here)) {
-  restore(drafts.read(here));
+for (const step of document.querySelectorAll(".steps a")) step.classList.toggle("draft", Boolean(readDraft(step.dataset.draft)));
+draft.follow(() => {
   noteInput();
   save();
-}
-setTimeout(watchForRevision, POLL_MS);
+});

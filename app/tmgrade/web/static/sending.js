@@ -1,36 +1,43 @@
-// Sends a form without leaving its page, which moves on only once the server has stored the answer.
+// A form that is sent whole. It keeps a draft, and moves on only once the service has stored the answer.
 
-const PATIENCE_MS = 20000;
+import { Draft, entered } from "./drafts.js";
+import { failureNotice, post, protect, showFailure } from "./saving.js";
 
 const form = document.querySelector("[data-send]");
-const failure = form.querySelector("[data-failure]");
+const status = form.querySelector("output");
+const draft = new Draft(form);
+const served = { fields: entered(form), status: status.textContent };
+let isStored = true;
 
-async function send(submitter) {
-  const response = await fetch(form.action, {
-    method: "POST",
-    body: new URLSearchParams(new FormData(form, submitter)),
-    headers: { Accept: "application/json" },
-    keepalive: true,
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  });
-  return { status: response.status, ...(await response.json()) };
+function noteInput() {
+  const hasChanged = draft.keep();
+  isStored = entered(form) === served.fields;
+  if (isStored) draft.drop();
+  status.textContent = isStored ? served.status : `Not saved yet.${draft.isKept ? " Kept as a draft." : ""}`;
+  return hasChanged;
 }
 
-form.addEventListener("submit", async (event) => {
+async function send() {
+  if (noteInput()) throw { detail: "Another tab has changed this draft. Read it, then save again." };
+  const fields = entered(form);
+  // Keys pressed while the next page loads must not reach this one.
+  form.inert = true;
+  const reply = await post(form, fields);
+  isStored = true;
+  draft.drop();
+  location.assign(reply.next);
+}
+
+form.addEventListener("input", noteInput);
+form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (form.inert) return;
-  const sent = send(event.submitter);
-  form.inert = true;
-  const reply = await sent.catch(() => ({ detail: "The server did not answer. Try again." }));
-  if (reply.next) {
-    location.assign(reply.next);
-    return;
-  }
-  const signedOut = reply.status === 401;
-  failure.firstElementChild.textContent = `Not saved. ${signedOut ? "Sign in, then try again here." : reply.detail}`;
-  failure.lastElementChild.hidden = !signedOut;
-  failure.hidden = form.inert = false;
+  send().catch((failure) => {
+    form.inert = false;
+    showFailure(failure, draft);
+    failureNotice.focus();
+  });
 });
 
-// A page that the browser kept in its history would show the answer from before, and take no other.
-addEventListener("pageshow", (event) => event.persisted && location.reload());
+protect(form, draft, { isStored: () => isStored, save: () => form.requestSubmit() });
+draft.follow(noteInput);

@@ -1,16 +1,22 @@
-// Keys for the spot check. A number, J or K marks a threat; only Enter and N answer.
+// Keys for the spot check. A number, J, K or N marks an answer to an open question, and only Enter stores it.
+
+import { listen, refuse } from "./keys.js";
 
 const BETWEEN_DIGITS_MS = 900;
 
 const form = document.querySelector(".spot-check");
-const threats = [...form.querySelectorAll("[type=radio]")];
+const isGiven = "given" in form.dataset;
+const choices = [...form.querySelectorAll("[type=radio]")];
+const threats = choices.slice(0, -1);
 let typed = { digits: "", at: -Infinity };
+let markedByKey = null;
 
-function mark(threat) {
-  if (!threat) return;
-  threat.checked = true;
-  threat.focus({ preventScroll: true });
-  threat.parentElement.scrollIntoView({ block: "nearest" });
+function mark(choice) {
+  if (!choice) return;
+  choice.click();
+  markedByKey = choice;
+  choice.focus({ preventScroll: true });
+  if (threats.includes(choice)) choice.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 function markByNumber(digit, at) {
@@ -20,22 +26,28 @@ function markByNumber(digit, at) {
   mark(threats[typed.digits - 1]);
 }
 
-document.addEventListener("keydown", (event) => {
-  // Some layouts need AltGr, which reads as Ctrl and Alt, for a bracket.
-  const modified = (event.ctrlKey || event.altKey || event.metaKey) && !event.getModifierState("AltGraph");
-  if (modified || form.inert) return;
+function act(event) {
   const key = event.key.toUpperCase();
-  if (key === "ENTER" && event.target.matches("a, button, summary")) return;
-  const control = [...form.querySelectorAll("[aria-keyshortcuts]")].find(
-    (each) => each.getAttribute("aria-keyshortcuts").toUpperCase() === key,
-  );
-  const marked = threats.findIndex((each) => each.checked);
-  if (key === "J" || key === "K") mark(threats[Math.max(0, marked + (key === "J" ? 1 : -1))]);
-  else if (/^[0-9]$/.test(key)) markByNumber(key, event.timeStamp);
-  else if (!control) return;
-  // A key that is held down would answer questions that nobody has read.
-  else if (!event.repeat) control.click();
-  event.preventDefault();
-});
+  if (!/^[0-9JKN]$/.test(key)) return false;
+  const marked = choices.findIndex((each) => each.checked);
+  if (isGiven) refuse();
+  else if (key === "J" || key === "K") mark(choices[marked + (key === "J" ? 1 : -1)]);
+  else if (event.repeat) return true;
+  else if (key === "N") mark(choices.at(-1));
+  else markByNumber(key, event.timeStamp);
+  return true;
+}
 
+// The key that made the mark may have been the start of a word.
+function unmark() {
+  if (!markedByKey?.checked) return;
+  markedByKey.checked = false;
+  form.dispatchEvent(new Event("input"));
+}
+
+form.addEventListener("click", () => (markedByKey = null));
+listen(form, { act, isSettled: () => isGiven, onTyping: unmark });
+
+// So that one Tab reaches the answer, to change it.
+if (isGiven) form.querySelector("fieldset").focus({ preventScroll: true });
 threats.find((each) => each.checked)?.parentElement.scrollIntoView({ block: "nearest" });
