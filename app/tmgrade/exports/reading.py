@@ -19,7 +19,7 @@ _HEADER = re.compile(r"threat[ _-]id", re.IGNORECASE)
 _MOST_COLUMNS = 1_000
 
 
-class Table(NamedTuple):
+class CsvExport(NamedTuple):
     """Each row comes with the number that a spreadsheet shows for it."""
 
     header: list[str]
@@ -27,7 +27,7 @@ class Table(NamedTuple):
 
 
 def read_export(kind: ExportKind, data: bytes, doc: Document, limits: Limits) -> Any:
-    """The text, JSON object, `Table` or `Drawing` in an export; or a `TmgradeError` that says why not."""
+    """The text, JSON object, `CsvExport` or `Drawing` in an export; or a `TmgradeError` that says why not."""
     if kind == "json":
         return read_document(data, limits).raw
     text = _text(data)
@@ -46,7 +46,7 @@ def _text(data: bytes) -> str:
     return with_plain_newlines(decode(data, UNICODE_OR_WINDOWS)).rstrip("\x1a")
 
 
-def _table(text: str, limits: Limits) -> Table:
+def _table(text: str, limits: Limits) -> CsvExport:
     found = _HEADER.search(text)
     if not found:
         raise TmgradeError("No line is a header with a threat_id column.")
@@ -62,4 +62,4 @@ def _table(text: str, limits: Limits) -> Table:
     header = [normalise(name).replace("-", "_") for name in rows[0][1]]
     while header and not header[-1]:
         header.pop()
-    return Table(header, rows[1:])
+    return CsvExport(header, rows[1:])

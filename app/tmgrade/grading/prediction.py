@@ -8,6 +8,7 @@ from typing import Any
 
 from tmgrade import rules
 from tmgrade.dialects.pack import Document, read_document
+from tmgrade.dialects.pack.model import PACK
 from tmgrade.errors import LimitError, TmgradeError, UnreadableDocumentError
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
@@ -95,9 +96,10 @@ def grade_slot(
     case.valid = "error" not in results.failed.values()
     metrics = measure(case)
 
+    shown_as = format or _declared_format(answer)
     subject = Subject(
         gold.system_id if gold else None,
-        format or _declared_format(answer),
+        shown_as,
         labels_of(answer),
         readable=refusal is None,
         zero_threats_expected=bool(gold and gold.expects_zero_threats),
@@ -105,9 +107,9 @@ def grade_slot(
     report = Report(
         system_id=subject.system_id,
         system_resolved_by=resolved_by,
-        format=format or _declared_format(answer),
+        format=shown_as,
         rubric=method.rubric,
-        dialect=None if refusal else "pack" if isinstance(answer, Document) else answer.dialect,
+        dialect=None if refusal else PACK.name if isinstance(answer, Document) else answer.dialect,
         status="unreadable" if refusal else "graded",
         valid=case.valid,
         threat_count=len(answer.threats),

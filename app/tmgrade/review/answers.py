@@ -6,7 +6,7 @@ from pydantic import Field, StrictBool
 
 from tmgrade.reports.answers import Again
 from tmgrade.reports.inputs import Input
-from tmgrade.review.rows import MOST_ROWS, About, Place, Sheet, SheetRow, Upload
+from tmgrade.review.rows import MOST_ROWS, About, Location, Sheet, SheetRow, Upload
 
 _Rating = Annotated[int, Field(ge=1, le=5, strict=True)]
 _Stride = Annotated[list[Literal["S", "T", "R", "I", "D", "E"]], Field(max_length=6)]
@@ -55,5 +55,7 @@ class ReviewInput(Input):
         for sheet, pointer, entry in entries:
             values = entry.model_dump()
             threat_id, notes = values.pop("threat_id", ""), values.pop("notes")
-            upload.rows.append(SheetRow(Place(pointer=pointer), sheet, "", about, threat_id, values, notes))
+            upload.rows.append(
+                SheetRow(Location(pointer=pointer), sheet, "", about, threat_id, values, notes)
+            )
         return upload

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tmgrade.reports.answers import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.review.directory import Directory, NoPredictionError
 from tmgrade.review.model import Subject, ThreatLabels, reviewer_fault, reviewer_key
-from tmgrade.review.rows import About, InvalidReviewError, Place, SheetRow, Upload
+from tmgrade.review.rows import About, InvalidReviewError, Location, SheetRow, Upload
 from tmgrade.text.keys import normalise
 from tmgrade.text.phrasing import listing, plural, quote
 from tmgrade.vocabulary import CIA, STRIDE
@@ -60,7 +60,7 @@ class _Binder:
         self.directory = directory
         self.reviewer_id = reviewer_id
         self.fallback = fallback
-        self.taken: dict[tuple[object, ...], tuple[Place, Bound]] = {}
+        self.taken: dict[tuple[object, ...], tuple[Location, Bound]] = {}
         self._threats: dict[int, dict[str, ThreatLabels]] = {}
 
     def add(self, row: SheetRow) -> None:
@@ -93,7 +93,7 @@ class _Binder:
         )
         raise NoPredictionError("threat_id", message)
 
-    def _take(self, key: tuple[object, ...], place: Place, bound: Bound) -> None:
+    def _take(self, key: tuple[object, ...], place: Location, bound: Bound) -> None:
         first, (subject, earlier) = self.taken.setdefault(key, (place, bound))
         if earlier is bound.answer:
             return

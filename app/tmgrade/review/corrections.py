@@ -3,14 +3,22 @@
 from typing import Any
 
 from tmgrade.review.cells import letters
-from tmgrade.review.rows import MOST_ROWS, About, Place, SheetRow, UnreadableSheetError, Upload, too_many_rows
+from tmgrade.review.rows import (
+    MOST_ROWS,
+    About,
+    Location,
+    SheetRow,
+    UnreadableSheetError,
+    Upload,
+    too_many_rows,
+)
 from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import CIA, STRIDE
 
 _SHAPE = 'a list of {"id", "stride", "cia"}'
 
 
-def read_corrections(content: Any, where: Place, upload: Upload) -> None:
+def read_corrections(content: Any, where: Location, upload: Upload) -> None:
     if not isinstance(content, dict):
         raise UnreadableSheetError(f"A corrections file is an object that gives each system {_SHAPE}.")
     reviewer_id = _text(content.get("reviewer_id"))
@@ -38,7 +46,7 @@ def read_corrections(content: Any, where: Place, upload: Upload) -> None:
                 upload.fault(place, None, 'Write an object with "id", "stride" and "cia".')
 
 
-def _letter_sets(entry: dict[str, Any], place: Place, upload: Upload) -> dict[str, Any] | None:
+def _letter_sets(entry: dict[str, Any], place: Location, upload: Upload) -> dict[str, Any] | None:
     """Both sets, since one that is left out says neither "none" nor "as the model has it"."""
     values = {}
     for name, alphabet in (("stride", STRIDE), ("cia", CIA)):

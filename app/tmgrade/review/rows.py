@@ -18,7 +18,7 @@ class InvalidReviewError(TmgradeError):
     code = "invalid-review"
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """A row as a spreadsheet numbers it, or an entry of a JSON file."""
 
     file: str | None = None
@@ -37,7 +37,7 @@ class Place(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    place: Place
+    place: Location
     column: str | None
     message: str
 
@@ -63,7 +63,7 @@ class About(NamedTuple):
 class SheetRow:
     """One answer as it was sent. `values` is None when a cell is at fault."""
 
-    place: Place
+    place: Location
     sheet: Sheet
     reviewer_id: str
     about: About
@@ -81,7 +81,7 @@ class Upload:
     warnings: list[str] = field(default_factory=list)
     faults: list[Mistake] = field(default_factory=list)
 
-    def fault(self, place: Place, column: str | None, message: str) -> None:
+    def fault(self, place: Location, column: str | None, message: str) -> None:
         self.faults.append(Mistake(place, column and snippet(column), message))
 
     def refuse_if_faulty(self) -> None:

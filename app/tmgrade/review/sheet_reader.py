@@ -6,12 +6,12 @@ from typing import Any
 
 from tmgrade.review.cells import QUESTIONS, yes_or_no
 from tmgrade.review.header import Header
-from tmgrade.review.rows import About, Place, SheetRow, Upload
+from tmgrade.review.rows import About, Location, SheetRow, Upload
 
 _PADDING = "\ufeff\u200b"
 
 
-def read_sheet(rows: Iterable[tuple[int, list[str]]], where: Place, upload: Upload) -> bool:
+def read_sheet(rows: Iterable[tuple[int, list[str]]], where: Location, upload: Upload) -> bool:
     """Add a sheet's rows to the upload, and say whether it had a header. A later header starts anew."""
     header, sound = None, False
     for number, raw in rows:
@@ -36,7 +36,7 @@ def _is_comment(cells: list[str], header: Header | None) -> bool:
     return cells[0].startswith("#")
 
 
-def _read_row(header: Header, cells: list[str], place: Place, upload: Upload) -> None:
+def _read_row(header: Header, cells: list[str], place: Location, upload: Upload) -> None:
     if why := _misaligned(header, cells):
         upload.fault(place, None, why)
         return
@@ -76,7 +76,7 @@ def _misaligned(header: Header, cells: list[str]) -> str | None:
     return None
 
 
-def _values(header: Header, named: dict[str, str], place: Place, upload: Upload) -> dict[str, Any]:
+def _values(header: Header, named: dict[str, str], place: Location, upload: Upload) -> dict[str, Any]:
     """The row's answers, or nothing if it is untouched."""
     questions = QUESTIONS[header.sheet]
     if header.sheet != "labels" and not any(named.get(column) for column in questions):

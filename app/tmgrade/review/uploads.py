@@ -11,7 +11,7 @@ from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.review.corrections import read_corrections
 from tmgrade.review.csv_reader import csv_rows, sheet_text
 from tmgrade.review.header import NO_HEADER
-from tmgrade.review.rows import MOST_ROWS, SHEETS, Place, UnreadableSheetError, Upload, too_many_rows
+from tmgrade.review.rows import MOST_ROWS, SHEETS, Location, UnreadableSheetError, Upload, too_many_rows
 from tmgrade.review.sheet_reader import read_sheet
 from tmgrade.text.encoding import too_large
 from tmgrade.text.sheets import ZIP_MAGIC, workbook_tabs
@@ -36,11 +36,11 @@ def read_upload(
     if len(data) > limits.max_body_bytes:
         raise too_large(limits.max_body_bytes)
     try:
-        _read(data, limits, Place(file), upload)
+        _read(data, limits, Location(file), upload)
     except UnreadableSheetError as error:
-        upload.fault(Place(file, row=error.row), None, str(error))
+        upload.fault(Location(file, row=error.row), None, str(error))
     except UnreadableDocumentError as error:
-        upload.fault(Place(file), None, error.detail)
+        upload.fault(Location(file), None, error.detail)
     return upload
 
 
@@ -52,7 +52,7 @@ def read_files(files: Sequence[SentFile], limits: Limits) -> Upload:
     return upload
 
 
-def _read(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
+def _read(data: bytes, limits: Limits, where: Location, upload: Upload) -> None:
     if data.startswith(ZIP_MAGIC):
         return _read_workbook(data, limits, where, upload)
     if data.startswith(_OLD_EXCEL):
@@ -67,7 +67,7 @@ def _read(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
     return None
 
 
-def _read_workbook(data: bytes, limits: Limits, where: Place, upload: Upload) -> None:
+def _read_workbook(data: bytes, limits: Limits, where: Location, upload: Upload) -> None:
     found, tabs = False, workbook_tabs(data, replace(limits, max_items=MOST_ROWS, max_values=_MOST_XML_TAGS))
     if sum(map(len, tabs.values())) > MOST_ROWS:
         raise too_many_rows()

@@ -12,7 +12,7 @@ from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, choose
 from tmgrade.review.directory import folder_prediction_id
 from tmgrade.review.model import Reviewed, Subject
-from tmgrade.review.rows import Place, Upload
+from tmgrade.review.rows import Location, Upload
 from tmgrade.review.uploads import read_upload
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.plan import Slot, subject_of
@@ -87,6 +87,6 @@ def _read_file(file: Path, upload: Upload) -> None:
     try:
         read_upload(read_prediction(file), file=str(file), into=upload)
     except OSError as error:
-        upload.fault(Place(str(file)), None, f"{error.strerror}.")
+        upload.fault(Location(str(file)), None, f"{error.strerror}.")
     except TooLargeError as error:
-        upload.fault(Place(str(file)), None, error.detail)
+        upload.fault(Location(str(file)), None, error.detail)

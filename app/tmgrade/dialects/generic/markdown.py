@@ -10,7 +10,7 @@ from tmgrade.dialects.generic.columns import SAYING, role
 from tmgrade.dialects.generic.fields import split_id, threat_of
 from tmgrade.dialects.generic.outline import Block, outline
 from tmgrade.dialects.generic.places import Place, category_of, names_a_model, names_a_part, names_threats
-from tmgrade.dialects.generic.sections import Section, pairs_of
+from tmgrade.dialects.generic.sections import Excerpt, pairs_of
 from tmgrade.dialects.generic.tables import read_table
 from tmgrade.dialects.prose import is_hostile
 from tmgrade.dialects.tools.fields import borrowed
@@ -78,7 +78,7 @@ class _Walk:
             before = len(self.found)
             read_table(block.table, place, self.harvest)
             return len(self.found) > before
-        section = Section(block)
+        section = Excerpt(block)
         if section.category or section.states_threat:
             place = place.on_a_part()
         within = place.under(section.name) if section.may_group else place
@@ -102,19 +102,19 @@ class _Walk:
         self._add(section, place if stays_put else within, standing, parent, depth)
         return standing == "main" or enlarges or bool(section.id or section.category)
 
-    def _enlarges(self, section: Section, place: Place) -> bool:
+    def _enlarges(self, section: Excerpt, place: Place) -> bool:
         """Whether a heading that nothing announces has the title of a threat above."""
         is_free = section.block.kind == "heading" and place.topic == "none" and bool(section.others)
         return is_free and self.harvest.has_title(split_id(section.name)[1])
 
-    def _note_remedies(self, group: Section, start: int) -> None:
+    def _note_remedies(self, group: Excerpt, start: int) -> None:
         """Mitigations that stand beside a group's threats name them, or else answer the whole category."""
         for name, text in group.named_remedies():
             self.harvest.remedies.add(text, [name])
         if group.category:
             self.harvest.share_remedies(start, group.remedies)
 
-    def _visit_children(self, section: Section, place: Place, depth: int) -> bool:
+    def _visit_children(self, section: Excerpt, place: Place, depth: int) -> bool:
         block, spans = section.block, []
         for child in section.others:
             # A list straight under `Threat model` is its threats, though its headings need not be.
@@ -138,7 +138,7 @@ class _Walk:
         parts = [
             (part, start, end)
             for child, start, end in spans
-            if _holds(child, self.found[start]) and names_a_part((part := Section(child)).name, place)
+            if _holds(child, self.found[start]) and names_a_part((part := Excerpt(child)).name, place)
         ]
         for part, start, end in parts if len(parts) > 1 else ():
             shared = borrowed(part.remedies)
@@ -148,7 +148,7 @@ class _Walk:
             ]
 
     @staticmethod
-    def _only_groups(section: Section, inner: list[Candidate], *, is_sure: bool) -> bool:
+    def _only_groups(section: Excerpt, inner: list[Candidate], *, is_sure: bool) -> bool:
         """Whether the threats found below a block are threats, and not parts of the one that it is."""
         if section.id and section.is_labelled and not any(each.threat.id for each in inner):
             return False
@@ -161,7 +161,7 @@ class _Walk:
         return section.lists_things
 
     @staticmethod
-    def _standing(section: Section, place: Place, within: Place, *, is_group: bool) -> Standing | None:
+    def _standing(section: Excerpt, place: Place, within: Place, *, is_group: bool) -> Standing | None:
         # The title of a threat may well have a word such as `controls` in it.
         is_elsewhere = within.topic == "aside" and not (
             section.id or section.has_stride or section.is_assessed
@@ -184,7 +184,7 @@ class _Walk:
             return None
         return "plain" if place.lists or _THREAT_ID.match(section.id) else None
 
-    def _add(self, section: Section, place: Place, standing: Standing, parent: Block, depth: int) -> None:
+    def _add(self, section: Excerpt, place: Place, standing: Standing, parent: Block, depth: int) -> None:
         block = section.block
         part = f"The section at line {parent.line or 1}"
         shape = ("section", block.kind, str(block.level if block.kind == "heading" else depth))

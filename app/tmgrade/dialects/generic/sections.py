@@ -73,7 +73,7 @@ def _is_a_thing(block: Block, found: Column, label: str, rest: str) -> bool:
     return (is_place or found.role == "other") and any(category_of(each.parts[0]) for each in block.children)
 
 
-class Section:
+class Excerpt:
     """`others` are the blocks below it that are not its labelled values."""
 
     def __init__(self, block: Block) -> None:

@@ -8,7 +8,7 @@ from tmgrade.dialects.pack import Document
 from tmgrade.errors import TmgradeError
 from tmgrade.exports.diagram import drawable_flows, referents
 from tmgrade.exports.drawing import THREAT_ID, Drawing, alias_pairs
-from tmgrade.exports.reading import Table, with_plain_newlines
+from tmgrade.exports.reading import CsvExport, with_plain_newlines
 from tmgrade.exports.table import COLUMNS, DOCUMENT_COLUMNS, threat_rows
 from tmgrade.rules.model import ERROR, WARNING, Family, Hit
 from tmgrade.text.escaping import spreadsheet_text
@@ -104,7 +104,7 @@ def _differences(given: Any, due: Any, pointer: str) -> Iterator[Hit]:
 
 
 @family.rule_given("export-csv-header", ERROR)
-def export_csv_header(doc: Document, table: Table) -> Iterator[Hit]:
+def export_csv_header(doc: Document, table: CsvExport) -> Iterator[Hit]:
     """The CSV's header is not the prompt pack's columns in their order.
 
     Why: Spreadsheets and imports rely on the same columns in every track.
@@ -120,7 +120,7 @@ def export_csv_header(doc: Document, table: Table) -> Iterator[Hit]:
         yield Hit("", "The header repeats a column, or has its columns in another order.")
 
 
-def _rows_by_id(table: Table) -> dict[str, list[tuple[int, list[str]]]]:
+def _rows_by_id(table: CsvExport) -> dict[str, list[tuple[int, list[str]]]]:
     """Each id's rows from last to first, so that `pop` takes them in order."""
     found: dict[str, list[tuple[int, list[str]]]] = {}
     if "threat_id" in table.header:
@@ -134,12 +134,12 @@ def _bare(cell: str) -> str:
     return cell.lstrip("'").strip()
 
 
-def _fits(table: Table, cells: list[str]) -> bool:
+def _fits(table: CsvExport, cells: list[str]) -> bool:
     return len(cells) >= len(table.header) and not any(cells[len(table.header) :])
 
 
 @family.rule_given("export-csv-rows", ERROR)
-def export_csv_rows(doc: Document, table: Table) -> Iterator[Hit]:
+def export_csv_rows(doc: Document, table: CsvExport) -> Iterator[Hit]:
     """The CSV does not have exactly one whole row for each threat.
 
     Why: Whoever works from the sheet would miss a threat, or meet one that the document does not have.
@@ -163,7 +163,7 @@ def export_csv_rows(doc: Document, table: Table) -> Iterator[Hit]:
 
 
 @family.rule_given("export-csv-cell", ERROR)
-def export_csv_cell(doc: Document, table: Table) -> Iterator[Hit]:
+def export_csv_cell(doc: Document, table: CsvExport) -> Iterator[Hit]:
     """A CSV cell differs from the document, or is filled for a track that did not run.
 
     Why: The sheet would say something that was never graded.
@@ -194,7 +194,7 @@ def _agrees(column: str, cell: str, due: str) -> bool:
 
 
 @family.rule_given("export-csv-formula", WARNING)
-def export_csv_formula(doc: Document, table: Table) -> Iterator[Hit]:
+def export_csv_formula(doc: Document, table: CsvExport) -> Iterator[Hit]:
     """A CSV cell starts with `=`, `+`, `-` or `@`.
 
     Why: A spreadsheet runs it as a formula, and a model's text can be steered by its input.
