@@ -19,6 +19,9 @@ class Columns(dict[str, list[Any]]):
             for holder in holders:
                 if type(holder) is list:
                     found += holder
+        elif len(holders) == 1:
+            if type(holder := holders[0]) is dict and step in holder:
+                found.append(holder[step])
         elif holders:
             found = _under(step, holders)
         self[path] = found

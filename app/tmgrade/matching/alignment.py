@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -128,12 +129,10 @@ class Alignment:
     ) -> dict[Entry, str]:
         """Pair what is still free, one to one, an earlier pass winning."""
         paired: dict[Entry, str] = {}
-        free = sorted([element for element in elements if element not in self.seen_as], key=_ID)
-        if not free:
-            return paired
+        free = list(elements)
         for name, predicted_key, gold_key in passes:
-            free = [element for element in free if element not in self.seen_as]
-            entries = [entry for entry in entries if entry not in self.stands_for]
+            free = sorted(filterfalse(self.seen_as.__contains__, free), key=_ID)
+            entries = list(filterfalse(self.stands_for.__contains__, entries))
             if not (free and entries):
                 break
             waiting: dict[Hashable, deque[Element]] = defaultdict(deque)

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from rapidfuzz.distance import OSA, Levenshtein
-
 from tmgrade.matching import lexicon
 from tmgrade.text.keys import normalise
 
@@ -80,6 +78,8 @@ def roots(words: str) -> frozenset[str]:
 
 def is_misspelling(word: str, of: str) -> bool:
     """One slip of a kind that seldom makes another word: `gatway`, but not `contact` for `contract`."""
+    from rapidfuzz.distance import OSA, Levenshtein
+
     longest = max(len(word), len(of))
     if longest < _SHORTEST_MISSPELT or OSA.distance(word, of, score_cutoff=1) > 1:
         return False

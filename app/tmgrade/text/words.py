@@ -13,7 +13,8 @@ _APART = " \n|`*(),:"
 _HYPHENS = {0x2010: "-", 0x2011: "-"}
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PIECE = 100_000
-_GAP = re.compile(r"[^\w\\\-\x80-\U0010ffff]")
+# ASCII that is no part of a word. A range over all of Unicode would take 10 ms to compile.
+_GAP = re.compile(r"[\x00-,./:-@\[\]^`{-\x7f]")
 
 
 def _fold(byte: int) -> int:
