@@ -53,6 +53,11 @@ def _lacking(reason):
     (pytest.fail if os.environ.get("TEST_REQUIRE_ALL") else pytest.skip)(reason)
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker("slow")
+
+
 def pytest_terminal_summary(terminalreporter):
     reasons = Counter(each.longrepr[2] for each in terminalreporter.stats.get("skipped", []))
     for reason, count in reasons.items():

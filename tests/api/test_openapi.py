@@ -11,6 +11,7 @@ from support import GOLD_DIR, prediction
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("graphviz")
 def test_no_request_gets_a_500_or_a_reply_outside_the_document(tmp_path):
     with Server(tmp_path, gold=GOLD_DIR, graders=0) as server:

@@ -19,6 +19,8 @@ from support import GOLD, GOLD_DIR, OVERALL, prediction
 from tmgrade.store import tables
 from tmgrade.store.database import Database
 
+pytestmark = pytest.mark.slow
+
 TRIALS = 400
 
 

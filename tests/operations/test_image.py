@@ -5,9 +5,13 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from servers import Server, environment, free_port
 from support import GOLD_DIR, ROOT
 from tmgrade.runtime.settings import Settings
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_kubernetes_service_link_is_not_taken_for_the_port(command, monkeypatch, tmp_path):

@@ -17,6 +17,8 @@ from servers import Server, wait_until
 from support import GOLD_DIR, prediction
 from tmgrade.runtime.logs import JsonFormatter
 
+pytestmark = pytest.mark.slow
+
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="Finds processes through /proc.")
 
 

@@ -12,6 +12,8 @@ from servers import Server
 from support import GOLD_DIR, ROOT, prediction
 from tmgrade.runtime.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 DASHBOARD = "https://dash.example.com"
 
 

@@ -14,6 +14,8 @@ from servers import environment
 from tmgrade.errors import TmgradeError
 from tmgrade.integrations.promptfoo import get_assert
 
+pytestmark = pytest.mark.slow
+
 
 def test_inspect_eval_runs_the_registered_task(mock, gold, tmp_path):
     mock.answer = lambda prompt: FINDS_ONE if "choir" in prompt else "Security matters."
