@@ -1,7 +1,8 @@
 """Reading a document by path: a JSON pointer in which `*` stands for every item of a list."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -12,7 +13,7 @@ class Columns(dict[str, list[Any]]):
     """The values at each path, worked out once. A step into the wrong type finds nothing."""
 
     def __missing__(self, path: str) -> list[Any]:
-        parent, _, step = path.rpartition("/")
+        parent, step, pick = _last_step(path)
         holders = self[parent]
         found = []
         if step == "*":
@@ -23,16 +24,18 @@ class Columns(dict[str, list[Any]]):
             if type(holder := holders[0]) is dict and step in holder:
                 found.append(holder[step])
         elif holders:
-            found = _under(step, holders)
+            try:
+                found.extend(map(pick, holders))  # in C, for the usual key that all of them have
+            except (KeyError, TypeError):
+                found = [each[step] for each in holders if type(each) is dict and step in each]
         self[path] = found
         return found
 
 
-def _under(key: str, holders: list[Any]) -> list[Any]:
-    try:
-        return list(map(itemgetter(key), holders))  # in C, for the usual key that all of them have
-    except (KeyError, TypeError):
-        return [holder[key] for holder in holders if type(holder) is dict and key in holder]
+@lru_cache(maxsize=2048)  # every document is asked for the same few hundred paths
+def _last_step(path: str) -> tuple[str, str, Callable[[Any], Any]]:
+    parent, _, step = path.rpartition("/")
+    return parent, step, itemgetter(step)
 
 
 def cells(root: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -70,7 +70,8 @@ class JsonObject:
         return value if type(value) is list else []
 
     def texts(self, field: str) -> list[str]:
-        return [item for item in self.items(field) if type(item) is str]
+        value = self.raw.get(field)
+        return [item for item in value if type(item) is str] if type(value) is list else []
 
     def child(self, field: str) -> "JsonObject":
         return JsonObject(self.raw.get(field), self, field)

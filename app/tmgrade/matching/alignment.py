@@ -131,9 +131,8 @@ class Alignment:
         paired: dict[Entry, str] = {}
         free = list(elements)
         for name, predicted_key, gold_key in passes:
-            free = sorted(filterfalse(self.seen_as.__contains__, free), key=_ID)
             entries = list(filterfalse(self.stands_for.__contains__, entries))
-            if not (free and entries):
+            if not entries or not (free := sorted(filterfalse(self.seen_as.__contains__, free), key=_ID)):
                 break
             waiting: dict[Hashable, deque[Element]] = defaultdict(deque)
             for element in free:

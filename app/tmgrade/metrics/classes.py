@@ -43,13 +43,12 @@ def _score_elements(alignment: Alignment, kind: str, misclassified: list[Misclas
         for n, entry in enumerate(unmatched)
     ]
     here = [each for each in misclassified if kind in (each.filed_under, each.belongs_under)]
-    scored = _scored(matched, missed, invented, here)
-    scored.near_names = [
+    near_names = [
         NearName(**_named(entry), gold_id=element.id, gold_name=element.name)
         for entry, element in alignment.near.items()
         if entry.field == kind
     ]
-    return scored
+    return _scored(matched, missed, invented, here, near_names)
 
 
 def _invented(entry: Entry, stands_for: Element | None, unseen: dict[str, Element]) -> Invented:
@@ -79,7 +78,7 @@ def _score_llm_components(alignment: Alignment) -> ClassScore:
             matched.append(Match(**named, gold_id=node.id, gold_name=node.name, by="aligned node"))
         else:
             invented.append(Invented(**named, pointer=f"{inventory.at(LLM_COMPONENTS)}/{index}"))
-    return _scored(matched, [Missed(id=node.id, name=node.name) for node in left], invented, [])
+    return _scored(matched, [Missed(id=node.id, name=node.name) for node in left], invented, [], [])
 
 
 def _named(entry: Entry) -> dict[str, str]:
@@ -87,7 +86,11 @@ def _named(entry: Entry) -> dict[str, str]:
 
 
 def _scored(
-    matched: list[Match], missed: list[Missed], invented: list[Invented], misclassified: list[Misclassified]
+    matched: list[Match],
+    missed: list[Missed],
+    invented: list[Invented],
+    misclassified: list[Misclassified],
+    near_names: list[NearName],
 ) -> ClassScore:
     right = len(matched)
     predicted, gold = right + len(invented), right + len(missed)
@@ -99,4 +102,5 @@ def _scored(
         missed=missed,
         invented=invented,
         misclassified=misclassified,
+        near_names=near_names,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar, Unpack
 
 from tmgrade.matching.known.absent import NoMatcher
@@ -41,16 +42,20 @@ class Definition(Generic[T]):
     def detail(self) -> str:
         return " ".join((self.measure.__doc__ or "").partition("\n")[2].split())
 
-    @property
+    @cached_property
     def is_content(self) -> bool:
         """Whether it rests on the known threats and the matcher."""
         return no_known_threats in self.null_when
 
+    @cached_property
+    def _rubrics(self) -> Sequence[Rubric]:
+        return RUBRICS[: RUBRICS.index(self.rubric) + 1]
+
     def is_in(self, rubric: Rubric) -> bool:
-        return RUBRICS.index(rubric) <= RUBRICS.index(self.rubric)
+        return rubric in self._rubrics
 
     def why_null(self, case: Case) -> str | None:
-        if not self.is_in(case.rubric):
+        if case.rubric not in self._rubrics:
             return f"The rubric {case.rubric} does not measure this."
         if case.against is None:
             return "There is no gold to score against." if self.needs_gold else None

@@ -23,7 +23,7 @@ def prediction_gaps(reviewed: Reviewed) -> list[ClosureGap]:
             _gap("reviewers-missing", subject, _too_few([each.reviewer_id for each in reviews.values()]))
         )
     done = [reviews[key].reviewer_id for key in sorted(reviews) if not reviews[key].outstanding(subject)]
-    return [gap.model_copy(update={"completed_by": done}) for gap in gaps]
+    return [gap.model_copy(update={"completed_by": done}) for gap in gaps] if done else gaps
 
 
 def system_gaps(system_id: str, reviewed: Sequence[Reviewed], reviewable: int) -> list[ClosureGap]:

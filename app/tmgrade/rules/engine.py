@@ -63,10 +63,10 @@ class _Run:
             return "skipped"
         if (rule.over and not any(map(self.column, rule.over))) or (rule.when and not rule.when(doc)):
             return "skipped" if self.malformed and self._any_malformed(rule.over) else "not_applicable"
-        found = rule.check(doc, self.context)
-        hits = list(islice(found, MOST_HITS))
-        if not hits:
+        found = iter(rule.check(doc, self.context))
+        if (first := next(found, None)) is None:
             return "passed"
+        hits = [first, *islice(found, MOST_HITS - 1)]
         self.fired.add(rule.id)
         return "failed" if self.findings.add(rule, self._unexplained(rule, hits)) else "skipped"
 

@@ -5,7 +5,7 @@ import re
 # Longer prose is judged by its start, which keeps every pattern here cheap.
 _MOST_READ = 500
 
-_NEGATIVE = re.compile(r" (?:no|never|without|lack|absen|missing|disabled|un)|n't")
+_NEGATIVE = re.compile(r" (?:no|never|without|lack|absen|missing|disabled|un)")
 _NOT_DRAWN = re.compile(r" (?:not (?:show|draw|depict)|(?:shows|draws) no)")
 _SENTENCE = re.compile(r"[.;:!?](?:\s+|$)|\s[-\u2013\u2014]\s|\u2014|[()]")
 _CLAUSE = re.compile(r",?\s+(?:and|but|so|because|therefore|hence|thus|meaning|which means|although)\s+|,\s+")
@@ -49,7 +49,7 @@ def claims_deployed_absence(observation: str) -> str:
     """The clause which says that the real system lacks a control, or nothing."""
     text = observation[:_MOST_READ].lower()
     # Most observations deny nothing but that the control is drawn.
-    if not _NEGATIVE.search(_NOT_DRAWN.sub(" ", " " + text)):
+    if "n't" not in text and not _NEGATIVE.search(_NOT_DRAWN.sub(" ", " " + text)):
         return ""
     for sentence in _SENTENCE.split(text):
         about_diagram = False

@@ -119,9 +119,8 @@ class _Hints:
 
 def unknown(doc: Document, pool: Pool, *paths: str) -> Iterator[Hit]:
     """A hit for each text at these paths that is not an id of the pool."""
-    ids = pool.of(doc)
     for path in paths:
-        if (values := doc.columns[path]) and not ids.has_all(values):
+        if (values := doc.columns[path]) and not (ids := pool.of(doc)).has_all(values):
             yield from (ids.miss(pointer, text) for pointer, text in doc.cells(path) if text not in ids)
 
 

@@ -45,6 +45,9 @@ class Markdown:
         fence, header = "", ""
         lines = enumerate(self.visible.split("\n", MOST_LINES), 1)
         for number, raw in lines:
+            if not raw:
+                header = ""
+                continue
             line = raw.lstrip(_MARGIN).rstrip()
             if header and "-" in line and "|" in line and _DELIMITER.fullmatch(line):
                 number, line = self._read_table(header, (number, line), lines)
@@ -62,16 +65,15 @@ class Markdown:
 
     def _read_table(self, header: str, delimiter: Line, lines: Iterator[Line]) -> Line:
         """Read a table's body, and return the line that ends it."""
-        table, end = [delimiter], (0, "")
+        table, end = dict([delimiter]), (0, "")
         for number, raw in lines:
             line = raw.lstrip(_MARGIN).rstrip()
             if "|" not in line or line[0] == "#":
                 end = number, line
                 break
-            table.append((number, line))
-        self.rows.update(table[1:])
+            table[number] = self.rows[number] = line
         columns = _cells(header)
-        for number, line in table:
+        for number, line in table.items():
             # A pipe inside a code span splits the cell in some renderers only, so either count will do.
             if _cells(line) != columns != _cells(_CODE_SPAN.sub("x", line)):
                 self.ragged.append(Ragged(number, _cells(line), columns))

@@ -27,8 +27,8 @@ class PackThreat(JsonObject):
 
     def letters(self, field: str, alphabet: str) -> str:
         """The distinct letters of `alphabet` that a field lists, in the alphabet's order."""
-        listed = self.items(field)
-        return "".join([letter for letter in alphabet if letter in listed]) if listed else ""
+        listed = self.raw.get(field)
+        return "".join(filter(listed.__contains__, alphabet)) if type(listed) is list else ""
 
 
 class Document(JsonRoot):
@@ -49,12 +49,17 @@ class Document(JsonRoot):
         return found[0] if found else None
 
     def strings(self, path: str) -> list[str]:
-        return [value for value in self.columns[path] if type(value) is str]
+        values = self.columns[path]
+        return [value for value in values if type(value) is str] if values else []
 
     def key_set(self, *paths: str) -> set[str]:
         """The normalised texts at these paths."""
         keys = self.keys
-        found = {keys[value] for path in paths for value in self.columns[path] if type(value) is str}
+        found: set[str] = set()
+        for path in paths:
+            for value in self.columns[path]:
+                if type(value) is str:
+                    found.add(keys[value])
         found.discard("")
         return found
 
