@@ -53,6 +53,7 @@ def at(page, heading):
 
 
 def press(page, keys):
+    page.wait_for_load_state()  # a page shows before its shortcuts have loaded
     for key in keys.split():
         page.keyboard.press(key)
 
@@ -256,6 +257,7 @@ def test_a_missed_threat_outlasts_reloading_leaving_and_another_tab(site, visit,
     older.get_by_label("The flaw").fill("Nobody checks.")
     older.close()
     page.get_by_role("link", name="a missed threat").click()
+    at(page, "What did the model miss")
     page.get_by_role("button", name="Add the threat").click()
     at(page, "You have added 1 threat")
     (added,) = site.client.missed_threats(run)
@@ -292,6 +294,7 @@ def test_a_reviewer_adds_a_missed_threat_from_a_review(site, visit, run, long_ru
     site.client.add_missed_threat(long_run, "bo", "Not for ann to see.")
     page = visit(f"/review/predictions/{long_run}/overall", expected=["422"])
     page.get_by_role("link", name=re.compile("that the model missed")).click()
+    at(page, "What did the model miss")
     page.get_by_label("Title").fill("One signature")
     page.get_by_label("Severity").select_option("high")
     page.get_by_label("The flaw").fill("  ")
