@@ -14,8 +14,8 @@ from tmgrade.reports.judges import JudgeVerdicts, SpotCheck, SpotCheckItem, Verd
 from tmgrade.runs.judging import Cell, Panel
 from tmgrade.runs.plan import Slot
 from tmgrade.service.access import Caller
-from tmgrade.service.core import Service, get_prediction, get_run
-from tmgrade.service.verdicts import of_run_in, standing_in
+from tmgrade.service.core import Service, get_run
+from tmgrade.service.verdicts import locked_in, of_run_in, standing_in, store_in
 from tmgrade.store import predictions, runs, verdicts
 from tmgrade.store.runs import Run
 
@@ -76,10 +76,7 @@ def answer(
     """Store a person's verdict. With `seen`, replace no answer of theirs but the one of that `version`."""
     caller.require_reviewer(reviewer_id)
     with service.db.write() as conn:
-        run = get_run(conn, get_prediction(conn, prediction_id).run, lock=True)
-        # Read again under the lock: a post, a regrade or another tab may have come first.
-        prediction = get_prediction(conn, prediction_id)
-        gold = runs.gold(conn, run, only=prediction.slot.system_id)[prediction.slot.system_id]
+        run, prediction, gold = locked_in(conn, prediction_id)
         name = enrolled_name(reviewer_id, "person", verdicts.kinds(conn, run))
         accepted = checked([given], gold, prediction.score)
         standing = answers_to(given.known_id, standing_in(conn, prediction, gold))
@@ -89,9 +86,7 @@ def answer(
             if own and seen not in (None, version(own)):
                 raise OtherAnswerError(own)
             judged = JudgeVerdicts(judge=name, kind="person", verdicts=accepted)
-            verdicts.merge(conn, run, prediction, judged, caller.name)
-            predictions.touch(conn, prediction)
-            runs.change(conn, run)
+            store_in(conn, run, prediction, judged, caller)
     return Stored(prediction.is_current, not standing)
 
 

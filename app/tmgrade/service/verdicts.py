@@ -27,17 +27,10 @@ def record(
     else:
         caller.require("judge")
     with service.db.write() as conn:
-        run = get_run(conn, get_prediction(conn, prediction_id).run, lock=True)
-        # Read again under the lock: a post or a regrade may have come first.
-        prediction = get_prediction(conn, prediction_id)
-        gold = _gold_of(conn, run, prediction)
+        run, prediction, gold = locked_in(conn, prediction_id)
         name = enrolled_name(judge, given.kind, verdicts.kinds(conn, run))
         accepted = checked(given.verdicts, gold, prediction.score)
-        verdicts.merge(
-            conn, run, prediction, JudgeVerdicts(judge=name, kind=given.kind, verdicts=accepted), caller.name
-        )
-        predictions.touch(conn, prediction)
-        runs.change(conn, run)
+        store_in(conn, run, prediction, JudgeVerdicts(judge=name, kind=given.kind, verdicts=accepted), caller)
         (own,) = (each for each in standing_in(conn, prediction, gold) if each.judge == name)
     warnings = overworked_threats(own.verdicts)
     if not prediction.is_current:
@@ -52,6 +45,20 @@ def record(
         accepted=len(accepted),
         warnings=warnings,
     )
+
+
+def locked_in(conn: Connection, prediction_id: str) -> tuple[Run, Prediction, Gold]:
+    """A prediction and its gold, with its run locked."""
+    run = get_run(conn, get_prediction(conn, prediction_id).run, lock=True)
+    # Read again under the lock: a post or a regrade may have come first.
+    prediction = get_prediction(conn, prediction_id)
+    return run, prediction, _gold_of(conn, run, prediction)
+
+
+def store_in(conn: Connection, run: Run, prediction: Prediction, given: JudgeVerdicts, by: Caller) -> None:
+    verdicts.merge(conn, run, prediction, given, by.name)
+    predictions.touch(conn, prediction)
+    runs.change(conn, run)
 
 
 def of_prediction(
