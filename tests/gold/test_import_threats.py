@@ -189,6 +189,7 @@ def layouts():
         "table": "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * 6, *rows]),
         "tsv": "".join("\t".join(row) + "\r\n" for row in REGISTER),
         "json": json.dumps({"threats": records}),
+        "long key": json.dumps({"Gate/turnstile " * 9: {"threats": records}}),
         "fenced": f"Ours:\n```json\n{json.dumps(records)}\n```",
         "lines": "\n".join(map(json.dumps, records)),
         "sections": "## Threats\n"

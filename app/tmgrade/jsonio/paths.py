@@ -6,6 +6,8 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
+from tmgrade.text.phrasing import snippet
+
 _INDEX = re.compile(r"/\d+")
 
 
@@ -50,6 +52,11 @@ def cells(root: Any, path: str) -> Iterator[tuple[str, Any]]:
                 yield f"{pointer}/{index}", item
         elif step != "*" and type(holder) is dict and step in holder:
             yield f"{pointer}/{step}", holder[step]
+
+
+def step_of(key: str) -> str:
+    """A user's key as one step of a pointer, cut short if it is long."""
+    return snippet(key).replace("~", "~0").replace("/", "~1")
 
 
 def path_of(pointer: str) -> str:

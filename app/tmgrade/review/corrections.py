@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tmgrade.jsonio.paths import step_of
 from tmgrade.review.cells import letters
 from tmgrade.review.rows import (
     MOST_ROWS,
@@ -12,7 +13,6 @@ from tmgrade.review.rows import (
     Upload,
     too_many_rows,
 )
-from tmgrade.text.phrasing import snippet
 from tmgrade.vocabulary import CIA, STRIDE
 
 _SHAPE = 'a list of {"id", "stride", "cia"}'
@@ -31,7 +31,7 @@ def read_corrections(content: Any, where: Location, upload: Upload) -> None:
     if len(lists) + sum(len(entries) for *_, entries in lists if isinstance(entries, list)) > MOST_ROWS:
         raise too_many_rows()
     for system_id, format, entries in lists:
-        pointer = "".join(f"/{_escaped(step)}" for step in (system_id, format) if step)
+        pointer = "".join(f"/{step_of(step)}" for step in (system_id, format) if step)
         if not isinstance(entries, list):
             upload.fault(where._replace(pointer=pointer), None, f"Write {_SHAPE}.")
             continue
@@ -65,7 +65,3 @@ def _letter_sets(entry: dict[str, Any], place: Location, upload: Upload) -> dict
 
 def _text(value: Any) -> str:
     return str(value).strip() if type(value) in (str, int) else ""
-
-
-def _escaped(step: str) -> str:
-    return snippet(step).replace("~", "~0").replace("/", "~1")

@@ -15,11 +15,11 @@ from tmgrade.dialects.generic.places import Place, category_of, names_a_model, n
 from tmgrade.dialects.generic.records import SAMPLE, is_due, note_names, standing_of
 from tmgrade.dialects.generic.tables import Table, read_table
 from tmgrade.dialects.values import words_of
+from tmgrade.jsonio.paths import step_of
 from tmgrade.jsonio.view import JsonRoot
 from tmgrade.limits import Limits
 from tmgrade.model.inventory import Inventory
 from tmgrade.model.threats import Remark, ThreatModel
-from tmgrade.text.phrasing import snippet
 
 # A value and where it is: a JSON pointer, or a line of JSON Lines.
 Located = tuple[str, Any]
@@ -107,7 +107,7 @@ def _read_group(group: dict[str, Any], pointer: str, place: Place, harvest: Harv
     remedies: list[str] = []
     start = len(harvest.candidates)
     for key, value in group.items():
-        at = f"{pointer}/{snippet(key).replace('~', '~0').replace('/', '~1')}"
+        at = f"{pointer}/{step_of(key)}"
         within = _under(place, key)
         is_entry = place.lists and not is_root and not (_names_a_list(key) or column(key))
         if type(value) is dict and (is_entry or within.stride) and _is_one_threat(value, within):

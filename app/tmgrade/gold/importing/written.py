@@ -9,6 +9,7 @@ from tmgrade.dialects.generic.fields import Field
 from tmgrade.dialects.generic.markdown import MARKDOWN
 from tmgrade.dialects.generic.outline import Block, outline
 from tmgrade.dialects.generic.sheets import CSV, TSV, XLSX, sheet_in
+from tmgrade.jsonio.paths import step_of
 from tmgrade.jsonio.replies import answer_in
 from tmgrade.limits import DEFAULT_LIMITS
 from tmgrade.model.threats import ThreatModel
@@ -82,4 +83,4 @@ def _in_json(value: Any, pointer: str) -> _Records:
         value.items() if type(value) is dict else enumerate(value if type(value) is list else ())
     ):
         if type(each) in (dict, list):
-            yield from _in_json(each, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
+            yield from _in_json(each, f"{pointer}/{step_of(str(key))}")
