@@ -18,3 +18,15 @@ def words(reply):
 
 def links(reply):
     return [unescape(each) for each in re.findall('href="(/[^"#]*)', reply.text)]
+
+
+def press(page, keys):
+    page.wait_for_load_state()  # a page shows before its shortcuts have loaded
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def second_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab

@@ -6,19 +6,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from page_support import MARKUP, PHONE
+from page_support import MARKUP, PHONE, press
 from support import GOLD, prediction
 
 
 def sign_in(page, token):
     page.get_by_label("Token").fill(token)
     page.get_by_role("button", name="Sign in").click()
-
-
-def press(page, keys):
-    page.wait_for_load_state()
-    for key in keys.split():
-        page.keyboard.press(key)
 
 
 def heading(page, text):

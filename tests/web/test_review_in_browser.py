@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from playwright.sync_api import expect
 
 from known_support import KNOWN
-from page_support import MARKUP
+from page_support import MARKUP, press, second_tab
 from review_support import filled_workbook
 from support import GOLD, prediction
 from tmgrade.reports.answers import ReviewReceipt
@@ -38,12 +38,6 @@ def step(server, new_page, stored):
         return page
 
     return open_step
-
-
-def press(page, keys):
-    page.wait_for_load_state()
-    for key in keys.split():
-        page.keyboard.press(key)
 
 
 def status(page):
@@ -252,12 +246,6 @@ def test_a_receipt_too_long_for_a_cookie_says_what_it_leaves_out(server, new_pag
         expect(page.get_by_role("heading", name=f"Review {run}")).to_be_visible()
         for text in (warnings[0], re.compile(r"Not listed here: \d+ warnings")):
             expect(page.get_by_text(text)).to_have_count(int(is_shown))
-
-
-def second_tab(page):
-    tab = page.context.new_page()
-    tab.goto(page.url)
-    return tab
 
 
 def test_an_older_tab_adds_to_a_newer_draft(step):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judge_support import SAID, answer, fill, verdicts, write_systems
+from page_support import press, second_tab
 from servers import Server
 from tmgrade import Client
 from tmgrade.api.guard import SESSION_COOKIE
@@ -50,12 +51,6 @@ def long_run(site, run):
 def at(page, heading):
     expect(page.get_by_role("heading", name=heading)).to_be_visible()
     page.wait_for_load_state()
-
-
-def press(page, keys):
-    page.wait_for_load_state()  # a page shows before its shortcuts have loaded
-    for key in keys.split():
-        page.keyboard.press(key)
 
 
 def said(site, run):
@@ -152,12 +147,6 @@ def test_an_answer_goes_to_the_revision_that_was_on_the_screen(site, visit, run,
     at(page, "Question 1 of 3")
     expect(page.get_by_role("alert")).to_contain_text("It is kept, but the run does not count it.")
     assert [len(site.client.verdicts(each).judges) for each in (long_run, later)] == [1, 0]
-
-
-def second_tab(page):
-    tab = page.context.new_page()
-    tab.goto(page.url)
-    return tab
 
 
 @pytest.mark.parametrize(("choice", "kept"), [("Keep that answer", "T2"), ("Replace it with this one", None)])
