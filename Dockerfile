@@ -26,6 +26,6 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
-  CMD ["python", "-m", "tmgrade.runtime.probe"]
+  CMD ["python", "-m", "tmgrade.server.probe"]
 ENTRYPOINT ["tmgrade"]
 CMD ["serve"]

@@ -14,8 +14,8 @@ import time
 
 from openpyxl import Workbook
 
-from tmgrade.dialects.registry import read_model
-from tmgrade.text.encoding import as_bytes
+from tmgrade.core.text.encoding import as_bytes
+from tmgrade.formats.dialects.registry import read_model
 
 USUAL, SCALES, ROUNDS, BUDGET = 30, (1, 10, 100), 3, 2
 HEADER = ("ID", "Category", "Component", "Title", "Description", "Severity", "Mitigation")

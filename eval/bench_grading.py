@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 import tmgrade
-from tmgrade.vocabulary import ELEMENT_CLASSES
+from tmgrade.core.vocabulary import ELEMENT_CLASSES
 
 EXAMPLES = Path(__file__).parent / "examples/run"
 REAL_BUDGET, GROWN_BUDGET = 8, 20

@@ -20,8 +20,8 @@ import tmgrade
 from matcher_fit.labelled import bundled_in_all_voices, documents_of
 from tmgrade.gold import Gold
 from tmgrade.grading.matchers import model_dir
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.matching.known.pinned import REPOSITORY, REVISION
+from tmgrade.grading.matching.known.files import fetch_matcher
+from tmgrade.grading.matching.known.pinned import REPOSITORY, REVISION
 
 MOST_MEGABYTES = 400
 

@@ -18,7 +18,7 @@ import tmgrade
 from plain_gold import plain_gold
 from servers import Server
 from synthetic import sound_prediction
-from tmgrade.vocabulary import DIAGRAM_FORMATS
+from tmgrade.core.vocabulary import DIAGRAM_FORMATS
 
 TRIALS = {"small": 1, "large": 167}
 ROUNDS = 200

@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from tmgrade.model.threats import Threat
+from tmgrade.formats.model.threats import Threat
 
 SHORT = (
     "Someone could impersonate {}.",

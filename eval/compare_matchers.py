@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 from matcher_fit.fitting import RememberingEncoder, cases_of
 from matcher_fit.labelled import FORMS, systems
 from matcher_fit.scoring import cross_validated, rates
-from tmgrade.matching.known.encoder import unit
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.matching.known.wording import Wording
-from tmgrade.text.escaping import markdown_table
+from tmgrade.core.text.escaping import markdown_table
+from tmgrade.grading.matching.known.encoder import unit
+from tmgrade.grading.matching.known.files import fetch_matcher
+from tmgrade.grading.matching.known.wording import Wording
 
 CLOSE = 0.45
 COMPARED = list(FORMS)[:2]

@@ -18,7 +18,7 @@ from pathlib import Path
 import jsonschema_rs
 
 from mutation import ODD_VALUES, edited, pointers, value_at
-from tmgrade import bundled
+from tmgrade.core import bundled
 
 EXAMPLES = Path(__file__).parent / "examples/run"
 NEAR_LIMITS = (

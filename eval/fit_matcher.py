@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 from matcher_fit.fitting import RememberingEncoder, cases_of, fit
 from matcher_fit.labelled import FORMS, is_hard, systems
 from matcher_fit.scoring import by_threshold, cosine, cross_validated, fuzzy_ratio, rates
-from tmgrade.matching.known.builtin import WEIGHTS_FILE
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.text.escaping import markdown_table
+from tmgrade.core.text.escaping import markdown_table
+from tmgrade.grading.matching.known.builtin import WEIGHTS_FILE
+from tmgrade.grading.matching.known.files import fetch_matcher
 from trust_page import write_block
 
 AS_WRITTEN = next(iter(FORMS))

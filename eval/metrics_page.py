@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tmgrade.metrics.registry import DEFINITIONS
+from tmgrade.grading.metrics.registry import DEFINITIONS
 
 PAGE = Path(__file__).parents[1] / "docs/scoring.md"
 TABLE = re.compile(r"(?<=<!-- Written by scripts/docs, from the definitions. -->\n)(\|.*\n)*")

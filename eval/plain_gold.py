@@ -2,7 +2,7 @@
 
 import shutil
 
-from tmgrade.bundled import GOLD_DIR
+from tmgrade.core.bundled import GOLD_DIR
 
 
 def plain_gold(folder):

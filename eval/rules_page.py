@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from rubric import INTERPRETATIONS, RUBRIC
-from tmgrade.dialects.pack.markdown import MOST_LINES
-from tmgrade.dialects.pack.schema import MOST_VIOLATIONS
-from tmgrade.rules import describe_rules
-from tmgrade.rules.families.controls import MOST_OBSERVATIONS
-from tmgrade.rules.findings import MOST_HITS
-from tmgrade.rules.registry import FAMILIES
+from tmgrade.formats.dialects.pack.markdown import MOST_LINES
+from tmgrade.formats.dialects.pack.schema import MOST_VIOLATIONS
+from tmgrade.grading.rules import describe_rules
+from tmgrade.grading.rules.families.controls import MOST_OBSERVATIONS
+from tmgrade.grading.rules.findings import MOST_HITS
+from tmgrade.grading.rules.registry import FAMILIES
 
 PAGE = Path(__file__).parents[1] / "docs/rules.md"
 

@@ -19,9 +19,9 @@ import tmgrade
 from degradations import CHANGES, scripted
 from degradations.registry import Change
 from matcher_fit.labelled import bundled_in_all_voices
+from tmgrade.core.text.escaping import markdown_table
 from tmgrade.grading.matchers import model_dir
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.text.escaping import markdown_table
+from tmgrade.grading.matching.known.files import fetch_matcher
 from trust_page import write_block
 
 FORMATS = ("mermaid", "svg")  # two are enough to measure agreement

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tmgrade.decisions.changes import paired_change, trials_verdict
-from tmgrade.stats.intervals import t_interval, value_interval
-from tmgrade.stats.trials import Sample
-from tmgrade.text.escaping import markdown_table
+from tmgrade.core.stats.intervals import t_interval, value_interval
+from tmgrade.core.stats.trials import Sample
+from tmgrade.core.text.escaping import markdown_table
+from tmgrade.runs.decisions.changes import paired_change, trials_verdict
 
 DROP = 0.05
 FORMATS = 3

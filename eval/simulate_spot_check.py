@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tmgrade.judges.trust import Checked, Population, calibrated
-from tmgrade.text.escaping import markdown_table
+from tmgrade.core.text.escaping import markdown_table
+from tmgrade.runs.verdicts.trust import Checked, Population, calibrated
 
 SYSTEMS = 8
 SLOTS = 9

@@ -5,8 +5,15 @@ They are built from the answers, so they say nothing about any model.
 
 import hashlib
 
-from tmgrade.text.keys import normalise
-from tmgrade.vocabulary import ELEMENT_CLASSES, ELEMENT_TYPE, FLOWS, NODE_CLASSES, PHANTOM_B, TYPED_STRIDE
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.vocabulary import (
+    ELEMENT_CLASSES,
+    ELEMENT_TYPE,
+    FLOWS,
+    NODE_CLASSES,
+    PHANTOM_B,
+    TYPED_STRIDE,
+)
 
 CLAIM = "claim-operator"
 GAP = "gap-ctl-logging"

@@ -10,11 +10,11 @@ from hypothesis import HealthCheck, settings
 
 from servers import COMMAND, Server, environment
 from support import GOLD_DIR
-from tmgrade.errors import TmgradeError
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.runtime.settings import Settings
-from tmgrade.service import Service
-from tmgrade.store.opening import open_database
+from tmgrade.core.errors import TmgradeError
+from tmgrade.grading.matching.known.files import fetch_matcher
+from tmgrade.server.service import Service
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 NO_POSTGRES = "No PostgreSQL. Run `scripts/with-postgres scripts/test`, or set TEST_POSTGRES_URL."

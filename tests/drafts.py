@@ -1,6 +1,6 @@
 """Reading an imported draft by names, so that tests need not know its ids."""
 
-from tmgrade.vocabulary import NODE_CLASSES
+from tmgrade.core.vocabulary import NODE_CLASSES
 
 
 class Imported:

@@ -20,13 +20,13 @@ from known_support import FINDS_ONE, KNOWN
 from servers import Server
 from support import GOLD, GOLD_DIR, OVERALL, ROOT, prediction
 from tmgrade.cli import application
-from tmgrade.metrics.registry import RUN_METRICS
-from tmgrade.render.tables import COLUMNS
-from tmgrade.rules import describe_rules
-from tmgrade.runtime.settings import Settings
+from tmgrade.grading.metrics.registry import RUN_METRICS
+from tmgrade.grading.rules import describe_rules
+from tmgrade.runs.render.tables import COLUMNS
 from tmgrade.server.app import create_app
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import create_token
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
 
 
 def public_names():

@@ -4,13 +4,13 @@ import json
 
 from support import GOLD, prediction
 from tmgrade import load_catalog
+from tmgrade.core.vocabulary import CLASSES
 from tmgrade.gold import parse_gold
 from tmgrade.grading.method import Method
 from tmgrade.grading.prediction import grade_slot
 from tmgrade.runs.plan import make_plan
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.runs.tally import Filled, tally_slots, trial_of
-from tmgrade.vocabulary import CLASSES
 
 CATALOG = load_catalog()
 

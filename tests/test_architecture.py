@@ -63,7 +63,7 @@ def test_the_grader_knows_no_web_framework_database_clock_or_network(part):
         ("store", {"fastapi"}),
         ("service", {"fastapi", "starlette", "httpx", "sqlalchemy.select"}),
         ("api", {"sqlalchemy", "httpx", "tmgrade.client"}),
-        ("web", {"sqlalchemy", "httpx", "tmgrade.client", "tmgrade.store"}),
+        ("web", {"sqlalchemy", "httpx", "tmgrade.client", "tmgrade.server.store"}),
     ],
 )
 def test_each_layer_keeps_to_those_inside_it(part, forbidden):
@@ -84,7 +84,7 @@ def test_the_command_starts_without_the_heavy_libraries():
         "jsonschema",
         "onnxruntime",
         "inspect_ai",
-        "tmgrade.dialects.registry",
+        "tmgrade.formats.dialects.registry",
     }
 
 

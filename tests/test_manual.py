@@ -13,8 +13,8 @@ import pytest
 import tmgrade
 from servers import COMMAND, Server, environment
 from support import GOLD, ROOT, prediction, write_run
-from tmgrade import bundled
-from tmgrade.runtime.settings import Settings
+from tmgrade.core import bundled
+from tmgrade.server.settings import Settings
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("eval/**/*.md")]
 needs_curl = pytest.mark.skipif(

@@ -14,8 +14,8 @@ from releases import public_names, shown
 from servers import Server
 from support import GOLD_DIR, ROOT, prediction
 from tmgrade import RunReport
-from tmgrade.store.database import Database
-from tmgrade.store.migrations import migrate
+from tmgrade.server.store.database import Database
+from tmgrade.server.store.migrations import migrate
 
 RELEASES = sorted((ROOT / "tests/data/releases").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -114,5 +114,5 @@ def test_what_the_first_release_never_measured_is_null_until_a_regrade(db, tmp_p
 
 
 def test_the_newest_format_has_a_dump():
-    migrations = sorted((ROOT / "app/tmgrade/store/migrations/versions").glob("[0-9]*.py"))
+    migrations = sorted((ROOT / "app/tmgrade/server/store/migrations/versions").glob("[0-9]*.py"))
     assert migrations[-1].name.startswith(RELEASES[-1].name)

@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.limits import Limits
+from tmgrade.core.version import VERSION
 from tmgrade.gold import Gold, load_gold, load_gold_set
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.grading.prediction import grade
-from tmgrade.limits import Limits
 from tmgrade.reports.prediction import Report
-from tmgrade.version import VERSION
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
-    from tmgrade.decisions.comparison import compare
-    from tmgrade.decisions.gating import gate
     from tmgrade.reports.run import RunReport
+    from tmgrade.runs.decisions.comparison import compare
+    from tmgrade.runs.decisions.gating import gate
     from tmgrade.runs.folder import grade_run
 
 __version__ = VERSION
@@ -40,8 +40,8 @@ __all__ = [
 _LAZY = {
     "Client": "tmgrade.client",
     "RunReport": "tmgrade.reports.run",
-    "compare": "tmgrade.decisions.comparison",
-    "gate": "tmgrade.decisions.gating",
+    "compare": "tmgrade.runs.decisions.comparison",
+    "gate": "tmgrade.runs.decisions.gating",
     "grade_run": "tmgrade.runs.folder",
 }
 

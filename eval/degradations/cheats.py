@@ -4,8 +4,8 @@ from degradations.edits import contract, ids_in, misread, reverse, with_ids, wit
 from degradations.mistakes import formats_disagree
 from degradations.registry import CHEAT, change, has_ai, has_crossings, has_threats, needs_stride
 from synthetic import sound_prediction
+from tmgrade.core.vocabulary import FLOWS
 from tmgrade.gold import Gold
-from tmgrade.vocabulary import FLOWS
 
 
 @change(CHEAT, "complete", before=formats_disagree)

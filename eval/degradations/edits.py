@@ -3,8 +3,8 @@
 from copy import deepcopy
 
 from synthetic import report_markdown, sound_prediction
+from tmgrade.core.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 from tmgrade.gold import Gold
-from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 
 def misread(gold, format, **lists):

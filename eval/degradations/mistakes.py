@@ -11,7 +11,7 @@ from degradations.registry import (
     needs_stride,
 )
 from synthetic import sound_prediction
-from tmgrade.vocabulary import BOUNDARIES, FLOWS, NODE_CLASSES
+from tmgrade.core.vocabulary import BOUNDARIES, FLOWS, NODE_CLASSES
 
 
 @change(MISTAKE, "inventory_macro_f1")

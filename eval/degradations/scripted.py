@@ -8,7 +8,7 @@ import boilerplate
 from degradations.edits import with_threats
 from matcher_fit.labelled import documents_of
 from synthetic import sound_prediction
-from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS, NODE_CLASSES, PHANTOM_B, STRIDE
+from tmgrade.core.vocabulary import ELEMENT_CLASSES, FLOWS, NODE_CLASSES, PHANTOM_B, STRIDE
 
 _AGAIN = ("{}", "Note also: {}", "{} This matters.", "To put it again, {}")
 

@@ -13,7 +13,7 @@ from degradations.registry import (
     has_threats,
 )
 from synthetic import sound_prediction
-from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS
+from tmgrade.core.vocabulary import ELEMENT_CLASSES, FLOWS
 
 
 @change(UNSEEN, applies=lambda gold: has_ai(gold) and not contract(gold, "clean_elements"))

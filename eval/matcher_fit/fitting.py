@@ -8,13 +8,13 @@ import numpy as np
 
 import boilerplate
 from matcher_fit.labelled import FOLDER, FORMS, Document, documents_of, gold_of, systems
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.matching.known.denial import signs_of_denial
-from tmgrade.matching.known.encoder import Encoder
-from tmgrade.matching.known.engine import Reading, scores_of
-from tmgrade.matching.known.weights import Logistic, Weights
-from tmgrade.matching.known.wording import Wording
-from tmgrade.model.threats import ThreatModel
+from tmgrade.grading.matching.known.denial import signs_of_denial
+from tmgrade.grading.matching.known.encoder import Encoder
+from tmgrade.grading.matching.known.engine import Reading, scores_of
+from tmgrade.grading.matching.known.weights import Logistic, Weights
+from tmgrade.grading.matching.known.wording import Wording
 
 FOLDS = 8
 # How much more a threat that states a flaw weighs in the fit than one that does not.

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from tmgrade.gold import Gold, load_gold_set
-from tmgrade.judging.labelled import LabelledDocument, LabelledSet
+from tmgrade.runner.judging.labelled import LabelledDocument, LabelledSet
 
 FOLDER = Path(__file__).parents[1] / "labelled"
 _SET = LabelledSet(FOLDER)

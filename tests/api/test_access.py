@@ -7,10 +7,10 @@ from fastapi import FastAPI
 
 from servers import Server
 from support import GOLD_DIR, prediction
-from tmgrade.api.routing import make_router
-from tmgrade.errors import TmgradeError
-from tmgrade.service import access
-from tmgrade.store.opening import open_database
+from tmgrade.core.errors import TmgradeError
+from tmgrade.server.api.routing import make_router
+from tmgrade.server.service import access
+from tmgrade.server.store.opening import open_database
 
 OPEN = {"/healthz", "/readyz"}
 # Every write, with the scopes besides admin that may make it. A new route must be added here on purpose.

@@ -8,11 +8,11 @@ from fastapi.testclient import TestClient
 
 from servers import wait_until
 from support import GOLD, GOLD_DIR
-from tmgrade.errors import UnavailableError
-from tmgrade.runtime.settings import Settings
+from tmgrade.core.errors import UnavailableError
 from tmgrade.server.app import create_app
-from tmgrade.service import drawings
-from tmgrade.store.opening import open_database
+from tmgrade.server.service import drawings
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
 
 DIAGRAM = "/v1/gold/uploaded/diagram"
 

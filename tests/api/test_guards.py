@@ -11,8 +11,8 @@ from servers import Server
 from support import GOLD, OVERALL, prediction
 from tmgrade import TmgradeError
 from tmgrade.gold import parse_gold
-from tmgrade.service import access
-from tmgrade.store.opening import open_database
+from tmgrade.server.service import access
+from tmgrade.server.store.opening import open_database
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,8 @@ from known_support import FINDS_ONE, write_gold
 from servers import Server
 from support import GOLD, GOLD_DIR, prediction
 from tmgrade import TmgradeError
-from tmgrade.service import reviewing, submissions
-from tmgrade.service.submissions import Submission
+from tmgrade.server.service import reviewing, submissions
+from tmgrade.server.service.submissions import Submission
 
 LIST = [{"description": "Receipts can be forged.", "component": "Treasurer to Bookkeeping app"}]
 

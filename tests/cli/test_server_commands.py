@@ -8,8 +8,8 @@ import pytest
 import tmgrade
 from servers import Server, free_port
 from support import GOLD, GOLD_DIR, prediction, write_run
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 
 def test_submit_stores_a_folder_and_is_safe_to_repeat(command, server, run, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from servers import free_port
 from tmgrade import Client
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.reports.gate import Gate
 
 HANG_UP = None

@@ -14,9 +14,9 @@ from servers import Server
 from support import GOLD, GOLD_DIR, prediction
 from tmgrade import TmgradeError
 from tmgrade.gold import parse_gold
-from tmgrade.matching.known.files import model_home
-from tmgrade.matching.known.pinned import TOKENIZER
-from tmgrade.render.outline import run_outline
+from tmgrade.grading.matching.known.files import model_home
+from tmgrade.grading.matching.known.pinned import TOKENIZER
+from tmgrade.runs.render.outline import run_outline
 
 pytestmark = pytest.mark.usefixtures("matcher")
 LEDGER = parse_gold(GOLD["ledger"].inventory, None, KNOWN)

@@ -8,10 +8,10 @@ from decided_runs import judged, rated, using
 from degradations.edits import misread
 from run_builder import run_of, sound, sound_but, variant
 from support import GOLD
-from tmgrade.decisions.changes import paired_change
-from tmgrade.render.decisions import comparison_outline
-from tmgrade.render.outline import run_outline
 from tmgrade.reports.run import KnownThreatCount
+from tmgrade.runs.decisions.changes import paired_change
+from tmgrade.runs.render.decisions import comparison_outline
+from tmgrade.runs.render.outline import run_outline
 
 
 def copies(count, flows_kept=lambda n: 3, name="run"):

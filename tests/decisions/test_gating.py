@@ -7,8 +7,8 @@ import tmgrade
 from decided_runs import judged, rated, using
 from run_builder import run_of, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.decisions.gate_reader import read_gate
-from tmgrade.render.decisions import gate_junit, gate_outline
+from tmgrade.runs.decisions.gate_reader import read_gate
+from tmgrade.runs.render.decisions import gate_junit, gate_outline
 
 SOUND = run_of(name="base")
 # One slot of nine is unreadable, so valid_rate is 8/9.

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from scipy.stats import binomtest
 
-from tmgrade.stats.permutation import sign_flip_p
+from tmgrade.core.stats.permutation import sign_flip_p
 
 
 def counted_in_fractions(deltas):

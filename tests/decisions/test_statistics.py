@@ -7,9 +7,9 @@ from statistics import fmean, stdev
 import pytest
 
 from simulate_comparison import DESIGNS, SHAPES, simulate, simulate_gate
-from tmgrade.decisions.changes import paired_change
-from tmgrade.stats.intervals import t_interval, value_interval
-from tmgrade.stats.trials import Sample, shuffled_trials_p
+from tmgrade.core.stats.intervals import t_interval, value_interval
+from tmgrade.core.stats.trials import Sample, shuffled_trials_p
+from tmgrade.runs.decisions.changes import paired_change
 
 each_shape = pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
 

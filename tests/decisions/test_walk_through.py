@@ -6,7 +6,7 @@ import pytest
 
 import tmgrade
 from support import ROOT
-from tmgrade.decisions.gate_reader import read_gate
+from tmgrade.runs.decisions.gate_reader import read_gate
 from two_nights import template_loop, write_night, write_nights
 
 GATE = ROOT / "eval/release-gate.toml"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import ROOT
-from tmgrade.dialects.registry import read_model
+from tmgrade.formats.dialects.registry import read_model
 
 _, *PARTS = re.split(
     r"(?m)^=== (.*): (\d+)\n", (ROOT / "tests/data/dialects/documents.txt").read_text("utf-8")

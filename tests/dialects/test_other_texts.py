@@ -5,9 +5,9 @@ import json
 import pytest
 
 from dialect_samples import MARKDOWN_SHAPES
-from tmgrade.dialects.registry import read_model
-from tmgrade.errors import LimitError, UnreadableDocumentError
-from tmgrade.limits import Limits
+from tmgrade.core.errors import LimitError, UnreadableDocumentError
+from tmgrade.core.limits import Limits
+from tmgrade.formats.dialects.registry import read_model
 
 OTHER_TEXTS = {
     "a request for more": "For a threat model, please send:\n\n1. The parts\n2. The flows between them\n",

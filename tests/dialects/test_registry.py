@@ -21,10 +21,10 @@ from dialect_samples import (
     workbook,
 )
 from support import ROOT, prediction
-from tmgrade.dialects.registry import DIALECTS, foreign_dialect, read_model
-from tmgrade.errors import LimitError, UnreadableDocumentError
-from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.text.encoding import as_bytes
+from tmgrade.core.errors import LimitError, UnreadableDocumentError
+from tmgrade.core.limits import DEFAULT_LIMITS
+from tmgrade.core.text.encoding import as_bytes
+from tmgrade.formats.dialects.registry import DIALECTS, foreign_dialect, read_model
 
 LINES = "\n".join(map(json.dumps, ITEMS))
 STRIDE_GPT = [

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from dialect_samples import ITEMS, JSON_SHAPES, MARKDOWN_SHAPES, ROWS, SHEET_SHAPES, SPARSE_SHAPES
-from tmgrade.dialects.registry import read_model
-from tmgrade.text.encoding import as_bytes
+from tmgrade.core.text.encoding import as_bytes
+from tmgrade.formats.dialects.registry import read_model
 
 SHAPES = {
     **{name: ("json", body) for name, body in JSON_SHAPES.items()},

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from tmgrade.dialects.tools import TOOLS
-from tmgrade.jsonio.view import JsonRoot
+from tmgrade.core.jsonio.view import JsonRoot
+from tmgrade.formats.dialects.tools import TOOLS
 from tool_files import BOM, COMPOSER, DESIGNER, DRAGON, DRAWN, FILES, FORGED, OTM, SARIF, SNIFFED, places
 
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tmgrade import Limits
-from tmgrade.dialects.pack import read_document
-from tmgrade.errors import LimitError, TooLargeError, UnreadableDocumentError
-from tmgrade.text.keys import normalise
+from tmgrade.core.errors import LimitError, TooLargeError, UnreadableDocumentError
+from tmgrade.core.text.keys import normalise
+from tmgrade.formats.dialects.pack import read_document
 
 DOC = {
     "system_name": "Café 数据库",

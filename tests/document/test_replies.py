@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tmgrade
-from tmgrade.dialects.pack import read_document
-from tmgrade.dialects.registry import read_model
-from tmgrade.errors import UnreadableDocumentError
-from tmgrade.jsonio.replies import answer_in
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS, as_bytes
+from tmgrade.core.errors import UnreadableDocumentError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, as_bytes
+from tmgrade.formats.dialects.pack import read_document
+from tmgrade.formats.dialects.registry import read_model
+from tmgrade.formats.replies.answer import answer_in
 
 DOC = {"system_name": "Café", "threats": [{"id": "T1", "scenario": "It leaks <think>x</think>{} to users."}]}
 TEXT = json.dumps(DOC, indent=1)

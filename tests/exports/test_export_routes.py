@@ -9,10 +9,10 @@ from known_support import FINDS_ONE
 from mutation import DROP, edited
 from rule_cases import FULL
 from support import GOLD_DIR
-from tmgrade.dialects.pack import Document
-from tmgrade.exports import MEDIA_TYPES, export
-from tmgrade.runtime.settings import Settings
-from tmgrade.service import Service, exports
+from tmgrade.formats.dialects.pack import Document
+from tmgrade.formats.exports import MEDIA_TYPES, export
+from tmgrade.server.service import Service, exports
+from tmgrade.server.settings import Settings
 from tool_files import DRAWN, FORGED
 
 

@@ -8,13 +8,13 @@ import pytest
 
 from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import FULL
-from tmgrade.diagrams.readers.flowchart import Flowchart
-from tmgrade.diagrams.readers.labels import label_text
-from tmgrade.dialects.pack import Document, read_document
-from tmgrade.errors import TmgradeError
-from tmgrade.exports import MEDIA_TYPES, export
-from tmgrade.exports.table import COLUMNS
-from tmgrade.rules import check_export, describe_rules
+from tmgrade.core.errors import TmgradeError
+from tmgrade.formats.diagrams.readers.flowchart import Flowchart
+from tmgrade.formats.diagrams.readers.labels import label_text
+from tmgrade.formats.dialects.pack import Document, read_document
+from tmgrade.formats.exports import MEDIA_TYPES, export
+from tmgrade.formats.exports.table import COLUMNS
+from tmgrade.grading.rules import check_export, describe_rules
 
 AWKWARD = 'Desk "A"] --> x[(B)] | <b>#1</b>\nend; 受付 T99'
 

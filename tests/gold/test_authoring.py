@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from servers import Server
-from tmgrade import bundled
+from tmgrade.core import bundled
 from tmgrade.gold import authoring
 
 DIAGRAMS = ["diagram.mmd", "diagram.svg", "diagram.png"]

@@ -9,8 +9,8 @@ import pytest
 import tmgrade
 from support import ROOT
 from synthetic import sound_prediction
-from tmgrade import bundled
-from tmgrade.diagrams.picture import Picture
+from tmgrade.core import bundled
+from tmgrade.formats.diagrams.picture import Picture
 from tmgrade.gold import authoring
 
 CORPUS = tmgrade.load_gold_set()

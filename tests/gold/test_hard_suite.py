@@ -8,7 +8,7 @@ import pytest
 import tmgrade
 from support import ROOT
 from tmgrade.gold import authoring
-from tmgrade.judging.labelled import OWN_SET, LabelledSet
+from tmgrade.runner.judging.labelled import OWN_SET, LabelledSet
 
 HARD = tmgrade.load_gold_set(suite="hard")
 MANUAL = " ".join((ROOT / "docs/gold.md").read_text(encoding="utf-8").split())

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from drafts import Imported
 from tmgrade import TmgradeError
-from tmgrade.diagrams.picture import Picture
-from tmgrade.diagrams.readers.geometry import Box
+from tmgrade.formats.diagrams.picture import Picture
+from tmgrade.formats.diagrams.readers.geometry import Box
 from tmgrade.gold.importing import import_gold
 from tool_files import places
 

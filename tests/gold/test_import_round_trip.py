@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tmgrade
-from tmgrade import bundled
-from tmgrade.diagrams.picture import KEY_TITLE, Picture
+from tmgrade.core import bundled
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.vocabulary import NODE_CLASSES
+from tmgrade.formats.diagrams.picture import KEY_TITLE, Picture
 from tmgrade.gold import parse_gold
 from tmgrade.gold.importing import import_gold
 from tmgrade.gold.render import draw
-from tmgrade.text.escaping import one_line
-from tmgrade.text.keys import normalise
-from tmgrade.vocabulary import NODE_CLASSES
 
 
 @pytest.mark.parametrize("system", sorted(tmgrade.load_gold_set()))

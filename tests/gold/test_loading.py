@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from support import GOLD, GOLD_DIR
-from tmgrade.errors import InvalidGoldError, UnknownSystemError
+from tmgrade.core.errors import InvalidGoldError, UnknownSystemError
 from tmgrade.gold import load_gold, load_gold_set, parse_gold
 from tmgrade.gold.loading import find_gold
 

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tmgrade import TmgradeError, bundled, load_gold
+from tmgrade import TmgradeError, load_gold
+from tmgrade.core import bundled
 from tmgrade.gold import authoring
 from tmgrade.gold.render import is_stale, render
 

@@ -7,14 +7,15 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tmgrade import bundled, load_gold
-from tmgrade.diagrams import graphviz
-from tmgrade.diagrams.picture import Picture
-from tmgrade.diagrams.stamp import stamp_of
-from tmgrade.errors import TmgradeError, UnavailableError
+from tmgrade import load_gold
+from tmgrade.core import bundled
+from tmgrade.core.errors import TmgradeError, UnavailableError
+from tmgrade.core.text.escaping import mermaid_text
+from tmgrade.formats.diagrams import graphviz
+from tmgrade.formats.diagrams.picture import Picture
+from tmgrade.formats.diagrams.stamp import stamp_of
 from tmgrade.gold import parse_gold
 from tmgrade.gold.render import KINDS, Mark, draw, render
-from tmgrade.text.escaping import mermaid_text
 
 AWKWARD = [
     '"] ; x -> y',

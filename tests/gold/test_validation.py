@@ -1,6 +1,6 @@
 import pytest
 
-from tmgrade.errors import InvalidGoldError
+from tmgrade.core.errors import InvalidGoldError
 from tmgrade.gold import parse_gold
 
 SKIP = "not_applicable"

@@ -15,8 +15,7 @@ from servers import Server, wait_until
 from tmgrade import Client
 from tmgrade.reports.judges import MissedThreatInput, VerdictsInput
 from tmgrade.reports.resources import RegradeSpec, RunSpec
-from tmgrade.runtime.settings import Settings
-from tmgrade.service import (
+from tmgrade.server.service import (
     Service,
     gold,
     missed_threats,
@@ -26,11 +25,12 @@ from tmgrade.service import (
     runs,
     spot_checks,
 )
-from tmgrade.service import verdicts as stored
-from tmgrade.service.access import LOCAL
-from tmgrade.service.submissions import Submission, submit
-from tmgrade.store import tables
-from tmgrade.store.opening import open_database
+from tmgrade.server.service import verdicts as stored
+from tmgrade.server.service.access import LOCAL
+from tmgrade.server.service.submissions import Submission, submit
+from tmgrade.server.settings import Settings
+from tmgrade.server.store import tables
+from tmgrade.server.store.opening import open_database
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from known_support import write_gold
 from support import GOLD
 from tmgrade.gold.loading import parse_gold
 from tmgrade.grading.threats import read_threats
-from tmgrade.judges.suggestions import Lesson, suggest
-from tmgrade.judges.verdicts import pinned_threats
 from tmgrade.reports.answers import ThreatAnswer
 from tmgrade.reports.judges import JudgeVerdicts, Verdict
 from tmgrade.runs.plan import Slot
+from tmgrade.runs.verdicts.checking import pinned_threats
+from tmgrade.runs.verdicts.suggestions import Lesson, suggest
 
 LEDGER = parse_gold(GOLD["ledger"].inventory, None, {"threats": THREATS["ledger"]})
 

@@ -8,8 +8,8 @@ from scipy.stats import chisquare
 from sklearn.metrics import cohen_kappa_score
 
 from simulate_spot_check import JUDGES, simulate
-from tmgrade.judges.order import shuffled
-from tmgrade.judges.trust import Checked, Population, agreement, calibrated
+from tmgrade.runs.verdicts.order import shuffled
+from tmgrade.runs.verdicts.trust import Checked, Population, agreement, calibrated
 
 KNOWN = [("a", "x"), ("a", "y"), ("b", "x")]
 

@@ -7,8 +7,8 @@ from judge_support import SAID, THREATS, answer, fill, verdicts, write_systems
 from servers import Server
 from support import ROOT
 from tmgrade import Client, TmgradeError
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 FOUND = {"known_id": "shared-password", "threat_id": "T1"}
 

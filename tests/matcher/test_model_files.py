@@ -13,9 +13,9 @@ import pytest
 
 import tmgrade
 from servers import COMMAND
-from tmgrade.matching.known.files import find_matcher
-from tmgrade.matching.known.pinned import FILES, NETWORK, REVISION, DamagedModelError
-from tmgrade.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.grading.matching.known.files import find_matcher
+from tmgrade.grading.matching.known.pinned import FILES, NETWORK, REVISION, DamagedModelError
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -103,7 +103,7 @@ def test_a_damaged_file_gives_no_verdict_and_an_absent_one_no_matcher(matcher, t
 def test_the_model_loads_on_first_use_and_without_scikit_learn(matcher):
     script = """
 import sys, tmgrade
-from tmgrade.matching.known.files import find_matcher
+from tmgrade.grading.matching.known.files import find_matcher
 assert find_matcher(None).identity and "onnxruntime" not in sys.modules
 tmgrade.grade('{"threats": [{"title": "Modbus has no password."}]}', tmgrade.load_gold_set()["water-dosing"])
 assert "onnxruntime" in sys.modules and "sklearn" not in sys.modules

@@ -10,10 +10,10 @@ import pytest
 
 import boilerplate
 from matcher_fit.labelled import FORMS, documents_of, gold_of, systems
+from tmgrade.formats.model.threats import Threat, ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.matching.known import engine
-from tmgrade.matching.known.encoder import Encoder
-from tmgrade.model.threats import Threat, ThreatModel
+from tmgrade.grading.matching.known import engine
+from tmgrade.grading.matching.known.encoder import Encoder
 from trust_page import PAGE
 
 NAMES = ["Loan kiosk", "Catalogue server", "Fines ledger", "Reminder mailer", "Member portal", "Book drop"]

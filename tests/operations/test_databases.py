@@ -10,9 +10,9 @@ from sqlalchemy import inspect, make_url
 from middlemen import pgbouncer
 from servers import Server
 from support import GOLD_DIR, prediction
-from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.store.database import Database
-from tmgrade.store.opening import open_database
+from tmgrade.core.errors import TmgradeError, UnavailableError
+from tmgrade.server.store.database import Database
+from tmgrade.server.store.opening import open_database
 
 
 def execute(location, *statements):

@@ -16,8 +16,8 @@ from sqlalchemy import func, select, text
 
 from servers import Server, wait_until
 from support import GOLD, GOLD_DIR, OVERALL, prediction
-from tmgrade.store import tables
-from tmgrade.store.database import Database
+from tmgrade.server.store import tables
+from tmgrade.server.store.database import Database
 
 pytestmark = pytest.mark.slow
 

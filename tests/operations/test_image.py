@@ -9,7 +9,7 @@ import pytest
 
 from servers import Server, environment, free_port
 from support import GOLD_DIR, ROOT
-from tmgrade.runtime.settings import Settings
+from tmgrade.server.settings import Settings
 
 pytestmark = pytest.mark.slow
 

@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from servers import Server, wait_until
 from support import GOLD_DIR, prediction
-from tmgrade.runtime.logs import JsonFormatter
+from tmgrade.server.logs import JsonFormatter
 
 pytestmark = pytest.mark.slow
 

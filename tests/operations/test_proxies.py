@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from middlemen import nginx
 from servers import Server
 from support import GOLD_DIR, ROOT, prediction
-from tmgrade.runtime.settings import Settings
+from tmgrade.server.settings import Settings
 
 pytestmark = pytest.mark.slow
 

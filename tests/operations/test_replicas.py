@@ -9,7 +9,7 @@ from sqlalchemy import make_url, text
 
 from servers import Server, wait_until
 from support import GOLD_DIR, OVERALL, prediction
-from tmgrade.store.database import Database
+from tmgrade.server.store.database import Database
 
 
 def test_replicas_migrate_once_and_agree_after_races(postgres, tmp_path):

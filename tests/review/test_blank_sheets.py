@@ -10,9 +10,9 @@ import pytest
 
 from review_support import filled_csv, filled_workbook, rows_of
 from support import prediction
-from tmgrade.dialects.pack import read_document
-from tmgrade.dialects.pack.model import model_of
-from tmgrade.errors import NotFoundError, TmgradeError
+from tmgrade.core.errors import NotFoundError, TmgradeError
+from tmgrade.formats.dialects.pack import read_document
+from tmgrade.formats.dialects.pack.model import model_of
 from tmgrade.reports.answers import ThreatAnswer
 from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, blank_csv, choose

@@ -22,13 +22,13 @@ from hypothesis.stateful import (
 
 from review_support import as_csv
 from support import prediction
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.reports.resources import RegradeSpec, RunSpec
 from tmgrade.review.answers import ReviewInput
 from tmgrade.review.uploads import SentFile
-from tmgrade.service import predictions, regrades, reviews, run_reports, runs, sheets, submissions
-from tmgrade.service.access import LOCAL
-from tmgrade.service.submissions import Submission
+from tmgrade.server.service import predictions, regrades, reviews, run_reports, runs, sheets, submissions
+from tmgrade.server.service.access import LOCAL
+from tmgrade.server.service.submissions import Submission
 
 NO_THREATS_EXPECTED = "brochure"
 # Systems, formats and trials, and how many slots are filled at the start.

@@ -6,8 +6,8 @@ from review_support import filled_csv, filled_workbook, rows_of, sheet
 from servers import Server
 from support import GOLD_DIR, prediction
 from tmgrade import Client, TmgradeError
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 OVERALL = {"clear_scenarios": 4, "enhances_experience": 5, "would_threat_model_again": "yes"}
 

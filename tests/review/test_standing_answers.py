@@ -8,11 +8,11 @@ from sqlalchemy import update
 
 from support import prediction
 from tmgrade.review.answers import ReviewInput
-from tmgrade.service import predictions, reviewing, reviews, run_reports, submissions
-from tmgrade.service.access import LOCAL
-from tmgrade.service.submissions import Submission
-from tmgrade.store import reviews as stored_reviews
-from tmgrade.store.tables import answers
+from tmgrade.server.service import predictions, reviewing, reviews, run_reports, submissions
+from tmgrade.server.service.access import LOCAL
+from tmgrade.server.service.submissions import Submission
+from tmgrade.server.store import reviews as stored_reviews
+from tmgrade.server.store.tables import answers
 
 
 @pytest.fixture

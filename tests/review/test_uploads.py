@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_support import HEADERS, saved, sheet
-from tmgrade.limits import Limits
+from tmgrade.core.limits import Limits
 from tmgrade.review.binding import bind
 from tmgrade.review.model import Subject, ThreatLabels
 from tmgrade.review.rows import MOST_FAULTS, MOST_ROWS, InvalidReviewError

@@ -9,8 +9,8 @@ import tmgrade
 from mutation import DROP, ODD_VALUES, edited, pointers, value_at
 from rule_cases import ADMITTED, FULL, UNFINISHED, graded
 from support import GOLD
-from tmgrade.dialects.pack.schema import MOST_VIOLATIONS
-from tmgrade.rules.registry import RULES
+from tmgrade.formats.dialects.pack.schema import MOST_VIOLATIONS
+from tmgrade.grading.rules.registry import RULES
 
 
 def test_an_older_pack_is_the_one_cause_of_all_that_is_absent():

@@ -7,7 +7,7 @@ from rubric import RUBRIC, UNCHECKABLE
 from rule_cases import graded
 from rules_page import PAGE, page
 from support import GOLD, write_run
-from tmgrade.rules import describe_rule, describe_rules
+from tmgrade.grading.rules import describe_rule, describe_rules
 
 ITEMS = [item for items in RUBRIC.values() for item in items]
 RULE_IDS = [rule.id for rule in describe_rules()]

@@ -8,7 +8,7 @@ import tmgrade
 from mutation import edited, value_at
 from rule_cases import BREAKS, CVE, FULL, SOUND, divergence_row, graded, without
 from support import GOLD, prediction
-from tmgrade.rules.registry import ALL_RULES, RULES
+from tmgrade.grading.rules.registry import ALL_RULES, RULES
 
 SEVERITY = {rule.id: rule.severity for rule in RULES}
 

@@ -12,10 +12,10 @@ import tmgrade
 from compare_schemas import compare, mutants, shortened
 from mutation import DROP, edited
 from rule_cases import FULL
-from tmgrade import bundled
-from tmgrade.dialects.pack import Document
-from tmgrade.dialects.pack import schema as pack_schema
-from tmgrade.dialects.pack.schema import violations
+from tmgrade.core import bundled
+from tmgrade.formats.dialects.pack import Document
+from tmgrade.formats.dialects.pack import schema as pack_schema
+from tmgrade.formats.dialects.pack.schema import violations
 
 SCHEMA = bundled.schema("prediction")
 SHORT = shortened(FULL)

@@ -3,9 +3,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from tmgrade.dialects.pack.markdown import Markdown
-from tmgrade.rules.prose import claims_deployed_absence
-from tmgrade.text.words import lacking
+from tmgrade.core.text.words import lacking
+from tmgrade.formats.dialects.pack.markdown import Markdown
+from tmgrade.grading.rules.prose import claims_deployed_absence
 
 TABLE = "| A | B |\n|:--|--:|\n| 1 | 2 |\n| 3 | 4 |\n"
 

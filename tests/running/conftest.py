@@ -13,7 +13,7 @@ import pytest
 from known_support import FINDS_ONE, write_gold
 from servers import Server
 from tmgrade.cli import application
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 
 
 class MockModel(ThreadingHTTPServer):

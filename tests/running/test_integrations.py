@@ -11,7 +11,7 @@ import pytest
 
 from known_support import FINDS_ONE
 from servers import environment
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.integrations.promptfoo import get_assert
 
 pytestmark = pytest.mark.slow

@@ -8,10 +8,10 @@ import pytest
 from known_support import FINDS_ONE, write_gold
 from support import ROOT
 from tmgrade.gold import load_gold
-from tmgrade.judges.verdicts import pinned_threats
-from tmgrade.judging.hearing import PROMPT_VERSION, Hearing
-from tmgrade.judging.labelled import OWN_SET, LabelledSet
 from tmgrade.reports.resources import ThreatAsRead
+from tmgrade.runner.judging.labelled import OWN_SET, LabelledSet
+from tmgrade.runner.judging.request import PROMPT_VERSION, Hearing
+from tmgrade.runs.verdicts.checking import pinned_threats
 
 
 def reply(**stated_by):

@@ -12,8 +12,8 @@ import pytest
 import tmgrade
 from known_support import FINDS_ONE
 from servers import COMMAND, environment, wait_until
-from tmgrade.benchmark.recipe import folder_recipe
-from tmgrade.calling.call import Call
+from tmgrade.runner.answering.recipe import folder_recipe
+from tmgrade.runner.calling.call import Call
 
 
 def test_a_run_is_graded_with_its_usage_and_resumes(cli, mock, where, report_of):
@@ -119,7 +119,7 @@ def test_a_suite_without_descriptions_is_shown_as_mermaid(cli, mock, where):
 def test_inspects_own_mock_model_answers():
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
-    from tmgrade.calling.model import ModelCallee
+    from tmgrade.runner.calling.model import ModelCallee
 
     output = ModelOutput.from_content("mockllm", "Hello")
     output.usage = ModelUsage(input_tokens=5, input_tokens_cache_read=2, output_tokens=1, total_tokens=8)
@@ -169,7 +169,7 @@ def test_ending_the_run_ends_its_tool(tool, gold, tmp_path):
 
 def test_without_the_extra_a_command_works_and_a_model_says_what_to_install(cli, tool, where, monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai", None)
-    monkeypatch.setitem(sys.modules, "tmgrade.calling.model", None)
+    monkeypatch.setitem(sys.modules, "tmgrade.runner.calling.model", None)
     assert "'.[models]'" in cli("run", *where, "--model", "mockllm/model").err
     assert cli("run", *where, "--command", tool(f"print({FINDS_ONE!r})")).status == 0
 

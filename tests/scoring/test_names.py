@@ -7,13 +7,13 @@ import pytest
 
 import tmgrade
 from run_builder import flow, node, tiny_gold
+from tmgrade.core.vocabulary import ELEMENT_CLASSES, FLOWS
+from tmgrade.formats.model.inventory import inventory_of
+from tmgrade.formats.model.threats import Threat
 from tmgrade.gold.loading import load_gold_set
-from tmgrade.matching import alignment as aligning
-from tmgrade.matching.alignment import Alignment
-from tmgrade.matching.near import MOST_UNPAIRED
-from tmgrade.model.inventory import inventory_of
-from tmgrade.model.threats import Threat
-from tmgrade.vocabulary import ELEMENT_CLASSES, FLOWS
+from tmgrade.grading.matching import alignment as aligning
+from tmgrade.grading.matching.alignment import Alignment
+from tmgrade.grading.matching.near import MOST_UNPAIRED
 
 GOLD = load_gold_set()
 

@@ -10,10 +10,10 @@ from sklearn.metrics import f1_score, jaccard_score
 import tmgrade
 from run_builder import node, report_of, score, threat, tiny_gold
 from support import GOLD, prediction
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.vocabulary import DIAGRAM_FORMATS, ELEMENT_CLASSES, NODE_CLASSES
 from tmgrade.runs.plan import make_plan
 from tmgrade.runs.tally import Filled, Tally
-from tmgrade.text.keys import normalise
-from tmgrade.vocabulary import DIAGRAM_FORMATS, ELEMENT_CLASSES, NODE_CLASSES
 
 SEEDS = pytest.mark.parametrize("seed", range(25))
 REFERENCES = ("id", "from", "to", "diagram_referent", "element_id", "llm_components", "contains")

@@ -10,7 +10,7 @@ from support import GOLD_DIR, write_run
 # In a process of its own, since a definition joins the registry for good.
 WITH_ONE_MORE = """
 import json, sys
-import tmgrade.metrics.definition as definition
+import tmgrade.grading.metrics.definition as definition
 
 @definition.metric("verbosity", title="Verbosity", rubric="threats", higher_is_better=False)
 def verbosity(case):
@@ -18,8 +18,8 @@ def verbosity(case):
     return definition.fraction(1, 4, [])
 """
 USE = """
-from tmgrade.render.tables import run_csv
-from tmgrade.web import wording
+from tmgrade.runs.render.tables import run_csv
+from tmgrade.server.web import wording
 
 run = tmgrade.grade_run(sys.argv[1], tmgrade.load_gold_set(sys.argv[2]))
 print(json.dumps([

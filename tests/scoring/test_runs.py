@@ -7,9 +7,9 @@ import pytest
 
 from run_builder import flow, node, run_of, score, sound, sound_but, threat, variant
 from support import GOLD, prediction
-from tmgrade.metrics.registry import JACCARDS
+from tmgrade.core.vocabulary import CLASSES
+from tmgrade.grading.metrics.registry import JACCARDS
 from tmgrade.runs.tally import Filled, Tally
-from tmgrade.vocabulary import CLASSES
 
 
 def counts(metric):

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from servers import wait_until
 from support import prediction
-from tmgrade.errors import TmgradeError
-from tmgrade.service import run_reports, submissions
-from tmgrade.service.batching import Batcher
-from tmgrade.service.submissions import Submission
+from tmgrade.core.errors import TmgradeError
+from tmgrade.server.service import run_reports, submissions
+from tmgrade.server.service.batching import Batcher
+from tmgrade.server.service.submissions import Submission
 
 
 def all_at_once(batcher, key, jobs):

@@ -6,10 +6,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from tmgrade.errors import TmgradeError
-from tmgrade.store import tables
-from tmgrade.store.database import Database
-from tmgrade.store.opening import open_database
+from tmgrade.core.errors import TmgradeError
+from tmgrade.server.store import tables
+from tmgrade.server.store.database import Database
+from tmgrade.server.store.opening import open_database
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(db):

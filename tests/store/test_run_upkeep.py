@@ -5,10 +5,10 @@ import json
 import pytest
 
 from support import prediction
-from tmgrade.errors import NotFoundError
+from tmgrade.core.errors import NotFoundError
 from tmgrade.reports.resources import RegradeSpec, RunSpec
-from tmgrade.service import regrades, run_reports, runs, submissions
-from tmgrade.service.access import LOCAL
+from tmgrade.server.service import regrades, run_reports, runs, submissions
+from tmgrade.server.service.access import LOCAL
 
 
 def post(service, note="", trial=1):

@@ -9,13 +9,13 @@ from sqlalchemy import func, select, update
 
 import tmgrade
 from support import GOLD, OVERALL, prediction, write_run
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.reports.resources import RegradeSpec, RunSpec
 from tmgrade.review.answers import ReviewInput
-from tmgrade.service import gold, predictions, regrades, reviews, run_reports, runs, submissions
-from tmgrade.service.access import LOCAL
-from tmgrade.service.submissions import Submission
-from tmgrade.store import tables
+from tmgrade.server.service import gold, predictions, regrades, reviews, run_reports, runs, submissions
+from tmgrade.server.service.access import LOCAL
+from tmgrade.server.service.submissions import Submission
+from tmgrade.server.store import tables
 
 
 def post(service, system="helpdesk", format="svg", data=None, run="r", **options):

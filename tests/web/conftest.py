@@ -10,8 +10,8 @@ from known_support import KNOWN, write_gold
 from page_support import MARKUP
 from servers import Server
 from support import GOLD_DIR, prediction
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 QUIET = [
     "--disable-background-networking",

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from known_support import FINDS_ONE
 from page_support import FINDS_NONE, links, words
 from support import prediction
-from tmgrade.web import charts
-from tmgrade.web.trends import ranked
-from tmgrade.web.wording import percent
+from tmgrade.server.web import charts
+from tmgrade.server.web.trends import ranked
+from tmgrade.server.web.wording import percent
 
 
 def test_a_comparison_opens_with_its_summary_and_leads_to_what_changed(knowing, declare, run):

@@ -12,12 +12,12 @@ from page_support import FINDS_NONE, MARKUP, PHONE, links, words
 from support import prediction
 from tmgrade.reports.answers import LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.reports.resources import RunSpec
-from tmgrade.service import overviews, runs, searches, submissions
-from tmgrade.service.core import get_run
-from tmgrade.service.searches import Search
-from tmgrade.service.submissions import Submission
-from tmgrade.store import predictions as stored_predictions
-from tmgrade.store import reviews as stored_reviews
+from tmgrade.server.service import overviews, runs, searches, submissions
+from tmgrade.server.service.core import get_run
+from tmgrade.server.service.searches import Search
+from tmgrade.server.service.submissions import Submission
+from tmgrade.server.store import predictions as stored_predictions
+from tmgrade.server.store import reviews as stored_reviews
 from tool_files import FILES
 
 DOCUMENTS = {

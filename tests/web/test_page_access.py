@@ -1,9 +1,9 @@
 import httpx
 import pytest
 
-from tmgrade.api.guard import SESSION_COOKIE
-from tmgrade.web import box, predictions, review, runs, samples, trends
-from tmgrade.web.pages import PageRoute
+from tmgrade.server.api.guard import SESSION_COOKIE
+from tmgrade.server.web import box, predictions, review, runs, samples, trends
+from tmgrade.server.web.pages import PageRoute
 
 ANSWERS = {"realistic": "4", "false_positive": "no", "labels_ok": "yes"}
 

@@ -17,12 +17,12 @@ from sqlalchemy import Engine, event
 
 from servers import free_port, wait_until
 from support import GOLD_DIR, prediction
-from tmgrade.diagrams import graphviz
+from tmgrade.formats.diagrams import graphviz
 from tmgrade.review.cells import QUESTIONS
-from tmgrade.runtime.settings import Settings
 from tmgrade.server.app import create_app
-from tmgrade.store.opening import open_database
-from tmgrade.web import diagrams
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
+from tmgrade.server.web import diagrams
 
 RATING = {"realistic": "4", "false_positive": "no"}
 CY = {"reviewer": "cy"}

@@ -13,7 +13,7 @@ from page_support import MARKUP, press, second_tab
 from review_support import filled_workbook
 from support import GOLD, prediction
 from tmgrade.reports.answers import ReviewReceipt
-from tmgrade.web import receipts
+from tmgrade.server.web import receipts
 
 PHONE = {"width": 360, "height": 740}
 WHOLE = {"realistic": "4", "false_positive": "no", "labels_ok": "yes"}

@@ -7,10 +7,10 @@ from fastapi.testclient import TestClient
 
 from servers import wait_until
 from support import GOLD_DIR, prediction
-from tmgrade.runtime.settings import Settings
 from tmgrade.server.app import create_app
-from tmgrade.store.opening import open_database
-from tmgrade.web import diagrams
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
+from tmgrade.server.web import diagrams
 
 
 def test_more_waiting_pages_than_shared_threads_leave_reports_free(tmp_path, monkeypatch):

@@ -11,9 +11,9 @@ from judge_support import SAID, answer, fill, verdicts, write_systems
 from page_support import press, second_tab
 from servers import Server
 from tmgrade import Client
-from tmgrade.api.guard import SESSION_COOKIE
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.api.guard import SESSION_COOKIE
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 MANY = [f"Flaw {n} lets someone change the accounts. {SAID[0]}" for n in range(1, 25)]

@@ -9,12 +9,12 @@ import pytest
 from fastapi.testclient import TestClient
 
 from support import GOLD_DIR, prediction
-from tmgrade.runtime.settings import Settings
 from tmgrade.server.app import create_app
-from tmgrade.service.access import create_token
-from tmgrade.store.opening import open_database
-from tmgrade.web import box, predictions, review, runs, samples, trends
-from tmgrade.web.pages import PageRoute
+from tmgrade.server.service.access import create_token
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
+from tmgrade.server.web import box, predictions, review, runs, samples, trends
+from tmgrade.server.web.pages import PageRoute
 
 ROOT = "/tools/tm"
 

@@ -8,15 +8,15 @@ import pytest
 import tmgrade
 from support import GOLD, prediction
 from synthetic import sound_prediction
-from tmgrade.dialects.pack import Document
-from tmgrade.matching.alignment import Alignment
-from tmgrade.metrics import grids
-from tmgrade.web import charts
-from tmgrade.web.diagrams import highlighting
-from tmgrade.web.excerpts import excerpt
-from tmgrade.web.markdown import render_markdown
-from tmgrade.web.marks import marked_diagram
-from tmgrade.web.wording import number, signed
+from tmgrade.formats.dialects.pack import Document
+from tmgrade.grading.matching.alignment import Alignment
+from tmgrade.grading.metrics import grids
+from tmgrade.server.web import charts
+from tmgrade.server.web.diagrams import highlighting
+from tmgrade.server.web.excerpts import excerpt
+from tmgrade.server.web.markdown import render_markdown
+from tmgrade.server.web.marks import marked_diagram
+from tmgrade.server.web.wording import number, signed
 
 
 def aligned(raw, gold):

@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from tmgrade.cli.output import warn
-from tmgrade.errors import TmgradeError
-from tmgrade.runtime.tuning import tune_for_grading
-from tmgrade.version import VERSION
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.version import VERSION
+from tmgrade.server.tuning import tune_for_grading
 
 # Each command or group of commands, by its module here and its name there.
 _COMMANDS = {

@@ -12,13 +12,13 @@ from typer import Context, Exit, Option
 
 from tmgrade.cli.options import pairs
 from tmgrade.cli.output import warn
-from tmgrade.errors import TmgradeError
-from tmgrade.text.phrasing import plural, quote
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import plural, quote
 
 if TYPE_CHECKING:
-    from tmgrade.calling.batch import Batch, Errand
-    from tmgrade.calling.budget import Budget
-    from tmgrade.calling.call import Callee, Outcome
+    from tmgrade.runner.calling.batch import Batch, Errand
+    from tmgrade.runner.calling.budget import Budget
+    from tmgrade.runner.calling.call import Callee, Outcome
 
 _WHO, _BOUNDS = "Who answers", "Bounds"
 _INTERRUPTED = 130
@@ -92,14 +92,14 @@ class Calling:
         return " ".join(plain) or None
 
     def batch(self, placeholders: Sequence[str]) -> "Batch":
-        from tmgrade.calling.batch import Batch
+        from tmgrade.runner.calling.batch import Batch
 
         budget = self._budget()
         return Batch(self._callee(placeholders), self.concurrency, self.timeout, budget)
 
     def announce(self, batch: "Batch", errands: Sequence["Errand"]) -> None:
         """Say what the calls will spend. A dry run ends here."""
-        from tmgrade.calling.budget import likely_tokens
+        from tmgrade.runner.calling.budget import likely_tokens
 
         calls = [errand.call for errand in errands[: self.max_calls]]
         words = f"{plural(len(calls), 'call')} to make to {batch.callee.name}."
@@ -145,7 +145,7 @@ class Calling:
 
     def _callee(self, placeholders: Sequence[str]) -> "Callee":
         if self.command is not None and self.model is None:
-            from tmgrade.calling.command import CommandCallee
+            from tmgrade.runner.calling.command import CommandCallee
 
             if self.base_url or self.model_option or self.price:
                 raise TmgradeError("--base-url, --model-option and --price are for --model, not --command.")
@@ -156,13 +156,13 @@ class Calling:
             raise TmgradeError(
                 "--model needs inspect-ai. In tmgrade's checkout, run: pip install '.[models]'"
             )
-        from tmgrade.calling.model import open_model
+        from tmgrade.runner.calling.model import open_model
 
         bounds = {"max_tokens": self.max_tokens, "retries": self.retries, "at_once": self.concurrency}
         return open_model(self.model, self.base_url, self.options, **bounds)
 
     def _budget(self) -> "Budget | None":
-        from tmgrade.calling.budget import Budget, Price
+        from tmgrade.runner.calling.budget import Budget, Price
 
         if self.price is None:
             if self.max_cost is not None:

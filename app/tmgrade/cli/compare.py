@@ -40,8 +40,8 @@ def compare(
     output: OutputOption = Output.TEXT,
 ) -> None:
     """Compare a run with a baseline, system by system. To fail a build on the result, use gate."""
-    from tmgrade.decisions import comparison
-    from tmgrade.render.decisions import comparison_outline
+    from tmgrade.runs.decisions import comparison
+    from tmgrade.runs.render.decisions import comparison_outline
 
     folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
     if on_server(url, [run, baseline], folders, reviews or baseline_reviews):

@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.output import show_outline
-from tmgrade.errors import TmgradeError
-from tmgrade.render.outline import Outline
+from tmgrade.core.errors import TmgradeError
 from tmgrade.reports.base import Model
 from tmgrade.reports.run import RunReport
+from tmgrade.runs.render.outline import Outline
 
 
 class Output(StrEnum):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from tmgrade.cli.output import warn
-from tmgrade.errors import ConflictError
+from tmgrade.core.errors import ConflictError
 
 Force = Annotated[bool, Option("--force", help="Replace the file that --out would write, if there is one.")]
 

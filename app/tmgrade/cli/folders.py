@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tmgrade.benchmark.recipe import Recipe, folder_recipe
 from tmgrade.cli.options import split
 from tmgrade.cli.output import warn
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import load_catalog
 from tmgrade.gold.loading import GoldSet, find_gold, load_all_gold
 from tmgrade.grading.matchers import MatcherChoice, fetch_if_needed, model_dir
+from tmgrade.runner.answering.recipe import Recipe, folder_recipe
 from tmgrade.runs.evidence import unread_expectations
 from tmgrade.runs.files import slot_of
 from tmgrade.runs.folder import GradedRun, grade_run
 from tmgrade.runs.plan import Slot, choose_systems
-from tmgrade.vocabulary import Rubric
 
 
 @dataclass(frozen=True)

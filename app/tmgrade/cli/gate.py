@@ -22,9 +22,9 @@ from tmgrade.cli.options import (
     pairs,
     split,
 )
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import quote
 from tmgrade.reports.comparison import Mismatch
-from tmgrade.text.phrasing import quote
 
 _LIMIT = "METRIC=NUMBER"
 
@@ -66,10 +66,10 @@ def gate(
     reviews: Reviews = None,
 ) -> None:
     """Hold a run to floors, ceilings, drops and requirements. Exits 1 if any check fails."""
-    from tmgrade.decisions import gating
-    from tmgrade.decisions.gate_reader import parse_gate, read_gate
-    from tmgrade.render.decisions import gate_junit, gate_outline
     from tmgrade.reports.gate import Gate
+    from tmgrade.runs.decisions import gating
+    from tmgrade.runs.decisions.gate_reader import parse_gate, read_gate
+    from tmgrade.runs.render.decisions import gate_junit, gate_outline
 
     filed = read_gate(file) if file else Gate()
     wanted = parse_gate(

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from tmgrade import bundled
 from tmgrade.cli import gold_import, gold_server, gold_suggest
 from tmgrade.cli.output import printable, warn
-from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.text.phrasing import plural
+from tmgrade.core import bundled
+from tmgrade.core.errors import TmgradeError, UnavailableError
+from tmgrade.core.text.phrasing import plural
 
 app = Typer(no_args_is_help=True, help="Check, draw, import and upload gold systems.")
 

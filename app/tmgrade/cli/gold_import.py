@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from tmgrade import bundled
 from tmgrade.cli.drafts import Force, write_draft, write_drafts
 from tmgrade.cli.output import warn
+from tmgrade.core import bundled
+from tmgrade.core.vocabulary import CLASSES, FLOWS
 from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, load_gold
-from tmgrade.vocabulary import CLASSES, FLOWS
 
 if TYPE_CHECKING:
     from tmgrade.gold.importing import Draft
@@ -41,7 +41,7 @@ def import_file(
 ) -> None:
     """Draft a gold system from a diagram or a threat model. What was guessed or dropped is on stderr."""
     from tmgrade.gold.importing import import_gold
-    from tmgrade.matching.placing import Placer
+    from tmgrade.grading.matching.placing import Placer
 
     folder = out.resolve().name if out else ""
     if not system_id and re.fullmatch(bundled.schema("gold")["properties"]["system_id"]["pattern"], folder):

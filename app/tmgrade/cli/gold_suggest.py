@@ -18,14 +18,14 @@ from tmgrade.cli.options import (
     connect,
 )
 from tmgrade.cli.output import warn
-from tmgrade.errors import TmgradeError
-from tmgrade.judges import suggestions
-from tmgrade.judges.suggestions import Lesson
-from tmgrade.judges.verdicts import pinned_threats
-from tmgrade.limits import DEFAULT_LIMITS
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.limits import DEFAULT_LIMITS
+from tmgrade.core.text.phrasing import plural
 from tmgrade.reports.suggestions import Suggestions
 from tmgrade.runs.folder import GradedRun, read_prediction
-from tmgrade.text.phrasing import plural
+from tmgrade.runs.verdicts import suggestions
+from tmgrade.runs.verdicts.checking import pinned_threats
+from tmgrade.runs.verdicts.suggestions import Lesson
 
 if TYPE_CHECKING:
     from tmgrade.client import Client

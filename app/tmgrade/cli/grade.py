@@ -18,18 +18,18 @@ from tmgrade.cli.options import (
     Trials,
 )
 from tmgrade.cli.output import show_findings, show_outline
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, in_suite
 from tmgrade.grading.matchers import choose_matcher
 from tmgrade.grading.method import Method, choose_rubric
 from tmgrade.grading.prediction import Grading, grade_slot, systems_in
-from tmgrade.render.outline import prediction_outline, run_outline
-from tmgrade.render.tables import prediction_csv, run_csv
 from tmgrade.reports.prediction import Report
 from tmgrade.runs.files import RunFolder
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.plan import Plan, Slot
+from tmgrade.runs.render.outline import prediction_outline, run_outline
+from tmgrade.runs.render.tables import prediction_csv, run_csv
 
 _FINDINGS_PER_FILE_OF_A_RUN = 5
 

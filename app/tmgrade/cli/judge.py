@@ -42,17 +42,17 @@ from tmgrade.cli.options import (
     split,
 )
 from tmgrade.cli.output import printable, show_section, warn
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.escaping import interval, number
+from tmgrade.core.text.phrasing import did_you_mean, plural, quote
 from tmgrade.grading.matchers import model_dir
-from tmgrade.matching.known.files import fetch_matcher
-from tmgrade.render.outline import Section
+from tmgrade.grading.matching.known.files import fetch_matcher
 from tmgrade.reports.run import RunReport
-from tmgrade.text.escaping import interval, number
-from tmgrade.text.phrasing import did_you_mean, plural, quote
+from tmgrade.runs.render.outline import Section
 
 if TYPE_CHECKING:
-    from tmgrade.calling.batch import Batch
-    from tmgrade.judging.dockets import Docket, Sitting
+    from tmgrade.runner.calling.batch import Batch
+    from tmgrade.runner.judging.predictions import Docket, Sitting
 
 
 def judge(
@@ -84,9 +84,9 @@ def judge(
     dry_run: DryRun = False,
 ) -> None:
     """Ask a model or a tool which known threats each prediction states. Run it again to resume."""
-    from tmgrade.judges.verdicts import enrolled_name
-    from tmgrade.judging.dockets import folder_dockets, server_dockets
-    from tmgrade.judging.hearing import PLACEHOLDERS
+    from tmgrade.runner.judging.predictions import folder_dockets, server_dockets
+    from tmgrade.runner.judging.request import PLACEHOLDERS
+    from tmgrade.runs.verdicts.checking import enrolled_name
 
     calling, folders = Calling.of(context), Folders(gold, catalog, systems, formats, trials, suite, rubric)
     batch = calling.batch(PLACEHOLDERS)
@@ -130,9 +130,9 @@ def score_judge(
     dry_run: DryRun = False,
 ) -> None:
     """Score a judge on a labelled set: a model, a tool, or by default the built-in matcher."""
-    from tmgrade.judging.hearing import PLACEHOLDERS
-    from tmgrade.judging.labelled import OWN_SET, LabelledSet
-    from tmgrade.judging.scorecard import Exam
+    from tmgrade.runner.judging.labelled import OWN_SET, LabelledSet
+    from tmgrade.runner.judging.request import PLACEHOLDERS
+    from tmgrade.runner.judging.scorecard import Exam
 
     if labelled is None and not OWN_SET.is_dir():
         raise TmgradeError(
@@ -171,7 +171,7 @@ def score_judge(
 
 
 def _sit(calling: Calling, batch: "Batch", dockets: Iterable["Docket"]) -> "Sitting":
-    from tmgrade.judging.dockets import Sitting
+    from tmgrade.runner.judging.predictions import Sitting
 
     sitting = Sitting(batch.callee.name)
     for docket in dockets:

@@ -18,7 +18,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the model (24 MB) unless it is already there, and check its files."""
-    from tmgrade.matching.known.files import fetch_matcher, model_home
+    from tmgrade.grading.matching.known.files import fetch_matcher, model_home
 
     matcher = fetch_matcher(model_dir)
     print(printable(f"Matcher {matcher.identity} is ready. Its model is in {model_home(model_dir)}."))

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from tmgrade.errors import TmgradeError
-from tmgrade.vocabulary import Rubric
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.vocabulary import Rubric
 
 if TYPE_CHECKING:
     from tmgrade.client import Client

@@ -4,8 +4,8 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from tmgrade.render.outline import Outline, Section
 from tmgrade.reports.prediction import Report
+from tmgrade.runs.render.outline import Outline, Section
 
 if TYPE_CHECKING:
     from rich.console import Console

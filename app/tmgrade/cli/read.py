@@ -8,11 +8,11 @@ from typer import Argument, Exit, Option
 from tmgrade.cli.folders import gold_of_file
 from tmgrade.cli.options import GoldDir
 from tmgrade.cli.output import show_outline
-from tmgrade.errors import UnreadableDocumentError
+from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.gold import Gold
 from tmgrade.gold.loading import identify, load_all_gold
-from tmgrade.render.threats import threats_outline
 from tmgrade.runs.folder import read_prediction
+from tmgrade.runs.render.threats import threats_outline
 
 
 def read(
@@ -24,7 +24,7 @@ def read(
     ] = "text",
 ) -> None:
     """Show the threats that are read from a file. Exits 1 if a part of it could not be read."""
-    from tmgrade.dialects.registry import read_model
+    from tmgrade.formats.dialects.registry import read_model
     from tmgrade.grading.threats import threat_list
 
     try:

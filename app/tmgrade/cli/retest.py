@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from tmgrade.cli.drafts import Force, write_draft
 from tmgrade.cli.output import warn
-from tmgrade.jsonio.validation import read_file
+from tmgrade.core.jsonio.validation import read_file
 
 app = Typer(no_args_is_help=True, help="Score a retest tool's verdicts against ground truth.")
 

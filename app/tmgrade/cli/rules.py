@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from tmgrade.cli.output import console
-from tmgrade.rules import describe_rule, describe_rules
+from tmgrade.grading.rules import describe_rule, describe_rules
 
 
 def rules(

@@ -41,16 +41,16 @@ from tmgrade.cli.options import (
     split,
 )
 from tmgrade.cli.output import show_outline, warn
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.gold.loading import load_all_gold
-from tmgrade.render.outline import run_outline
 from tmgrade.reports.run import RunReport
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
-from tmgrade.vocabulary import Rubric
+from tmgrade.runs.render.outline import run_outline
 
 if TYPE_CHECKING:
-    from tmgrade.benchmark.destinations import Destination
-    from tmgrade.benchmark.recipe import Wishes
+    from tmgrade.runner.answering.destinations import Destination
+    from tmgrade.runner.answering.recipe import Wishes
 
 
 def run(
@@ -91,8 +91,8 @@ def run(
     dry_run: DryRun = False,
 ) -> None:
     """Give each system's task to a model or a tool, and grade the answers. Run it again to resume."""
-    from tmgrade.benchmark.destinations import FolderDestination, ServerDestination
-    from tmgrade.benchmark.recipe import Wishes
+    from tmgrade.runner.answering.destinations import FolderDestination, ServerDestination
+    from tmgrade.runner.answering.recipe import Wishes
 
     calling = Calling.of(context)
     wishes = Wishes(split(systems), suite, split(formats), trials, rubric, pairs(metadata, "--metadata"))
@@ -118,8 +118,8 @@ def _fill(
     destination: "Destination", calling: Calling, wishes: "Wishes", prompt: Path | None, retry: bool
 ) -> bool:
     """Returns whether every call that the run needed was answered."""
-    from tmgrade.benchmark.planning import errands_for, recipe_for
-    from tmgrade.benchmark.tasks import PLACEHOLDERS, prompt_version
+    from tmgrade.runner.answering.planning import errands_for, recipe_for
+    from tmgrade.runner.answering.tasks import PLACEHOLDERS, prompt_version
 
     batch, begun = calling.batch(PLACEHOLDERS), destination.begun()
     recipe = recipe_for(destination, wishes, begun)
@@ -138,7 +138,7 @@ def _fill(
 
 
 def _instructions(calling: Calling, prompt: Path | None, rubric: Rubric) -> str:
-    from tmgrade.benchmark.tasks import plain_prompt
+    from tmgrade.runner.answering.tasks import plain_prompt
 
     if calling.command is None or "{prompt}" in calling.command:
         return _read_prompt(prompt) if prompt else plain_prompt(rubric)

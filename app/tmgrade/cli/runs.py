@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from tmgrade.cli.options import Token, Url, connect
-from tmgrade.errors import TmgradeError
-from tmgrade.text.escaping import number
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.escaping import number
 
 Run = Annotated[str, Argument(help="The run's name on the server.")]
 

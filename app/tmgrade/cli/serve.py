@@ -8,10 +8,10 @@ from pydantic import ValidationError
 from typer import Argument, Option
 
 from tmgrade.cli.options import CatalogDir, Db, GoldDir
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 
 if TYPE_CHECKING:
-    from tmgrade.runtime.settings import Settings
+    from tmgrade.server.settings import Settings
 
 
 def serve(
@@ -52,8 +52,8 @@ def serve(
 
 def backup(target: Annotated[Path, Argument(help="The new file to write.")], db: Db = None) -> None:
     """Copy a SQLite database, even one in use. To restore, serve the copy."""
-    from tmgrade.store.backup import back_up
-    from tmgrade.store.database import Database
+    from tmgrade.server.store.backup import back_up
+    from tmgrade.server.store.database import Database
 
     # Not migrated first: a backup is what one takes before an upgrade.
     with closing(Database(settings_with(db=db).db)) as database:
@@ -63,7 +63,7 @@ def backup(target: Annotated[Path, Argument(help="The new file to write.")], db:
 
 def settings_with(**options: Any) -> "Settings":
     """The settings in the environment, under the options that were given."""
-    from tmgrade.runtime.settings import Settings
+    from tmgrade.server.settings import Settings
 
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})

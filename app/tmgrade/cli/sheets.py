@@ -8,9 +8,9 @@ from typer import Argument, Option
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import Formats, GoldDir, RubricOption, Suite, Systems, Trials, split
 from tmgrade.cli.output import printable, warn
-from tmgrade.errors import TmgradeError
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing
 
 
 def sheets(

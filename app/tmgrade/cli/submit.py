@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from tmgrade.benchmark.recipe import folder_recipe
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     Formats,
@@ -24,12 +23,13 @@ from tmgrade.cli.options import (
     split,
 )
 from tmgrade.cli.output import show_findings, show_outline, warn
-from tmgrade.errors import TmgradeError
-from tmgrade.render.outline import run_outline
+from tmgrade.core.errors import TmgradeError
 from tmgrade.reports.prediction import Report
+from tmgrade.runner.answering.recipe import folder_recipe
 from tmgrade.runs.files import read_usage, scan_folder
 from tmgrade.runs.folder import read_prediction
 from tmgrade.runs.plan import Slot
+from tmgrade.runs.render.outline import run_outline
 
 if TYPE_CHECKING:
     from tmgrade.client import Client

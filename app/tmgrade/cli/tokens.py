@@ -9,10 +9,10 @@ from typer import Argument, Option, Typer
 from tmgrade.cli.options import Db, split
 from tmgrade.cli.output import show_section, warn
 from tmgrade.cli.serve import settings_with
-from tmgrade.render.outline import Section
+from tmgrade.runs.render.outline import Section
 
 if TYPE_CHECKING:
-    from tmgrade.store.database import Database
+    from tmgrade.server.store.database import Database
 
 app = Typer(no_args_is_help=True, help="Manage access tokens. Once one exists, the service needs them.")
 
@@ -27,7 +27,7 @@ def create(
     db: Db = None,
 ) -> None:
     """Make a token and print it, this once."""
-    from tmgrade.service.access import create_token
+    from tmgrade.server.service.access import create_token
 
     scopes = split(scope) or []
     with closing(_open(db, create=True)) as database:
@@ -38,7 +38,7 @@ def create(
 @app.command("list")
 def list_(db: Db = None) -> None:
     """List the tokens, without their secrets."""
-    from tmgrade.service.access import list_tokens
+    from tmgrade.server.service.access import list_tokens
 
     with closing(_open(db)) as database:
         rows = [
@@ -58,7 +58,7 @@ def list_(db: Db = None) -> None:
 @app.command()
 def revoke(token: Annotated[str, Argument(help="The token's id or name.")], db: Db = None) -> None:
     """Revoke a token, at once and on every replica."""
-    from tmgrade.service.access import revoke_token
+    from tmgrade.server.service.access import revoke_token
 
     with closing(_open(db)) as database:
         revoke_token(database, token)
@@ -70,6 +70,6 @@ def _day(moment: datetime | None) -> str:
 
 
 def _open(db: str | None, *, create: bool = False) -> "Database":
-    from tmgrade.store.opening import open_database
+    from tmgrade.server.store.opening import open_database
 
     return open_database(settings_with(db=db).db, create=create)

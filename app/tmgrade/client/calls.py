@@ -9,7 +9,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from tmgrade.client.transport import Transport
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.encoding import as_bytes
 from tmgrade.gold import Gold
 from tmgrade.gold.task import packed_files
 from tmgrade.reports.answers import PredictionReviews, ReviewReceipt
@@ -27,7 +28,6 @@ from tmgrade.reports.judges import (
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import GoldSummary, Page, PredictionSummary, RunInfo, RunSummary, ThreatList
 from tmgrade.reports.run import RunReport
-from tmgrade.text.encoding import as_bytes
 
 M = TypeVar("M", bound=BaseModel)
 Prediction = bytes | str | dict[str, Any] | list[Any] | None

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from tmgrade.errors import TmgradeError, UnavailableError
-from tmgrade.text.urls import without_password
+from tmgrade.core.errors import TmgradeError, UnavailableError
+from tmgrade.core.text.urls import without_password
 
 _LONGEST_WAIT = 10.0
 # The request was turned away, so nothing was done.

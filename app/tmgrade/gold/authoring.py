@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from tmgrade.diagrams.picture import Picture, UndrawableError
-from tmgrade.diagrams.stamp import stamp_of
-from tmgrade.errors import InvalidGoldError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.errors import InvalidGoldError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.core.text.phrasing import listing, quote
+from tmgrade.core.vocabulary import BOUNDARIES, FLOWS
+from tmgrade.formats.diagrams.picture import Picture, UndrawableError
+from tmgrade.formats.diagrams.stamp import stamp_of
 from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, gold_folders, load_gold, require_own_folder
 from tmgrade.gold.model import Gold
 from tmgrade.gold.render import KINDS, diagram_file, draw
 from tmgrade.gold.task import DESCRIPTION
 from tmgrade.gold.wording import given_away, weak_wordings
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
-from tmgrade.text.phrasing import listing, quote
-from tmgrade.vocabulary import BOUNDARIES, FLOWS
 
 _REDRAW = "Run `tmgrade gold render`."
 

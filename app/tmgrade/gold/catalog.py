@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tmgrade import bundled
-from tmgrade.errors import InvalidCatalogError
-from tmgrade.jsonio.validation import read_file, refuse, schema_faults
+from tmgrade.core import bundled
+from tmgrade.core.errors import InvalidCatalogError
+from tmgrade.core.jsonio.validation import read_file, refuse, schema_faults
 
 
 class Catalog:

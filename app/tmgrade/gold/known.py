@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tmgrade.text.phrasing import snippet
-from tmgrade.vocabulary import ThreatSeverity
+from tmgrade.core.text.phrasing import snippet
+from tmgrade.core.vocabulary import ThreatSeverity
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from tmgrade import bundled
-from tmgrade.errors import InvalidGoldError, TmgradeError, UnknownSystemError
+from tmgrade.core import bundled
+from tmgrade.core.errors import InvalidGoldError, TmgradeError, UnknownSystemError
+from tmgrade.core.jsonio.validation import read_file, refuse
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing, nearest, quote
 from tmgrade.gold.model import DEFAULT_SUITE, Gold
 from tmgrade.gold.validation import contract_faults, inventory_faults, threats_faults
-from tmgrade.jsonio.validation import read_file, refuse
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing, nearest, quote
 
 INVENTORY_FILE = "inventory.json"
 CONTRACT_FILE = "contract.json"

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tmgrade import bundled
+from tmgrade.core import bundled
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 from tmgrade.gold.known import KnownThreat
-from tmgrade.text.keys import normalise
-from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 # What an operator would tell a pipeline. None of it gives away the inventory.
 CONTEXT_KEYS = (

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from tmgrade import bundled
-from tmgrade.diagrams.dot import dot_source
-from tmgrade.diagrams.graphviz import run_dot
-from tmgrade.diagrams.mermaid import flowchart
-from tmgrade.diagrams.picture import Mark, Marks, Picture, UndrawableError
-from tmgrade.diagrams.stamp import Stamp, stamp_of, stamped
+from tmgrade.core import bundled
+from tmgrade.formats.diagrams.dot import dot_source
+from tmgrade.formats.diagrams.graphviz import run_dot
+from tmgrade.formats.diagrams.mermaid import flowchart
+from tmgrade.formats.diagrams.picture import Mark, Marks, Picture, UndrawableError
+from tmgrade.formats.diagrams.stamp import Stamp, stamp_of, stamped
 from tmgrade.gold.model import Gold
 
 __all__ = ["KINDS", "Kind", "Mark", "diagram_file", "draw", "is_stale", "render"]

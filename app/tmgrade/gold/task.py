@@ -3,10 +3,10 @@
 import base64
 from typing import Any
 
-from tmgrade.errors import InvalidGoldError
+from tmgrade.core.errors import InvalidGoldError
+from tmgrade.core.text.phrasing import quote
 from tmgrade.gold.model import Gold
 from tmgrade.gold.render import KINDS, is_stale
-from tmgrade.text.phrasing import quote
 
 DESCRIPTION = "description.md"
 TASK_FILES = (DESCRIPTION, *(f"diagram.{kind}" for kind in KINDS))

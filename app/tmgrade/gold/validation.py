@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tmgrade.core.jsonio.validation import Fault, schema_faults
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import did_you_mean, quote
+from tmgrade.core.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 from tmgrade.gold.model import is_unknown
-from tmgrade.jsonio.validation import Fault, schema_faults
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import did_you_mean, quote
-from tmgrade.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
 
 Json = dict[str, Any]
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import quote
 from tmgrade.gold.known import KnownThreat
 from tmgrade.gold.model import Gold
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import quote
 
 _FEWEST_WORDS = 4
 # The share of two threats' telling words that both have.

@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, TypeVar
 
-from tmgrade import rules
-from tmgrade.dialects.pack import Document
+from tmgrade.core.vocabulary import Format
+from tmgrade.formats.dialects.pack import Document
 from tmgrade.gold.catalog import Catalog
-from tmgrade.metrics.case import Case
+from tmgrade.grading import rules
+from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.rules import RuleResults, content, reading
+from tmgrade.grading.rules.families.document import no_gold, other_system, system_mismatch, unwrapped_document
+from tmgrade.grading.rules.findings import MOST_HITS, Findings
+from tmgrade.grading.rules.model import Family, Hit, Rule
 from tmgrade.reports.prediction import Checks
-from tmgrade.rules import RuleResults, content, reading
-from tmgrade.rules.families.document import no_gold, other_system, system_mismatch, unwrapped_document
-from tmgrade.rules.findings import MOST_HITS, Findings
-from tmgrade.rules.model import Family, Hit, Rule
-from tmgrade.vocabulary import Format
 
 S = TypeVar("S")
 G = TypeVar("G")

@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import quote
 from tmgrade.gold import Gold
-from tmgrade.matching.known.absent import TURNED_OFF, UNAVAILABLE, NoMatcher
-from tmgrade.matching.known.files import fetch_matcher, find_matcher, model_home
-from tmgrade.matching.known.pinned import FILES, PinnedFile
-from tmgrade.matching.known.result import Matcher
-from tmgrade.text.phrasing import quote
+from tmgrade.grading.matching.known.absent import TURNED_OFF, UNAVAILABLE, NoMatcher
+from tmgrade.grading.matching.known.files import fetch_matcher, find_matcher, model_home
+from tmgrade.grading.matching.known.pinned import FILES, PinnedFile
+from tmgrade.grading.matching.known.result import Matcher
 
 MatcherChoice = Literal["built-in", "none"]
 

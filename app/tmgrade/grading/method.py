@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.limits import DEFAULT_LIMITS, Limits
+from tmgrade.core.text.phrasing import quote
+from tmgrade.core.vocabulary import RUBRICS, Rubric
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
-from tmgrade.limits import DEFAULT_LIMITS, Limits
-from tmgrade.matching.known.absent import TURNED_OFF, NoMatcher
-from tmgrade.matching.known.result import Matcher
-from tmgrade.text.phrasing import quote
-from tmgrade.vocabulary import RUBRICS, Rubric
+from tmgrade.grading.matching.known.absent import TURNED_OFF, NoMatcher
+from tmgrade.grading.matching.known.result import Matcher
 
 
 @dataclass(frozen=True)

@@ -6,32 +6,32 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from tmgrade import rules
-from tmgrade.dialects.pack import Document, read_document
-from tmgrade.dialects.pack.model import PACK
-from tmgrade.errors import LimitError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.errors import LimitError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.limits import DEFAULT_LIMITS, Limits
+from tmgrade.core.text.encoding import as_bytes
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.phrasing import quote, snippet
+from tmgrade.core.version import SCORING_VERSION, VERSION
+from tmgrade.core.vocabulary import FORMATS, Format, Rubric
+from tmgrade.formats.dialects.pack import Document, read_document
+from tmgrade.formats.dialects.pack.model import PACK
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, ResolvedBy, identify
+from tmgrade.grading import rules
 from tmgrade.grading.checking import check
 from tmgrade.grading.matchers import MatcherChoice, choose_matcher
 from tmgrade.grading.method import Method, choose_rubric
+from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.registry import METRICS, measure
 from tmgrade.grading.score import Score, labels_of, score_of
-from tmgrade.limits import DEFAULT_LIMITS, Limits
-from tmgrade.metrics.case import Case
-from tmgrade.metrics.registry import METRICS, measure
-from tmgrade.model.threats import ThreatModel
 from tmgrade.reports.prediction import KnownThreatResult, Provenance, Report
 from tmgrade.reports.review import Sme
 from tmgrade.reports.usage import Usage
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed, Subject
-from tmgrade.text.encoding import as_bytes
-from tmgrade.text.escaping import one_line
-from tmgrade.text.phrasing import quote, snippet
-from tmgrade.version import SCORING_VERSION, VERSION
-from tmgrade.vocabulary import FORMATS, Format, Rubric
 
 _LONGEST_EVIDENCE = 400
 
@@ -146,7 +146,9 @@ def _read(data: bytes, method: Method) -> tuple[Document | ThreatModel, Unreadab
     try:
         if method.rubric == "full":
             return read_document(data, method.limits), None
-        from tmgrade.dialects.registry import read_model  # so that a pack does not wait for every reader
+        from tmgrade.formats.dialects.registry import (
+            read_model,  # so that a pack does not wait for every reader
+        )
 
         return read_model(data, method.rubric, method.limits), None
     except UnreadableDocumentError as error:
@@ -160,7 +162,7 @@ def _read(data: bytes, method: Method) -> tuple[Document | ThreatModel, Unreadab
 
 def _other_way(data: bytes, method: Method) -> str:
     """What to tell someone who sends another dialect under the rubric `full`."""
-    from tmgrade.dialects.registry import foreign_dialect
+    from tmgrade.formats.dialects.registry import foreign_dialect
 
     if title := foreign_dialect(data, method.limits):
         return (

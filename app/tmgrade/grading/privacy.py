@@ -1,8 +1,8 @@
 """A report for a caller who may not learn a private system's answers."""
 
-from tmgrade.metrics.registry import DEFINITIONS
+from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.grading.rules import describe_rule
 from tmgrade.reports.prediction import Finding, Metric, Report
-from tmgrade.rules import describe_rule
 
 # The rules of these families never read the gold's elements.
 _BLIND = ("document", "schema", "reading")

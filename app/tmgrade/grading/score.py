@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from pydantic import Field
 
-from tmgrade.dialects.pack import Document
-from tmgrade.matching.alignment import Alignment
-from tmgrade.metrics.case import Case
-from tmgrade.metrics.registry import id_sets
-from tmgrade.model.threats import ThreatModel
+from tmgrade.core.vocabulary import Rubric
+from tmgrade.formats.dialects.pack import Document
+from tmgrade.formats.model.threats import ThreatModel
+from tmgrade.grading.matching.alignment import Alignment
+from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.registry import id_sets
 from tmgrade.reports.base import Model, Severity
 from tmgrade.reports.prediction import Metric, Report, Status
 from tmgrade.review.model import ThreatLabels, threat_labels
-from tmgrade.vocabulary import Rubric
 
 
 class Score(Model):

@@ -1,12 +1,12 @@
 """What was read of a document, for a person to check."""
 
-from tmgrade.dialects.registry import read_model
+from tmgrade.core.limits import Limits
+from tmgrade.core.vocabulary import Rubric
+from tmgrade.formats.dialects.registry import read_model
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.limits import Limits
-from tmgrade.matching.alignment import Alignment
-from tmgrade.model.threats import ThreatModel
+from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.reports.resources import ThreatAsRead, ThreatList
-from tmgrade.vocabulary import Rubric
 
 
 def read_threats(data: bytes, gold: Gold | None, rubric: Rubric, limits: Limits) -> ThreatList:

@@ -9,17 +9,17 @@ from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import TaskState, generate
 
-from tmgrade.benchmark.answers import answer_of
-from tmgrade.benchmark.tasks import PLAIN_RUBRIC, GoldTasks, plain_prompt, task_call, task_formats
-from tmgrade.calling.model import message_of, outcome_of
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.core.version import SCORING_VERSION
 from tmgrade.gold.loading import find_gold, load_all_gold
 from tmgrade.gold.task import has_description
 from tmgrade.grading.method import choose_rubric
+from tmgrade.grading.metrics.registry import DEFINITIONS, METRICS
 from tmgrade.integrations.scoring import explanation, graded
-from tmgrade.metrics.registry import DEFINITIONS, METRICS
+from tmgrade.runner.answering.answers import answer_of
+from tmgrade.runner.answering.tasks import PLAIN_RUBRIC, GoldTasks, plain_prompt, task_call, task_formats
+from tmgrade.runner.calling.model import message_of, outcome_of
 from tmgrade.runs.plan import choose_systems
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
-from tmgrade.version import SCORING_VERSION
 
 
 @task

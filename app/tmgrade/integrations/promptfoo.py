@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from tmgrade.benchmark.tasks import PLAIN_RUBRIC
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.encoding import Reply, as_bytes
+from tmgrade.core.text.phrasing import did_you_mean, quote
 from tmgrade.gold.loading import find_gold, load_all_gold
+from tmgrade.grading.metrics.registry import DEFINITIONS, METRICS
 from tmgrade.integrations.scoring import explanation, graded
-from tmgrade.metrics.registry import DEFINITIONS, METRICS
-from tmgrade.text.encoding import Reply, as_bytes
-from tmgrade.text.phrasing import did_you_mean, quote
+from tmgrade.runner.answering.tasks import PLAIN_RUBRIC
 
 _DEFAULTS: dict[str, Any] = {
     "metric": "threat_recall",

@@ -1,12 +1,12 @@
 """Grading one answer for another tool."""
 
+from tmgrade.core.text.phrasing import listing, plural
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.gold import Gold
 from tmgrade.grading.matchers import model_dir
+from tmgrade.grading.matching.known.files import fetch_matcher, find_matcher
 from tmgrade.grading.prediction import grade
-from tmgrade.matching.known.files import fetch_matcher, find_matcher
 from tmgrade.reports.prediction import Report
-from tmgrade.text.phrasing import listing, plural
-from tmgrade.vocabulary import Rubric
 
 
 def graded(answer: bytes, gold: Gold, rubric: Rubric) -> Report:

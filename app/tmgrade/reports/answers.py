@@ -5,9 +5,9 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
+from tmgrade.core.vocabulary import Format
 from tmgrade.reports.base import Model
 from tmgrade.reports.review import ClosureGap
-from tmgrade.vocabulary import Format
 
 Rating = Annotated[int, Field(ge=1, le=5)]
 Again = Literal["yes", "no", "yes_but_not_recommend"]

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from tmgrade.core.vocabulary import Format, ThreatSeverity
 from tmgrade.reports.base import Figure, Model, Number
 from tmgrade.reports.inputs import Input
-from tmgrade.vocabulary import Format, ThreatSeverity
 
 JudgeKind = Literal["model", "person"]
 # The built-in judge, whose name no other may take.

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
 from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
 from tmgrade.reports.judges import PredictionJudge
 from tmgrade.reports.review import ClosureGap, Sme
 from tmgrade.reports.usage import Usage
-from tmgrade.vocabulary import Format, Rubric, ThreatSeverity
 
 Status = Literal["graded", "unreadable"]
 ExpectationKind = Literal["recall", "precision"]

@@ -6,12 +6,12 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field, JsonValue, field_validator
 
-from tmgrade.limits import MOST_TRIALS
+from tmgrade.core.limits import MOST_TRIALS
+from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
 from tmgrade.reports.base import Model, Number
 from tmgrade.reports.inputs import Input
 from tmgrade.reports.prediction import Status
 from tmgrade.reports.run import SlotCounts
-from tmgrade.vocabulary import Format, Rubric, ThreatSeverity
 
 T = TypeVar("T")
 

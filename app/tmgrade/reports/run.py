@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
 from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
 from tmgrade.reports.judges import RunJudge
 from tmgrade.reports.prediction import ExpectationKind
 from tmgrade.reports.review import ClosureGap, Sme
 from tmgrade.reports.usage import UsageTotal
-from tmgrade.vocabulary import Format, Rubric, ThreatSeverity
 
 # The first release's client refuses a report with any other code, so a new kind needs a key of its own.
 WarningCode = Literal["gold-echo", "same-bytes", "no-threats"]

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from tmgrade.core.vocabulary import ThreatSeverity
 from tmgrade.reports.base import Model
-from tmgrade.vocabulary import ThreatSeverity
 
 
 class DraftThreat(Model):

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from tmgrade.errors import TmgradeError
-from tmgrade.jsonio.validation import Fault, refuse
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.jsonio.validation import Fault, refuse
+from tmgrade.core.text.phrasing import did_you_mean, quote, snippet
 from tmgrade.reports.inputs import Input
-from tmgrade.text.phrasing import did_you_mean, quote, snippet
 
 Status = Literal["still_open", "fixed", "inconclusive"]
 TODO = "TODO"

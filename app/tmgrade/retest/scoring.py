@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tmgrade.core.text.phrasing import plural
 from tmgrade.reports.base import REPORT_VERSION, Model, Number
 from tmgrade.retest.inputs import (
     RetestExpectation,
@@ -17,7 +18,6 @@ from tmgrade.retest.inputs import (
     read_ground_truth,
     title_key,
 )
-from tmgrade.text.phrasing import plural
 
 Bucket = Literal["correct", "wrong", "inconclusive", "no_verdict"]
 

@@ -2,8 +2,8 @@
 
 from rich.cells import cell_len, set_cell_size
 
+from tmgrade.core.text.phrasing import did_you_mean, plural, quote, snippet
 from tmgrade.retest.scoring import RetestReport, RetestRow
-from tmgrade.text.phrasing import did_you_mean, plural, quote, snippet
 
 _HEADER = ("Finding", "Expected", "Verdict", "Bucket", "Time")
 _WIDEST_TITLE = 60

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing, plural, quote
+from tmgrade.core.vocabulary import CIA, STRIDE
 from tmgrade.reports.answers import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
 from tmgrade.review.directory import Directory, NoPredictionError
 from tmgrade.review.model import Subject, ThreatLabels, reviewer_fault, reviewer_key
 from tmgrade.review.rows import About, InvalidReviewError, Location, SheetRow, Upload
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing, plural, quote
-from tmgrade.vocabulary import CIA, STRIDE
 
 LONGEST_NOTE = 10_000
 # Agreement is worked out for every pair of reviewers, in every report.

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tmgrade.errors import NotFoundError, TmgradeError
-from tmgrade.model.threats import ThreatModel
+from tmgrade.core.errors import NotFoundError, TmgradeError
+from tmgrade.core.text.escaping import csv_table
+from tmgrade.core.text.phrasing import listing, snippet
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.closure import answers_lacking
 from tmgrade.review.header import MODEL_LETTERS
 from tmgrade.review.model import Reviewed, Subject, reviewer_fault
 from tmgrade.review.rows import Sheet
-from tmgrade.text.escaping import csv_table
-from tmgrade.text.phrasing import listing, snippet
 
 _SLOT = ("reviewer_id", "system_id", "format")
 _THREAT = ("threat_id", "element", "scenario")

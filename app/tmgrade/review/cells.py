@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import quote
+from tmgrade.core.vocabulary import CIA, STRIDE
 from tmgrade.reports.answers import Again
 from tmgrade.review.rows import Sheet
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import quote
-from tmgrade.vocabulary import CIA, STRIDE
 
 # `4`, `4.0`, `4,0` or `4 - Agree`. The words hold no digit, so `4 or 5` is no rating.
 _RATING = re.compile(r"([1-5])(?:[.,]0+)?(?:e\+00)?(?:[\s.:=()\u2010-\u2015-]+[^\W\d]\D*)?")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from tmgrade.core.text.phrasing import listing, plural
+from tmgrade.core.vocabulary import Format
 from tmgrade.reports.review import ClosureGap, GapCode
 from tmgrade.review.model import Review, Reviewed, Subject
-from tmgrade.text.phrasing import listing, plural
-from tmgrade.vocabulary import Format
 
 REVIEWERS_NEEDED = 2
 

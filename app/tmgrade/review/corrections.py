@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tmgrade.jsonio.paths import step_of
+from tmgrade.core.jsonio.paths import step_of
+from tmgrade.core.vocabulary import CIA, STRIDE
 from tmgrade.review.cells import letters
 from tmgrade.review.rows import (
     MOST_ROWS,
@@ -13,7 +14,6 @@ from tmgrade.review.rows import (
     Upload,
     too_many_rows,
 )
-from tmgrade.vocabulary import CIA, STRIDE
 
 _SHAPE = 'a list of {"id", "stride", "cia"}'
 

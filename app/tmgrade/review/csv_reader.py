@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from tmgrade.errors import UnreadableDocumentError
+from tmgrade.core.errors import UnreadableDocumentError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.core.text.sheets import DELIMITERS, NumberedRow, lines_of
 from tmgrade.review.header import NO_HEADER, Header
 from tmgrade.review.rows import MOST_ROWS, UnreadableSheetError, too_many_rows
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS, decode
-from tmgrade.text.sheets import DELIMITERS, NumberedRow, lines_of
 
 _MOST_LINES_ABOVE_HEADER = 200
 _LONGEST_HEADER = 10_000

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
 
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import did_you_mean, listing, quote
+from tmgrade.core.vocabulary import FORMATS
 from tmgrade.review.model import Subject
 from tmgrade.review.rows import About
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import did_you_mean, listing, quote
-from tmgrade.vocabulary import FORMATS
 
 # A prediction's id ends in the start of its document's SHA-256. One in a folder has nothing else to it.
 _FOLDER_PREFIX = "p_" + "0" * 12

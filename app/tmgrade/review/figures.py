@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean, median
 
+from tmgrade.core.vocabulary import CIA, STRIDE
 from tmgrade.reports.answers import AGAIN, ThreatAnswer
 from tmgrade.reports.review import Agreement, HammingLoss, Likert, ReviewFigure, Share, Sme
 from tmgrade.review.model import Reviewed, alike_reviewers
-from tmgrade.vocabulary import CIA, STRIDE
 
 _SCALE = range(1, 6)
 _UNANSWERED = "No reviewer has answered this yet."

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
 
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing
 from tmgrade.review.cells import QUESTIONS
 from tmgrade.review.rows import About, Sheet
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing
 
 _MOST_COLUMNS = 100
 MODEL_LETTERS = ("model_stride", "model_cia")

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from tmgrade.dialects.pack import Document
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing, quote
+from tmgrade.core.vocabulary import CIA, STRIDE
+from tmgrade.formats.dialects.pack import Document
 from tmgrade.reports.answers import Answer, LabelAnswer, OverallAnswer, ThreatAnswer
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing, quote
-from tmgrade.vocabulary import CIA, STRIDE
 
 LONGEST_REVIEWER_ID = 100
 

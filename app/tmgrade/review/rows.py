@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, get_args
 
-from tmgrade.errors import TmgradeError
-from tmgrade.text.phrasing import plural, snippet
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import plural, snippet
 
 Sheet = Literal["overall", "threats", "labels"]
 SHEETS: tuple[Sheet, ...] = get_args(Sheet)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tmgrade.errors import UnreadableDocumentError
-from tmgrade.jsonio.reading import read_json
-from tmgrade.limits import DEFAULT_LIMITS, Limits
+from tmgrade.core.errors import UnreadableDocumentError
+from tmgrade.core.jsonio.reading import read_json
+from tmgrade.core.limits import DEFAULT_LIMITS, Limits
+from tmgrade.core.text.encoding import too_large
+from tmgrade.core.text.sheets import ZIP_MAGIC, workbook_tabs
 from tmgrade.review.corrections import read_corrections
 from tmgrade.review.csv_reader import csv_rows, sheet_text
 from tmgrade.review.header import NO_HEADER
 from tmgrade.review.rows import MOST_ROWS, SHEETS, Location, UnreadableSheetError, Upload, too_many_rows
 from tmgrade.review.sheet_reader import read_sheet
-from tmgrade.text.encoding import too_large
-from tmgrade.text.sheets import ZIP_MAGIC, workbook_tabs
 
 GUIDE_TAB = "guide"
 

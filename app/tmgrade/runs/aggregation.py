@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from math import comb, fsum, sqrt
 
+from tmgrade.core.stats.intervals import mean, value_interval
+from tmgrade.core.vocabulary import CLASSES, Rubric
 from tmgrade.gold import Gold
-from tmgrade.matching.known.absent import absence
-from tmgrade.metrics.case import Case
-from tmgrade.metrics.registry import DEFINITIONS, JACCARDS, NOT_MEASURED
+from tmgrade.grading.matching.known.absent import absence
+from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.registry import DEFINITIONS, JACCARDS, NOT_MEASURED
 from tmgrade.reports.run import RunMetric, SlotCounts, SystemMetric
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import PAIRS, Tally
-from tmgrade.stats.intervals import mean, value_interval
-from tmgrade.vocabulary import CLASSES, Rubric
 
 
 def inapplicable(plan: Plan, system_id: str) -> dict[str, str]:

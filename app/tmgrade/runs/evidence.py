@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tmgrade.core.text.phrasing import plural
 from tmgrade.gold.loading import GoldSet
-from tmgrade.metrics.registry import DEFINITIONS, METRICS
+from tmgrade.grading.metrics.registry import DEFINITIONS, METRICS
 from tmgrade.reports.run import Evidence, EvidenceWarning, RunMetric, UnreadExpectation, WarningCode
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import Tally
-from tmgrade.text.phrasing import plural
 
 # By its key in a tally: a warning's code, what it counts, and what it says.
 _WARNINGS: dict[str, tuple[WarningCode, str, str]] = {

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tmgrade.errors import TmgradeError
-from tmgrade.jsonio.validation import read_shaped
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.jsonio.validation import read_shaped
+from tmgrade.core.text.phrasing import did_you_mean
+from tmgrade.core.vocabulary import FORMATS, Rubric
 from tmgrade.reports.usage import Usage
 from tmgrade.runs.plan import Slot
-from tmgrade.text.phrasing import did_you_mean
-from tmgrade.vocabulary import FORMATS, Rubric
 
 # The folder of judges' verdicts. No system's id starts like this.
 VERDICTS = "_verdicts"

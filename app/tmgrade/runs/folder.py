@@ -5,26 +5,26 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.limits import DEFAULT_LIMITS, Limits
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, load_all_gold
 from tmgrade.grading.matchers import MatcherChoice, choose_matcher
 from tmgrade.grading.method import Method
 from tmgrade.grading.prediction import grade_slot, with_reviews
 from tmgrade.grading.score import Score
-from tmgrade.judges.verdicts import prediction_judges
-from tmgrade.limits import DEFAULT_LIMITS, Limits
 from tmgrade.reports.answers import Answer
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.run import RunReport
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.files import RunFolder, read_usage, scan_folder
-from tmgrade.runs.judging import RunVerdicts
 from tmgrade.runs.plan import Plan, Slot, make_plan, subject_of
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.runs.tally import Filled, tally_slots, trial_of
-from tmgrade.runs.verdict_files import VerdictFiles
-from tmgrade.vocabulary import Rubric
+from tmgrade.runs.verdicts.checking import prediction_judges
+from tmgrade.runs.verdicts.files import VerdictFiles
+from tmgrade.runs.verdicts.summary import RunVerdicts
 
 
 def read_prediction(file: Path, limits: Limits = DEFAULT_LIMITS) -> bytes:

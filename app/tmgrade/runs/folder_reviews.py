@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tmgrade.dialects.registry import read_model
-from tmgrade.errors import TmgradeError, TooLargeError
+from tmgrade.core.errors import TmgradeError, TooLargeError
+from tmgrade.formats.dialects.registry import read_model
 from tmgrade.reports.answers import Answer
 from tmgrade.review.binding import bind
 from tmgrade.review.blank import Handout, choose

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.limits import MOST_TRIALS
+from tmgrade.core.text.phrasing import listing, plural, quote
+from tmgrade.core.vocabulary import DIAGRAM_FORMATS, FORMATS, RUBRICS, Format, Rubric
 from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet, find_gold, in_suite
+from tmgrade.grading.matching.known.absent import TURNED_OFF
 from tmgrade.grading.method import choose_rubric
+from tmgrade.grading.metrics.registry import RUN_METRICS
 from tmgrade.grading.score import Score
-from tmgrade.limits import MOST_TRIALS
-from tmgrade.matching.known.absent import TURNED_OFF
-from tmgrade.metrics.registry import RUN_METRICS
 from tmgrade.review.model import Subject
-from tmgrade.text.phrasing import listing, plural, quote
-from tmgrade.vocabulary import DIAGRAM_FORMATS, FORMATS, RUBRICS, Format, Rubric
 
 
 class Slot(NamedTuple):

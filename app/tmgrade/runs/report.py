@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import fsum
 
-from tmgrade.metrics.contracts import expectations_of, unmet_message
-from tmgrade.metrics.registry import RUN_METRICS, SLOT_METRICS
+from tmgrade.core.version import SCORING_VERSION, VERSION
+from tmgrade.core.vocabulary import CLASSES
+from tmgrade.grading.metrics.contracts import expectations_of, unmet_message
+from tmgrade.grading.metrics.registry import RUN_METRICS, SLOT_METRICS
 from tmgrade.reports.base import Figure
 from tmgrade.reports.run import (
     FindingCount,
@@ -25,11 +27,9 @@ from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, system_metric
 from tmgrade.runs.evidence import Narrowing, evidence
-from tmgrade.runs.judging import Panel, RunVerdicts
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import USAGE, Tally
-from tmgrade.version import SCORING_VERSION, VERSION
-from tmgrade.vocabulary import CLASSES
+from tmgrade.runs.verdicts.summary import Panel, RunVerdicts
 
 
 @dataclass(frozen=True)

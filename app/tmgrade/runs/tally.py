@@ -7,10 +7,10 @@ from itertools import combinations, groupby
 from math import sqrt
 from typing import NamedTuple
 
+from tmgrade.core.vocabulary import FORMATS
+from tmgrade.grading.rules.content import copied_known_threat
 from tmgrade.grading.score import Score
-from tmgrade.rules.content import copied_known_threat
 from tmgrade.runs.plan import Slot
-from tmgrade.vocabulary import FORMATS
 
 # Values are summed as integers, so totals are exact in any order and a replaced revision leaves no trace.
 _ONE = 10**15

@@ -7,7 +7,9 @@ from functools import cache
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 
-from tmgrade.api import (
+from tmgrade.core.stats.intervals import t_interval
+from tmgrade.core.version import VERSION
+from tmgrade.server.api import (
     decisions,
     diagrams,
     exports,
@@ -21,18 +23,16 @@ from tmgrade.api import (
     runs,
     system,
 )
-from tmgrade.api.intake import Intake
-from tmgrade.api.observe import Observed
-from tmgrade.api.openapi import describe
-from tmgrade.api.problems import handle_refusals
-from tmgrade.runtime.settings import Settings
-from tmgrade.runtime.tuning import tune_for_serving
+from tmgrade.server.api.intake import Intake
+from tmgrade.server.api.observe import Observed
+from tmgrade.server.api.openapi import describe
+from tmgrade.server.api.problems import handle_refusals
 from tmgrade.server.middleware import HeadAsGet, Mounted, cross_origin
-from tmgrade.service import Service
-from tmgrade.service.drawings import Drawings
-from tmgrade.stats.intervals import t_interval
-from tmgrade.version import VERSION
-from tmgrade.web.site import add_pages
+from tmgrade.server.service import Service
+from tmgrade.server.service.drawings import Drawings
+from tmgrade.server.settings import Settings
+from tmgrade.server.tuning import tune_for_serving
+from tmgrade.server.web.site import add_pages
 
 # More would only queue for the interpreter lock, ahead of the event loop.
 _THREADS = 10

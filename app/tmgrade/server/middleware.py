@@ -6,7 +6,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tmgrade.api.parameters import IGNORED_HEADER
+from tmgrade.server.api.parameters import IGNORED_HEADER
 
 
 class Mounted:

@@ -13,17 +13,17 @@ from tempfile import TemporaryDirectory
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from tmgrade.api.observe import SHARED_METRICS_DIR
-from tmgrade.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError
 from tmgrade.gold.catalog import load_catalog
 from tmgrade.gold.loading import load_all_gold
 from tmgrade.grading.matchers import fetch_if_needed
 from tmgrade.runs.evidence import unread_expectations
-from tmgrade.runtime.logs import logger, logging_config
-from tmgrade.runtime.settings import Settings
+from tmgrade.server.api.observe import SHARED_METRICS_DIR
+from tmgrade.server.logs import logger, logging_config
 from tmgrade.server.protocol import DeadlineProtocol
-from tmgrade.service.access import first_token
-from tmgrade.store.opening import open_database
+from tmgrade.server.service.access import first_token
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
 
 
 def serve(settings: Settings) -> None:

@@ -7,13 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tmgrade.diagrams.readers.draft import build_draft
-from tmgrade.diagrams.readers.sketch import Note, UnimportableError
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.phrasing import quote
+from tmgrade.formats.diagrams.readers.draft import build_draft
+from tmgrade.formats.diagrams.readers.sketch import Note, UnimportableError
 from tmgrade.gold.importing.files import Contents, naming, read_contents, read_threats
 from tmgrade.gold.importing.known import Placing, known_threats
 from tmgrade.gold.loading import parse_gold
-from tmgrade.text.escaping import one_line
-from tmgrade.text.phrasing import quote
 
 _LONGEST_SYSTEM_ID = 60
 _UNCHECKED = "A draft that nobody has checked."

@@ -7,32 +7,32 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tmgrade.diagrams.readers.draft import blank_ids
-from tmgrade.diagrams.readers.flowchart import is_flowchart
-from tmgrade.diagrams.readers.mermaid import read_mermaid
-from tmgrade.diagrams.readers.otm import is_otm, read_otm
-from tmgrade.diagrams.readers.sketch import Note, Part, Sketch, UnimportableError, pick
-from tmgrade.diagrams.readers.threat_designer import is_threat_designer, read_threat_designer
-from tmgrade.diagrams.readers.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
-from tmgrade.diagrams.readers.tm_bom import is_tm_bom, read_tm_bom
-from tmgrade.dialects.pack.model import PACK
-from tmgrade.dialects.registry import DIALECTS, read_model
-from tmgrade.dialects.tools import TOOLS
-from tmgrade.dialects.tools.collector import OF_THE_INVENTORY
-from tmgrade.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.core.errors import TmgradeError, UnreadableDocumentError
+from tmgrade.core.jsonio.reading import read_json
+from tmgrade.core.jsonio.view import JsonObject, JsonRoot
+from tmgrade.core.limits import DEFAULT_LIMITS
+from tmgrade.core.text.encoding import GZIP_MAGIC, UNICODE_OR_WINDOWS, as_bytes, decode, inflate, too_large
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.sheets import ZIP_MAGIC
+from tmgrade.formats.diagrams.readers.draft import blank_ids
+from tmgrade.formats.diagrams.readers.flowchart import is_flowchart
+from tmgrade.formats.diagrams.readers.mermaid import read_mermaid
+from tmgrade.formats.diagrams.readers.otm import is_otm, read_otm
+from tmgrade.formats.diagrams.readers.sketch import Note, Part, Sketch, UnimportableError, pick
+from tmgrade.formats.diagrams.readers.threat_designer import is_threat_designer, read_threat_designer
+from tmgrade.formats.diagrams.readers.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
+from tmgrade.formats.diagrams.readers.tm_bom import is_tm_bom, read_tm_bom
+from tmgrade.formats.dialects.pack.model import PACK
+from tmgrade.formats.dialects.registry import DIALECTS, read_model
+from tmgrade.formats.dialects.tools import TOOLS
+from tmgrade.formats.dialects.tools.collector import OF_THE_INVENTORY
+from tmgrade.formats.model.threats import ThreatModel
+from tmgrade.formats.replies.answer import answer_in
 from tmgrade.gold.importing.listed import sketch_of
 from tmgrade.gold.importing.omissions import omissions
 from tmgrade.gold.importing.titles import system_named_in
 from tmgrade.gold.importing.written import written_fields
 from tmgrade.gold.loading import INVENTORY_FILE
-from tmgrade.jsonio.reading import read_json
-from tmgrade.jsonio.replies import answer_in
-from tmgrade.jsonio.view import JsonObject, JsonRoot
-from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.model.threats import ThreatModel
-from tmgrade.text.encoding import GZIP_MAGIC, UNICODE_OR_WINDOWS, as_bytes, decode, inflate, too_large
-from tmgrade.text.escaping import one_line
-from tmgrade.text.sheets import ZIP_MAGIC
 
 _READABLE = "Import reads a Mermaid flowchart, or a threat model in any dialect."
 _STARTS_AS_JSON = re.compile(r"\s*(\{|/[/*])")

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tmgrade import bundled
-from tmgrade.diagrams.readers.sketch import Note, UnimportableError
+from tmgrade.core import bundled
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import listing, plural, quote, snippet
+from tmgrade.formats.diagrams.readers.sketch import Note, UnimportableError
+from tmgrade.formats.model.ids import own_or_numbered
+from tmgrade.formats.model.threats import Threat
 from tmgrade.gold.model import Element, Gold
-from tmgrade.model.ids import own_or_numbered
-from tmgrade.model.threats import Threat
-from tmgrade.text.escaping import one_line
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import listing, plural, quote, snippet
 
 # Given a gold system, a way to find the element that free text means.
 Placing = Callable[[Gold], Callable[[str], Element | None]]

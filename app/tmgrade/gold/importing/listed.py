@@ -1,11 +1,11 @@
 """A sketch of an inventory that a threat model lists, as the prompt pack's does."""
 
-from tmgrade.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone
-from tmgrade.model.inventory import Entry, Inventory
-from tmgrade.text.escaping import one_line
-from tmgrade.text.keys import normalise
-from tmgrade.text.phrasing import quote
-from tmgrade.vocabulary import BOUNDARIES, FLOWS, LLM_COMPONENTS
+from tmgrade.core.text.escaping import one_line
+from tmgrade.core.text.keys import normalise
+from tmgrade.core.text.phrasing import quote
+from tmgrade.core.vocabulary import BOUNDARIES, FLOWS, LLM_COMPONENTS
+from tmgrade.formats.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone
+from tmgrade.formats.model.inventory import Entry, Inventory
 
 _KINDS: tuple[Kind, ...] = ("components", "external_actors", "data_stores")
 

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from tmgrade.diagrams.readers.sketch import Note
-from tmgrade.dialects.generic.columns import role
-from tmgrade.dialects.generic.fields import Field, is_nothing, is_rating
-from tmgrade.dialects.values import stride_letters, words_of
-from tmgrade.model.threats import Threat
-from tmgrade.text.phrasing import listing, quote
+from tmgrade.core.text.phrasing import listing, quote
+from tmgrade.formats.diagrams.readers.sketch import Note
+from tmgrade.formats.dialects.generic.columns import role
+from tmgrade.formats.dialects.generic.fields import Field, is_nothing, is_rating
+from tmgrade.formats.dialects.values import stride_letters, words_of
+from tmgrade.formats.model.threats import Threat
 
 _STATUS = re.compile(r"(\w+ )?(status|state|resolution|disposition|decision)")
 _OPEN = re.compile(

@@ -2,8 +2,8 @@
 
 import re
 
-from tmgrade.diagrams.readers.labels import without_pictographs
-from tmgrade.dialects.generic.markup import plain
+from tmgrade.formats.diagrams.readers.labels import without_pictographs
+from tmgrade.formats.dialects.generic.markup import plain
 
 _FRONT_MATTER = re.compile(r"\s*+---\n(.*?\n)---\n", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)

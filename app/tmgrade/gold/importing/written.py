@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tmgrade.dialects.generic.columns import is_known
-from tmgrade.dialects.generic.embedded import embedded_json
-from tmgrade.dialects.generic.fields import Field
-from tmgrade.dialects.generic.markdown import MARKDOWN
-from tmgrade.dialects.generic.outline import Block, outline
-from tmgrade.dialects.generic.sheets import CSV, TSV, XLSX, sheet_in
-from tmgrade.jsonio.paths import step_of
-from tmgrade.jsonio.replies import answer_in
-from tmgrade.limits import DEFAULT_LIMITS
-from tmgrade.model.threats import ThreatModel
-from tmgrade.text.encoding import UNICODE_OR_WINDOWS
-from tmgrade.text.sheets import NumberedRow, delimited_rows, lines_of, workbook_tabs
+from tmgrade.core.jsonio.paths import step_of
+from tmgrade.core.limits import DEFAULT_LIMITS
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS
+from tmgrade.core.text.sheets import NumberedRow, delimited_rows, lines_of, workbook_tabs
+from tmgrade.formats.dialects.generic.columns import is_known
+from tmgrade.formats.dialects.generic.embedded import embedded_json
+from tmgrade.formats.dialects.generic.fields import Field
+from tmgrade.formats.dialects.generic.markdown import MARKDOWN
+from tmgrade.formats.dialects.generic.outline import Block, outline
+from tmgrade.formats.dialects.generic.sheets import CSV, TSV, XLSX, sheet_in
+from tmgrade.formats.model.threats import ThreatModel
+from tmgrade.formats.replies.answer import answer_in
 
 _Records = Iterator[tuple[str, list[Field]]]
 

@@ -1,0 +1,1 @@
+"""What every package uses: refusals, limits, vocabulary, text, statistics and JSON."""

@@ -1,0 +1,172 @@
+"""The rows of delimited text and of workbooks. A small file can unpack to a vast one, so all is counted."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+
+from tmgrade.core.errors import LimitError, UnreadableDocumentError
+from tmgrade.core.limits import Limits
+from tmgrade.core.text.phrasing import snippet
+
+NumberedRow = tuple[int, list[str]]
+
+DELIMITERS = ",;\t|"
+ZIP_MAGIC = b"PK\x03\x04"
+MOST_COLUMNS = 200
+
+# A spreadsheet may save every one of its rows, blank or not.
+_MOST_LINES = 2**20
+_MOST_PARTS = 500
+_MOST_TABS = 100
+# Styles and the like become an object for each tag, which costs many times what a cell does.
+_MOST_OTHER_TAGS = 60_000
+_CELL_TAGS = (b"c", b"v", b"f", b"t", b"is", b"si", b"row")
+# So does each range in a list of them, and one tag can list millions.
+_RANGES = re.compile(rb"""sqref\s*=\s*(?:"[^"]*|'[^']*)|definedName\s[^<]*""")
+_MOST_RANGE_BYTES = 200_000
+
+
+class _Strict(csv.excel):
+    skipinitialspace = True
+    strict = True  # or a stray quotation mark would swallow the rows below it
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline="")
+
+
+def most_rows(limits: Limits) -> int:
+    """Room for the items, and for other tables and repeats beside them."""
+    return 5 * limits.max_items
+
+
+def delimited_rows(text: str, delimiter: str, limits: Limits, first: int = 1) -> Iterator[NumberedRow]:
+    """Each row from line `first` on, under the line where it starts. A run of blank rows gives one."""
+    if text.count(delimiter) > limits.max_values:
+        raise _too_many(limits.max_values, "cells")
+    lines = lines_of(text)
+    for _ in range(first - 1):
+        next(lines)
+    reader = csv.reader(lines, _Strict, delimiter=delimiter)
+    line, count, was_blank = first, 0, False
+    try:
+        for cells in reader:
+            is_blank = not any(cells)
+            if not (is_blank and was_blank):
+                count += 1
+                yield line, cells
+            line, was_blank = first + reader.line_num, is_blank
+            if count > most_rows(limits) or line > first + _MOST_LINES:
+                raise _too_many(most_rows(limits), "rows")
+    except csv.Error as error:
+        raise UnreadableDocumentError(f"The row at line {line} {_in_words(error)}", line=line) from None
+
+
+def workbook_tabs(data: bytes, limits: Limits) -> dict[str, list[NumberedRow]]:
+    """The rows of each tab, under the numbers that a spreadsheet shows. A run of blank rows gives one."""
+    try:
+        _check_size(data, limits)
+        return _tabs(data, limits)
+    except UnreadableDocumentError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for a damaged file
+        raise UnreadableDocumentError(
+            f"The file is not a whole .xlsx workbook ({type(error).__name__}). Save it again as .xlsx."
+        ) from None
+
+
+def _in_words(error: csv.Error) -> str:
+    if "end of data" in str(error):
+        return "is cut off, or opens a quotation mark that never closes."
+    if "field limit" in str(error):
+        return "has a cell that is too long, or opens a quotation mark that never closes."
+    return 'has a quotation mark that does not end its cell. Inside quotes, write " as "".'
+
+
+def _too_many(most: int, things: str) -> LimitError:
+    return LimitError(f"The file has more than {most:,} {things}.", limit=most)
+
+
+def _check_size(data: bytes, limits: Limits) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = archive.infolist()
+        if not any(part.filename.startswith("xl/") for part in parts):
+            raise UnreadableDocumentError("The file is an archive or a document, but not an .xlsx workbook.")
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise zipfile.BadZipFile
+        _check(len(parts), _MOST_PARTS, "parts")
+        _check(sum(part.file_size for part in parts), limits.max_body_bytes, "bytes when unpacked")
+        tags = cell_tags = range_bytes = 0
+        for part in parts:
+            xml = _unpacked(archive, part).replace(b"\0", b"")  # so that UTF-16 counts the same
+            range_bytes += sum(found.end() - found.start() for found in _RANGES.finditer(xml))
+            tags += xml.count(b"<") - xml.count(b"</")
+            cell_tags += sum(xml.count(b"<" + tag + end) for tag in _CELL_TAGS for end in (b" ", b">"))
+    _check(tags, limits.max_values, "values")
+    _check(tags - cell_tags, _MOST_OTHER_TAGS, "styles and settings")
+    _check(range_bytes, _MOST_RANGE_BYTES, "bytes of named ranges")
+
+
+def _check(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise _too_many(most, things)
+
+
+def _unpacked(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """A part's bytes. Its stated size may be a lie, which shows when more is left after that much."""
+    stated = part.file_size
+    part.file_size += 1
+    with archive.open(part) as stream:
+        content = stream.read(stated + 1)
+    if len(content) != stated:
+        raise zipfile.BadZipFile
+    return content
+
+
+def _tabs(data: bytes, limits: Limits) -> dict[str, list[NumberedRow]]:
+    from openpyxl.reader.excel import ExcelReader
+
+    # It warns of each feature that it would drop on saving, and we never save.
+    warnings.filterwarnings("ignore", module=r"openpyxl\.")
+    reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    with closing(reader.archive):
+        # Opening a tab parses it, and any number of tabs can share one part. So count them first.
+        reader.read_manifest()
+        reader.read_workbook()
+        parts = [relation.target for _, relation in reader.parser.find_sheets()]
+        _check(len(parts), _MOST_TABS, "sheets")
+        if len(set(parts)) < len(parts):
+            raise zipfile.BadZipFile
+        reader.read()
+        tabs: dict[str, list[NumberedRow]] = {}
+        lines = rows = characters = 0
+        for sheet in reader.wb.worksheets:
+            sheet.reset_dimensions()  # some programs state a size that cuts rows off
+            tab = tabs.setdefault(snippet(sheet.title), [])
+            blank = None
+            for number, values in enumerate(sheet.iter_rows(max_col=MOST_COLUMNS, values_only=True), 1):
+                _check(lines := lines + 1, 2 * _MOST_LINES, "rows, counting blank ones")
+                if values is blank or values.count(None) == len(values):
+                    blank = values
+                    tab += [(number, [])] if tab and tab[-1][1] else []
+                    continue
+                tab.append((number, cells := _cells(values)))
+                _check(rows := rows + 1, most_rows(limits), "rows")
+                # One stored string can stand in every cell.
+                _check(characters := characters + sum(map(len, cells)), limits.max_body_bytes, "characters")
+    return tabs
+
+
+def _cells(values: tuple[object, ...]) -> list[str]:
+    last = max(at for at, value in enumerate(values) if value is not None)
+    return [_text(value) for value in values[: last + 1]]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).replace("_x000D_", "")

@@ -1,6 +1,0 @@
-"""Prompt pack 3.0: its reader, its schema, and a read-only view that is safe on any shape."""
-
-from tmgrade.dialects.pack.reader import read_document
-from tmgrade.dialects.pack.view import Document
-
-__all__ = ["Document", "read_document"]

@@ -1,0 +1,58 @@
+"""A threat model, whatever its dialect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tmgrade.core.vocabulary import ThreatSeverity
+from tmgrade.formats.model.inventory import Inventory, inventory_of
+
+
+@dataclass(frozen=True, slots=True)
+class Threat:
+    """One threat as it was written. `title` and `text` are what it says; a mitigation is never in them."""
+
+    id: str
+    title: str = ""
+    text: str = ""
+    mitigation: str = ""
+    severity: ThreatSeverity | None = None
+    # Letters, each once and in their alphabet's order.
+    stride: str = ""
+    cia: str = ""
+    # What it is on, as written: free text, or a name in the document's own inventory.
+    element: str = ""
+    # The normalised id of an entry of that inventory, where the dialect links the two.
+    referent: str = ""
+    # Its place in the order of review that the document gives, from 0.
+    rank: int | None = None
+    # A JSON pointer, or words such as `line 41`.
+    source: str = ""
+
+    @property
+    def says(self) -> str:
+        return "\n".join(filter(None, (self.title, self.text)))
+
+
+class Remark(NamedTuple):
+    """Something that a reader has to tell.
+
+    `unread` is a part that should have held threats and could not be read. `left` is a part that was
+    passed over, or a choice between two readings. `unwrapped` names what the answer was taken out of.
+    """
+
+    kind: Literal["unread", "left", "unwrapped"]
+    message: str
+
+
+@dataclass(frozen=True)
+class ThreatModel:
+    """`threats` are in the document's order, and their ids are unique when normalised."""
+
+    dialect: str
+    threats: Sequence[Threat] = ()
+    inventory: Inventory = field(default_factory=lambda: inventory_of({}))
+    remarks: Sequence[Remark] = ()
+    # What the document says that it is about.
+    system_id: str = ""
+    system_name: str = ""

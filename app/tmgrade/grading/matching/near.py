@@ -1,0 +1,58 @@
+"""Choosing the pairs that near names and wiring agree on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from tmgrade.formats.model.inventory import Entry
+from tmgrade.gold import Element
+from tmgrade.grading.matching.names import Fit, Likeness, NameIndex, best_fits
+
+# An inventory with more unpaired entries of one group is no reading of a diagram.
+MOST_UNPAIRED = 2_000
+
+Claims = dict[Entry, Fit]
+
+
+def fits_of(entries: list[Entry], index: NameIndex) -> dict[Entry, list[Fit]]:
+    if len(entries) > MOST_UNPAIRED:
+        return {}
+    return {entry: fits for entry in entries if (fits := index.fits(entry.name))}
+
+
+def claims(fits: Mapping[Entry, Iterable[Fit]]) -> Claims:
+    """The one element that each entry fits best. Its own class settles a tie, and nothing else does."""
+    claimed = {}
+    for entry, each in fits.items():
+        best = best_fits(each)
+        best = [fit for fit in best if fit.element.kind == entry.field] or best
+        if len(best) == 1:
+            claimed[entry] = best[0]
+    return claimed
+
+
+def uncontested(claimed: Claims) -> Claims:
+    """The best claim on each element. Two equal claims cancel out."""
+    rivals: dict[Element, dict[tuple[object, ...], list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for entry, fit in claimed.items():
+        rivals[fit.element][fit.rank, fit.likeness, entry.field == fit.element.kind].append(entry)
+    winners = (by_merit[max(by_merit)] for by_merit in rivals.values())
+    return {best[0]: claimed[best[0]] for best in winners if len(best) == 1}
+
+
+def is_credible(entry: Entry, fit: Fit, wiring: bool | None) -> bool:
+    """`wiring` is whether the surroundings agree, and None when they say nothing."""
+    if fit.likeness is Likeness.SAME:
+        return True
+    if fit.likeness is Likeness.CLOSE and entry.field == fit.element.kind:
+        return wiring is not False
+    return wiring is True
+
+
+def adjacent(flows: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """The ids that each id has a flow with, in either direction."""
+    found = defaultdict(set)
+    for source, target in flows:
+        if source and target:
+            found[source].add(target)
+            found[target].add(source)
+    return found

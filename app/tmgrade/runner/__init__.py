@@ -1,0 +1,1 @@
+"""Calling models and tools, to write threat models or to judge them."""

@@ -1,0 +1,74 @@
+"""Working out which calls a run still needs."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import did_you_mean, quote
+from tmgrade.core.vocabulary import Format
+from tmgrade.runner.answering.answers import answer_of
+from tmgrade.runner.answering.destinations import Destination
+from tmgrade.runner.answering.recipe import Recipe, Wishes
+from tmgrade.runner.answering.tasks import PLAIN_RUBRIC, task_call, task_formats
+from tmgrade.runner.calling.batch import Errand
+from tmgrade.runner.calling.call import Call, Failure, Outcome
+from tmgrade.runs.plan import Slot, check_trials
+
+
+def recipe_for(destination: Destination, wishes: Wishes, begun: Recipe | None) -> Recipe:
+    """Without its author."""
+    if begun and not (wishes.systems or wishes.suite):
+        systems = begun.systems
+    else:
+        systems = _systems(destination, wishes)
+    named = wishes.formats or (begun.formats if begun else None)
+    trials = begun.trials if begun else 1
+    return Recipe(
+        systems=sorted(set(systems)),
+        formats=list(task_formats(named, map(destination.has_description, systems))),
+        trials=check_trials(trials if wishes.trials is None else wishes.trials),
+        rubric=wishes.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
+        metadata={**(begun.metadata if begun else {}), **(wishes.metadata or {})},
+    )
+
+
+def errands_for(destination: Destination, recipe: Recipe, instructions: str, *, retry: bool) -> list[Errand]:
+    """One for each empty slot, and with `retry` each failed one. A missing task is refused at once."""
+
+    @cache
+    def call(system_id: str, format: Format) -> Call:
+        try:
+            return task_call(destination.tasks, system_id, format, instructions)
+        except TmgradeError as error:
+            if error.code not in ("no-description", "no-diagram", "no-inventory"):
+                raise
+            hint = "Choose --systems, a --suite or --formats that have a task."
+            raise TmgradeError(f"{error.detail} {hint}", code=error.code) from None
+
+    filled = destination.filled(recipe, count_failures=not retry)
+    return [
+        Errand(str(slot), call(slot.system_id, slot.format), partial(_keep, destination, slot))
+        for slot in recipe.slots
+        if slot not in filled
+    ]
+
+
+def _systems(destination: Destination, wishes: Wishes) -> list[str]:
+    if wishes.systems and not wishes.suite:
+        return list(wishes.systems)
+    in_suite = destination.systems(wishes.suite)
+    for name in sorted(set(wishes.systems or ()) - set(in_suite)):
+        raise TmgradeError(
+            f"The suite {wishes.suite} has no system {quote(name)}.{did_you_mean(name, in_suite)}"
+        )
+    return list(wishes.systems or in_suite)
+
+
+def _keep(destination: Destination, slot: Slot, outcome: Outcome) -> Outcome:
+    try:
+        destination.store(slot, answer_of(outcome), outcome.usage)
+    except TmgradeError as error:
+        if error.status not in (413, 422) or outcome.failure:
+            raise
+        return _keep(destination, slot, replace(outcome, failure=Failure.ERROR, detail=error.detail))
+    return outcome

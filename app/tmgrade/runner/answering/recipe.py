@@ -1,0 +1,76 @@
+"""What a run asks for and who answers, which stay the same when it resumes."""
+
+from collections.abc import Sequence, Set
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field, JsonValue
+
+from tmgrade.core.errors import ConflictError
+from tmgrade.core.jsonio.validation import read_shaped
+from tmgrade.core.text.phrasing import listing
+from tmgrade.core.vocabulary import Format, Rubric
+from tmgrade.reports.inputs import Input
+from tmgrade.runs.plan import Slot
+
+RECIPE_FILE = ".run.json"
+# Who answers, by the keys under which a server keeps it as metadata.
+AUTHOR = {"model": "model or command", "model_options": "model options", "prompt_version": "prompt"}
+
+
+class Wishes(NamedTuple):
+    """What was named. The rest is as the run began, or in a new run the default."""
+
+    systems: Sequence[str] | None = None
+    suite: str | None = None
+    formats: Sequence[str] | None = None
+    trials: int | None = None
+    rubric: Rubric | None = None
+    metadata: dict[str, str] | None = None
+
+
+class Recipe(Input):
+    systems: list[str]
+    formats: list[Format]
+    trials: int
+    rubric: Rubric
+    # Null in a run that something else declared.
+    model: str | None = None
+    model_options: str | None = None
+    prompt_version: str | None = None
+    metadata: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @property
+    def declaration(self) -> dict[str, Any]:
+        """The arguments with which a server's run is declared."""
+        labels = {key: value for key, value in self.metadata.items() if key not in AUTHOR}
+        author = self.model_dump(include=set(AUTHOR), exclude_none=True)
+        return self.model_dump(exclude=set(AUTHOR)) | {"metadata": labels | author}
+
+    @property
+    def slots(self) -> list[Slot]:
+        """Trial by trial, so that a run which stops early covers as many systems as it can."""
+        every = product(range(1, self.trials + 1), self.formats, self.systems)
+        return [Slot(system, format, trial) for trial, format, system in every]
+
+    def require_continues(self, begun: "Recipe", stored: Set[Slot]) -> None:
+        """A run that has answers keeps its author and rubric, and leaves none of them out."""
+        if not stored:
+            return
+        for key, noun in (AUTHOR if begun.model else {}).items():
+            if (old := getattr(begun, key)) != (new := getattr(self, key)):
+                raise _differs(f"This run began with the {noun} {old or 'none'}, not {new or 'none'}.")
+        if self.rubric != begun.rubric:
+            raise _differs(f"This run began with the rubric {begun.rubric}, not {self.rubric}.")
+        if left_out := sorted(map(str, stored - set(self.slots))):
+            raise _differs(f"These options leave out stored answers: {listing(left_out, 4)}.")
+
+
+def _differs(how: str) -> ConflictError:
+    return ConflictError(f"{how} Name another run.", code="run-differs")
+
+
+def folder_recipe(folder: Path) -> Recipe | None:
+    """What `tmgrade run` was asked for in this folder, if it made it."""
+    return read_shaped(file, Recipe) if (file := folder / RECIPE_FILE).is_file() else None

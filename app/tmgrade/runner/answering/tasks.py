@@ -1,0 +1,92 @@
+"""What is shown of a system: its description or a diagram, and its operator's context. Never its answers."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import Any, Protocol
+
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, as_bytes, decode
+from tmgrade.core.vocabulary import Format, Rubric
+from tmgrade.gold.loading import GoldSet, find_gold
+from tmgrade.gold.render import Kind, render
+from tmgrade.gold.task import DESCRIPTION, task_file
+from tmgrade.runner.calling.call import Call
+from tmgrade.runs.plan import choose_formats
+
+# What the plain prompt asks for, unless another rubric is named.
+PLAIN_RUBRIC: Rubric = "threats"
+PLACEHOLDERS = ("task", "context")
+
+_KINDS: dict[Format, Kind] = {"mermaid": "mmd", "svg": "svg", "image": "png"}
+_INTRODUCTIONS: dict[Format, str] = {
+    "text": "The system's design document:",
+    "mermaid": "The system's data flow diagram, in Mermaid:",
+    "svg": "The system's data flow diagram, in SVG:",
+    "image": "The system's data flow diagram is the image.",
+}
+
+
+class TaskSource(Protocol):
+    """A `Client` is one."""
+
+    def context(self, system_id: str) -> dict[str, Any]: ...
+
+    def description(self, system_id: str) -> bytes: ...
+
+    def diagram(self, system_id: str, kind: Kind) -> bytes: ...
+
+
+class GoldTasks:
+    """The same tasks that a server on this gold gives."""
+
+    def __init__(self, gold: GoldSet) -> None:
+        self._gold = gold
+
+    def context(self, system_id: str) -> dict[str, Any]:
+        return find_gold(self._gold, system_id).context
+
+    def description(self, system_id: str) -> bytes:
+        if (content := task_file(find_gold(self._gold, system_id), DESCRIPTION)) is None:
+            raise TmgradeError(f"{system_id} has no {DESCRIPTION}.", code="no-description")
+        return content
+
+    def diagram(self, system_id: str, kind: Kind) -> bytes:
+        gold = find_gold(self._gold, system_id)
+        return task_file(gold, f"diagram.{kind}") or render(gold, kind)
+
+
+def task_formats(named: Sequence[str] | None, described: Iterable[bool]) -> tuple[Format, ...]:
+    """By default `text` if every system has a description, else `mermaid`."""
+    return choose_formats(named or ["text" if all(described) else "mermaid"])
+
+
+def plain_prompt(rubric: Rubric) -> str:
+    if rubric == "full":
+        raise TmgradeError(
+            "The plain prompt cannot meet the rubric full. Give the pack's prompt as --prompt."
+        )
+    parts = ["threats.md", *(["inventory.md"] if rubric == "inventory" else [])]
+    return "\n".join(files(__package__).joinpath(part).read_text(encoding="utf-8") for part in parts)
+
+
+def prompt_version(instructions: str) -> str:
+    return hashlib.sha256(as_bytes(" ".join(instructions.split()))).hexdigest()[:12]
+
+
+def task_call(source: TaskSource, system_id: str, format: Format, instructions: str) -> Call:
+    if format == "text":
+        name, content = DESCRIPTION, source.description(system_id)
+    else:
+        name, content = f"diagram.{_KINDS[format]}", source.diagram(system_id, _KINDS[format])
+    known = {"system_id": system_id, **source.context(system_id)}
+    context = json.dumps(known, indent=1, ensure_ascii=False, sort_keys=True)
+    parts = [instructions, "What its operator says about the system:", context, _INTRODUCTIONS[format]]
+    if format != "image":
+        parts.append(decode(content, UNICODE_OR_WINDOWS))
+    return Call(
+        "\n\n".join(filter(None, map(str.strip, parts))) + "\n",
+        content if format == "image" else None,
+        {"task": (name, content), "context": ("context.json", as_bytes(context))},
+    )

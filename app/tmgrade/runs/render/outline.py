@@ -1,0 +1,275 @@
+"""What a person is told about a report, once, for both the terminal and Markdown."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tmgrade.core.text.escaping import interval, markdown_table, markdown_text, number
+from tmgrade.core.text.phrasing import listing, plural, snippet
+from tmgrade.core.vocabulary import THREAT_SEVERITIES, Rubric
+from tmgrade.grading.matching.known.absent import UNAVAILABLE
+from tmgrade.grading.metrics.registry import DEFINITIONS, NOT_MEASURED
+from tmgrade.reports.judges import MATCHER
+from tmgrade.reports.prediction import ClassScore, KnownThreatResult, Metric, Report
+from tmgrade.reports.review import ClosureGap, Sme
+from tmgrade.reports.run import KnownThreatCount, RunReport
+from tmgrade.runs.decisions.summary import amount, mostly_missing
+from tmgrade.runs.render.experts import expert_rows, rating_rows, reviewer_lines
+
+_BY_SYSTEM = {
+    "recall": "threat_recall",
+    "specific": "specific_fraction",
+    "macro F1": "inventory_macro_f1",
+    "wiring": "flow_wiring_f1",
+    "STRIDE": "typed_stride_fraction",
+    "PHANTOM-B": "phantom_b_fraction",
+    "contract": "contract_recall",
+}
+
+
+class Section(NamedTuple):
+    """A table, or without a header a list of one-cell rows."""
+
+    title: str
+    rows: Sequence[Sequence[str]]
+    header: Sequence[str] = ()
+
+
+class Outline(NamedTuple):
+    title: str
+    summary: str
+    sections: list[Section]
+
+    def markdown(self) -> str:
+        parts = [f"# {markdown_text(self.title)}", markdown_text(self.summary)]
+        for title, rows, header in self.sections:
+            items = "\n".join(f"- {markdown_text(row[0])}" for row in rows)
+            parts += [f"## {title}", markdown_table(header, rows) if header else items]
+        return "\n\n".join(parts) + "\n"
+
+
+def prediction_outline(report: Report, *, with_findings: bool = True) -> Outline:
+    checks = report.checks
+    verdict = "unreadable" if report.status == "unreadable" else "valid" if report.valid else "invalid"
+    findings: list[Sequence[str]] = [
+        (each.severity, each.rule, each.pointer, each.message, each.hint) for each in report.findings
+    ]
+    if report.findings_omitted:
+        findings.append(("", "", "", f"And {report.findings_omitted:,} more.", ""))
+    sections = [
+        Section(
+            "Known threats",
+            [_evidence(each) for each in report.known_threats],
+            ("", "known threat", "what the model said"),
+        ),
+        Section(
+            "Findings", findings if with_findings else [], ("severity", "rule", "pointer", "message", "hint")
+        ),
+        Section(
+            "Metrics",
+            [
+                (name, number(metric.value), _why(metric))
+                for name, metric in report.metrics.items()
+                if _applies(name, report.rubric)
+            ],
+            ("metric", "value", "short of 1 because"),
+        ),
+        Section(
+            "Inventory",
+            [(kind, *_class_cells(scored)) for kind, scored in report.inventory.items()],
+            ("class", "precision", "recall", "F1", "differences"),
+        ),
+        Section("Near names", _near_names(report), ("written", "taken as")),
+        Section(
+            "Unmet contract", [[each.message] for each in report.contract.unmet] if report.contract else []
+        ),
+        *_human_side(report.sme, report.closure_missing, by_system=False),
+    ]
+    return Outline(
+        f"{report.system_id or 'No gold system'}{f' ({report.format})' if report.format else ''}: {verdict}",
+        f"{plural(report.threat_count, 'threat')}{_found(report)}. "
+        f"Rules: {checks.passed} passed, {checks.failed} failed, "
+        f"{checks.not_applicable} not applicable, {checks.skipped} skipped. {_closure(report.closure)}",
+        [section for section in sections if section.rows],
+    )
+
+
+def run_outline(report: RunReport) -> Outline:
+    slots, evidence = report.slots, report.evidence
+    by_system = {
+        title: name
+        for title, name in _BY_SYSTEM.items()
+        if name in report.metrics and report.metrics[name].value is not None
+    }
+    sections = [
+        _run_metrics(report),
+        _not_measured(report),
+        _judges(report),
+        _usage(report),
+        Section(
+            "Systems",
+            [
+                (
+                    each.system_id,
+                    f"{each.slots.valid}/{each.slots.expected}",
+                    *(number(each.metrics[name].value) for name in by_system.values()),
+                )
+                for each in report.systems
+            ],
+            ("system", "valid", *by_system),
+        ),
+        Section(
+            "Known threats missed most",
+            [
+                (each.system_id, each.title, each.severity or "", f"{each.found}/{each.slots}")
+                for each in most_missed(report)[:10]
+            ],
+            ("system", "known threat", "severity", "found"),
+        ),
+        Section(
+            "Commonest findings",
+            [(each.rule, each.severity, str(each.documents)) for each in report.top_findings[:10]],
+            ("rule", "severity", "documents"),
+        ),
+        Section(
+            "Unmet contracts",
+            [
+                [f"{each.system_id}, {plural(each.documents, 'document')}: {each.message}"]
+                for each in report.contracts.unmet
+            ],
+        ),
+        Section(
+            "Evidence",
+            [[f"Results: {evidence.earned} earned, {evidence.zeroed} zeroed, {evidence.vacuous} vacuous."]]
+            + [[f"{each.system_id}: {each.message}"] for each in evidence.warnings]
+            + [[message] for message in evidence.narrowed]
+            + [[each.message] for each in evidence.unread_expectations],
+        ),
+        *_human_side(report.sme, report.closure_missing, by_system=True),
+    ]
+    counts = (
+        f"{plural(slots.expected, 'slot')}: {slots.graded} graded ({slots.valid} valid), {slots.unreadable} "
+        f"unreadable, {slots.missing} missing. Missing and unreadable slots count as 0."
+    )
+    return Outline(
+        f"Run {report.run}: {'complete' if report.complete else 'incomplete'}",
+        " ".join(filter(None, (mostly_missing(report), counts, _closure(report.closure)))),
+        [section for section in sections if section.rows],
+    )
+
+
+def _run_metrics(report: RunReport) -> Section:
+    header = ("metric", "value", "95% interval", "received", "systems", "sd of trials")
+    width = len(header) if report.trials > 1 else -1
+    rows = [
+        (
+            *(name, number(each.value), interval(each.ci95)),
+            *(number(each.received_only), str(each.n_systems), number(each.sd_trials)),
+        )
+        for name, each in report.metrics.items()
+        if _applies(name, report.rubric)
+    ]
+    return Section("Metrics", [row[:width] for row in rows], header[:width])
+
+
+def _not_measured(report: RunReport) -> Section:
+    """The nulls that the reader can do something about, with what to do."""
+    rows = [
+        [f"{listing(names)}: {reason}"]
+        for reason in (UNAVAILABLE.reason, NOT_MEASURED)
+        if (names := [name for name, each in report.metrics.items() if reason in (each.reason or "")])
+    ]
+    return Section("Not measured", rows)
+
+
+def _judges(report: RunReport) -> Section:
+    """Empty while it would only repeat `threat_recall`."""
+    rows = [
+        (
+            *(name, each.kind, f"{each.judged}/{each.expected}"),
+            *(number(each.threat_recall.value), interval(each.threat_recall.ci95)),
+            number(each.agreement.accuracy if each.agreement else None),
+            *(number(each.calibrated_recall.value), interval(each.calibrated_recall.ci95)),
+        )
+        for name, each in report.judges.items()
+    ]
+    return Section(
+        "Judges",
+        rows if report.judges.keys() - {MATCHER} else [],
+        ("judge", "kind", "judged", "recall", "95% interval", "agreement", "calibrated", "95% interval"),
+    )
+
+
+def _usage(report: RunReport) -> Section:
+    rows = [
+        (name, amount(each.mean), amount(each.total), f"{each.predictions:,}")
+        for name, each in report.usage.items()
+        if each.mean is not None and each.total is not None
+    ]
+    return Section("Usage", rows, ("figure", "mean", "total", "predictions"))
+
+
+def most_missed(report: RunReport) -> list[KnownThreatCount]:
+    """The known threats that some slot missed, in systems that have an answer: the least found first."""
+    answered = {each.system_id for each in report.systems if each.slots.graded}
+    gravity: dict[str | None, int] = {name: -n for n, name in enumerate(THREAT_SEVERITIES, 1)}
+    missed = [each for each in report.known_threats if each.found < each.slots and each.system_id in answered]
+    return sorted(missed, key=lambda each: (each.found, gravity.get(each.severity, 0)))
+
+
+def _applies(metric: str, rubric: Rubric) -> bool:
+    return metric not in DEFINITIONS or DEFINITIONS[metric].is_in(rubric)
+
+
+def _found(report: Report) -> str:
+    known = report.known_threats
+    return f"; found {sum(each.found for each in known)} of {len(known)} known" if known else ""
+
+
+def _evidence(known: KnownThreatResult) -> tuple[str, str, str]:
+    nearest = f"Nearest is {known.nearest_threat_id}: " if known.nearest_threat_id else ""
+    said = (f"{known.threat_id}: " if known.found else nearest) + snippet(known.threat_says, 160)
+    title = f"{known.title} ({known.severity})" if known.severity else known.title
+    return "found" if known.found else "MISSED", title, said
+
+
+def _near_names(report: Report) -> list[tuple[str, str]]:
+    return [(pair.name, pair.gold_name) for scored in report.inventory.values() for pair in scored.near_names]
+
+
+def _closure(closed: bool) -> str:
+    return "Expert review is complete." if closed else "Expert review is not complete."
+
+
+def _why(metric: Metric) -> str:
+    return metric.reason or "; ".join(metric.missing[:3]) + ("; …" if len(metric.missing) > 3 else "")
+
+
+def _class_cells(scored: ClassScore) -> list[str]:
+    moved = [f"{each.name or each.id} ({each.belongs_under})" for each in scored.misclassified]
+    differences = {
+        "missed": [each.name or each.id for each in scored.missed if not (moved and each.seen_as)],
+        "invented": [
+            each.name or each.id or each.pointer
+            for each in scored.invented
+            if not (moved and each.stands_for)
+        ],
+        "misclassified": moved,
+    }
+    told = "; ".join(f"{what}: {listing(names, 4)}" for what, names in differences.items() if names)
+    return [number(scored.precision), number(scored.recall), number(scored.f1), told]
+
+
+def _human_side(sme: Sme, gaps: list[ClosureGap], *, by_system: bool) -> Iterator[Section]:
+    if sme.reviewers:
+        yield Section("Expert review", expert_rows(sme), ("figure", "value", "answers"))
+        yield Section("Experts' ratings", rating_rows(sme), ("question", "1", "2", "3", "4", "5"))
+        yield Section("Reviewers", [[line] for line in reviewer_lines(sme)])
+
+    # One line for the systems that lack the same thing.
+    lacking: dict[str, list[str]] = {}
+    for gap in gaps:
+        lacking.setdefault(gap.message, []).append("/".join(filter(None, (gap.system_id, gap.format))))
+    to_do = [
+        [f"{listing(where, 4)}: {message}" if by_system else message] for message, where in lacking.items()
+    ]
+    yield Section("To do for closure", to_do)

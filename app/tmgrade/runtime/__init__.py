@@ -1,1 +1,0 @@
-"""A process's settings, logs and tuning."""

@@ -1,0 +1,78 @@
+"""Routes for judges: what they read, their verdicts, the spot check, and threats that a model missed."""
+
+from typing import Annotated
+
+from fastapi import Path, Query, Request
+
+from tmgrade.reports.judges import (
+    MissedThreat,
+    MissedThreatInput,
+    PinnedThreats,
+    PredictionVerdicts,
+    SpotCheck,
+    VerdictReceipt,
+    VerdictsInput,
+)
+from tmgrade.reports.resources import Page
+from tmgrade.runs.verdicts.checking import pinned_threats
+from tmgrade.server.api.routing import PredictionId, RunName, caller_of, make_router, needs, service_of
+from tmgrade.server.service import missed_threats, predictions, spot_checks, verdicts
+
+router = make_router("judges")
+
+JUDGING = needs("read", "review", "judge")
+Judge = Annotated[str, Path(examples=["my-llm"])]
+
+
+@router.get("/v1/predictions/{id}/known-threats", openapi_extra=JUDGING)
+def prediction_known_threats(request: Request, id: PredictionId) -> PinnedThreats:
+    """The known threats that the prediction is judged on: those that its run pins, not today's."""
+    return pinned_threats(predictions.gold(service_of(request), id))
+
+
+@router.put("/v1/predictions/{id}/verdicts/{judge:path}", openapi_extra=needs("judge", "review"))
+def put_verdicts(request: Request, id: PredictionId, judge: Judge, given: VerdictsInput) -> VerdictReceipt:
+    """Store verdicts, all or none. Each replaces the judge's earlier one on its known threat.
+
+    A `judge` token writes a model's, and a `review` token a person's under its own reviewer id.
+    """
+    return verdicts.record(service_of(request), caller_of(request), id, judge, given)
+
+
+@router.get("/v1/predictions/{id}/verdicts", openapi_extra=JUDGING)
+def prediction_verdicts(request: Request, id: PredictionId) -> PredictionVerdicts:
+    """Each judge's standing verdicts. A `judge` token sees only models', and a `review` token its own."""
+    return verdicts.of_prediction(service_of(request), caller_of(request), id)
+
+
+@router.get("/v1/predictions/{id}/verdicts/{judge:path}", openapi_extra=JUDGING)
+def judge_verdicts(request: Request, id: PredictionId, judge: Judge) -> PredictionVerdicts:
+    """The same, for one judge."""
+    return verdicts.of_prediction(service_of(request), caller_of(request), id, judge)
+
+
+@router.get("/v1/runs/{run}/spot-check", openapi_extra=needs("read", "review"))
+def spot_check(
+    request: Request,
+    run: RunName,
+    size: Annotated[int, Query(ge=1, le=spot_checks.LARGEST)] = spot_checks.SITTING,
+) -> SpotCheck:
+    """Cells for a person to judge, in a random order that is fixed for the run. Answer from the start."""
+    return spot_checks.spot_check(service_of(request), run, size)
+
+
+@router.post("/v1/predictions/{id}/reviews/{reviewer_id}/missed-threats", openapi_extra=needs("review"))
+def add_missed_threat(
+    request: Request,
+    id: PredictionId,
+    reviewer_id: Annotated[str, Path(examples=["ann"])],
+    threat: MissedThreatInput,
+) -> MissedThreat:
+    """Note a threat that the prediction missed. The same description again replaces it."""
+    return missed_threats.add(service_of(request), caller_of(request), id, reviewer_id, threat)
+
+
+@router.get("/v1/runs/{run}/missed-threats", openapi_extra=needs("read"))
+def list_missed_threats(request: Request, run: RunName) -> Page[MissedThreat]:
+    """The threats that reviewers added, oldest first."""
+    return Page(items=missed_threats.of_run(service_of(request), run), next_cursor=None)

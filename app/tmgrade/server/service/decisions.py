@@ -1,0 +1,31 @@
+"""Comparing and gating stored runs. Both runs are read from one snapshot."""
+
+from tmgrade.reports.comparison import Comparison
+from tmgrade.reports.gate import Gate, GateResult
+from tmgrade.runs.decisions import comparison, gating
+from tmgrade.server.service.core import Service, Tagged, get_run
+from tmgrade.server.service.run_reports import report_in
+
+
+def compare(service: Service, name: str, baseline_name: str) -> Tagged[Comparison]:
+    with service.db.read() as conn:
+        run, baseline = get_run(conn, name), get_run(conn, baseline_name)
+        reports = report_in(conn, run), report_in(conn, baseline)
+    return Tagged(comparison.compare(*reports), _pair_tag(run.tag, baseline.tag))
+
+
+async def comparison_tag(service: Service, name: str, baseline_name: str) -> str | None:
+    """The tag that `compare` would give now, at the cost of two rows."""
+    tag, baseline_tag = await service.glances.run_tag(name), await service.glances.run_tag(baseline_name)
+    return _pair_tag(tag, baseline_tag) if tag and baseline_tag else None
+
+
+def gate(service: Service, name: str, gate: Gate) -> GateResult:
+    with service.db.read() as conn:
+        run = report_in(conn, get_run(conn, name))
+        baseline = report_in(conn, get_run(conn, gate.baseline)) if gate.baseline else None
+    return gating.gate(run, gate, baseline)
+
+
+def _pair_tag(tag: str, baseline_tag: str) -> str:
+    return f"{tag}.{baseline_tag}"

@@ -1,0 +1,165 @@
+"""One reviewer's work. Nothing here holds a score or another reviewer's answers."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tmgrade.core.errors import NotFoundError, UnreadableDocumentError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.formats.dialects.pack import Document, read_document
+from tmgrade.formats.dialects.pack.model import NAME as PACK
+from tmgrade.formats.dialects.registry import read_model
+from tmgrade.formats.model.threats import ThreatModel
+from tmgrade.gold import Gold
+from tmgrade.gold.task import DESCRIPTION
+from tmgrade.review.closure import prediction_gaps
+from tmgrade.review.model import Review, Reviewed, Subject, alike_reviewers, reviewer_key
+from tmgrade.runs.plan import Slot
+from tmgrade.server.service import gold as gold_service
+from tmgrade.server.service import predictions, sheets
+from tmgrade.server.service.access import Caller
+from tmgrade.server.service.core import Service, get_prediction, get_run
+from tmgrade.server.store import predictions as stored_predictions
+from tmgrade.server.store import reviews
+from tmgrade.server.store.predictions import Prediction
+
+_LONGEST_DOCUMENT = 200_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """A prediction to review, with the reviewer's own answers so far."""
+
+    run: str
+    subject: Subject
+    review: Review
+    is_current: bool
+    closed: bool
+
+
+class Assignment(NamedTuple):
+    """`is_chosen` is whether the blank sheets hold it. `replaced` is the last revision that they answered."""
+
+    task: Task
+    is_chosen: bool
+    replaced: Task | None
+
+
+class Worklist(NamedTuple):
+    assignments: list[Assignment]
+    warnings: list[str]
+
+
+class DesignDocument(NamedTuple):
+    """A run does not pin it. `is_pinned` is whether the gold that it comes with is still the run's."""
+
+    text: str
+    left_out: int
+    is_pinned: bool
+
+
+class System(NamedTuple):
+    """What a prediction is about, and where it stands."""
+
+    run: str
+    slot: Slot
+    gold: Gold
+    document: DesignDocument | None
+
+    @property
+    def is_read_as_text(self) -> bool:
+        """Whether the document, and not a diagram, is what the model had."""
+        return self.slot.format == "text" or not self.gold.has_inventory
+
+
+class Material(NamedTuple):
+    """The system that a prediction is about, and what the model wrote. A `pack` says more of each threat."""
+
+    gold: Gold
+    model: ThreatModel
+    pack: Document | None
+
+
+def worklist(service: Service, caller: Caller, name: str, reviewer_id: str) -> Worklist:
+    """One prediction of each system, as on the blank sheets, and every slot that the reviewer has begun."""
+    caller.require_reviewer(reviewer_id)
+    key = reviewer_key(reviewer_id)
+    with service.db.read() as conn:
+        run, chosen = get_run(conn, name), set()
+        with suppress(NotFoundError):
+            chosen = {each.slot for each, _ in sheets.chosen_in(conn, run, sheets.Wanted())}
+        answered = reviews.of_every_revision(conn, run)
+        own = [each for each, given in answered if any(reviewer_key(one.reviewer_id) == key for one in given)]
+        replaced = {each.slot: each for each in own if not each.is_current}
+
+        def task_of(prediction: Prediction) -> Task:
+            return _task(prediction, predictions.reviewed_in(conn, prediction), reviewer_id)
+
+        assignments = [
+            Assignment(
+                task_of(current), slot in chosen, task_of(replaced[slot]) if slot in replaced else None
+            )
+            for slot in sorted(chosen | {each.slot for each in own})
+            for current in stored_predictions.newest(conn, run, 1, None, **slot._asdict())
+        ]
+    reviewers = {one.reviewer_id for each, given in answered if each.is_current for one in given}
+    return Worklist(assignments, alike_reviewers({reviewer_id, *reviewers}, among=[reviewer_id]))
+
+
+def task(service: Service, caller: Caller, prediction_id: str, reviewer_id: str) -> Task:
+    caller.require_reviewer(reviewer_id)
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        reviewed = predictions.reviewed_in(conn, prediction)
+    if not reviewed.subject.reviewable:
+        raise NotFoundError(prediction_gaps(reviewed)[0].message, code="nothing-to-review")
+    return _task(prediction, reviewed, reviewer_id)
+
+
+def successor(service: Service, prediction_id: str) -> str | None:
+    """The id of the revision that counts in this one's place, if it has been replaced."""
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        if prediction.is_current:
+            return None
+        run = get_run(conn, prediction.run)
+        return stored_predictions.newest(conn, run, 1, None, **prediction.slot._asdict())[0].id
+
+
+def material(service: Service, prediction_id: str) -> Material:
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+        data = stored_predictions.document(conn, prediction)
+    model = read_model(data, prediction.score.rubric, service.limits)
+    pack = None
+    # The pack's own reader is the stricter, and what it refuses only loses some details here.
+    with suppress(UnreadableDocumentError):
+        pack = read_document(data, service.limits) if model.dialect == PACK else None
+    return Material(predictions.gold(service, prediction_id), model, pack)
+
+
+def system(service: Service, prediction_id: str) -> System:
+    with service.db.read() as conn:
+        prediction = get_prediction(conn, prediction_id)
+    pinned = predictions.gold(service, prediction_id)
+    return System(prediction.run, prediction.slot, pinned, _design_document(service, pinned))
+
+
+def _design_document(service: Service, pinned: Gold) -> DesignDocument | None:
+    try:
+        gold = gold_service.get(service, pinned.system_id)
+    except NotFoundError:  # retired, though the folder may still have it
+        gold = pinned
+    if not (data := gold_service.task_file(service, gold, DESCRIPTION)):
+        return None
+    try:
+        text = decode(data, UNICODE_OR_WINDOWS)
+    except UnreadableDocumentError:
+        text = data.decode(errors="replace")
+    shown = text[:_LONGEST_DOCUMENT]
+    return DesignDocument(shown, len(text) - len(shown), gold.sha256 == pinned.sha256)
+
+
+def _task(prediction: Prediction, reviewed: Reviewed, reviewer_id: str) -> Task:
+    own = reviewed.by(reviewer_id)
+    return Task(prediction.run, reviewed.subject, own, prediction.is_current, not prediction_gaps(reviewed))

@@ -1,0 +1,109 @@
+"""Reading runs: their reports, and the list of them."""
+
+import hashlib
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from tmgrade.reports.judges import recall_name
+from tmgrade.reports.resources import Page, Replaced, RunSummary
+from tmgrade.reports.run import RunReport
+from tmgrade.review.model import Reviewed
+from tmgrade.runs.plan import subject_of
+from tmgrade.runs.render.tables import run_csv
+from tmgrade.runs.report import RunState, run_report
+from tmgrade.server.service.core import Service, Tagged, get_run, paged
+from tmgrade.server.service.verdicts import of_run_in
+from tmgrade.server.store import generations, predictions, reviews, runs
+from tmgrade.server.store.runs import Run
+
+# A list would otherwise work out every report on its page again. A tag is never reused, so none goes stale.
+_summaries: dict[str, RunSummary] = {}
+_MOST_SUMMARIES = 1000
+
+
+def report(service: Service, name: str) -> Tagged[RunReport]:
+    with service.db.read() as conn:
+        run = get_run(conn, name)
+        return Tagged(report_in(conn, run), run.tag)
+
+
+def report_in(conn: Connection, run: Run) -> RunReport:
+    gold = runs.gold(conn, run)
+    reviewed = [
+        Reviewed(subject_of(each.slot, each.score, gold[each.slot.system_id], each.id), answers)
+        for each, answers in reviews.current(conn, run)
+    ]
+    tallies = runs.tallies(conn, run)
+    return run_report(
+        RunState(
+            run.name,
+            run.plan(gold),
+            tallies,
+            reviewed,
+            run.catalog_sha256,
+            run.scoring_version,
+            run.narrowings,
+            of_run_in(conn, run, gold),
+        )
+    )
+
+
+def table(service: Service, name: str) -> Tagged[str]:
+    with service.db.read() as conn:
+        run = get_run(conn, name)
+        scores = ((each.slot, each.score) for each in predictions.in_run(conn, run, is_current=True))
+        return Tagged(run_csv(run.plan(runs.gold(conn, run)), scores), run.tag)
+
+
+def history(service: Service, name: str) -> list[Replaced[RunReport]]:
+    with service.db.read() as conn:
+        past = generations.past_run_reports(conn, get_run(conn, name))
+        return [Replaced(replaced_at=moment, report=each) for moment, each in past]
+
+
+def summaries(
+    service: Service,
+    limit: int = 50,
+    cursor: str | None = None,
+    since: datetime | None = None,
+    complete: bool | None = None,
+    metadata: Mapping[str, str] | None = None,
+) -> Page[RunSummary]:
+    """Newest first. `since` is about when a run was created, and is in UTC unless it says otherwise."""
+    if since:
+        # Clamped, since the first and last day of the calendar cannot be moved to UTC.
+        since = since.replace(tzinfo=since.tzinfo or UTC)
+        since = min(max(since, datetime(1970, 1, 1, tzinfo=UTC)), datetime(9999, 1, 1, tzinfo=UTC))
+    with service.db.read() as conn:
+        return paged(
+            lambda most, before: runs.newest(conn, most, before, since, complete, metadata or {}),
+            lambda run: _summaries.get(run.tag) or _summarise(conn, run),
+            limit,
+            cursor,
+        )
+
+
+def _summarise(conn: Connection, run: Run) -> RunSummary:
+    full = report_in(conn, run)
+    figures = full.metrics | {recall_name(name): it.threat_recall for name, it in full.judges.items()}
+    task = (run.rubric, *sorted(full.formats), *sorted(each.system_id for each in full.systems))
+    if len(_summaries) >= _MOST_SUMMARIES:
+        _summaries.clear()
+    summary = _summaries[run.tag] = RunSummary(
+        run=run.name,
+        created_at=run.created_at,
+        updated_at=run.updated_at,
+        complete=full.complete,
+        sealed=run.sealed,
+        rubric=run.rubric,
+        task=hashlib.sha256(" ".join(task).encode()).hexdigest()[:12],
+        metadata=run.metadata,
+        slots=full.slots,
+        closure=full.closure,
+        metrics={name: metric.value for name, metric in figures.items()},
+        ci95={name: metric.ci95 for name, metric in figures.items()},
+        usage={name: each.mean for name, each in full.usage.items()},
+    )
+    return summary

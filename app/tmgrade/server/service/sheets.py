@@ -1,0 +1,79 @@
+"""Handing out blank review sheets, and taking in filled ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from tmgrade.core.vocabulary import Format
+from tmgrade.formats.dialects.registry import read_model
+from tmgrade.reports.answers import ReviewReceipt
+from tmgrade.review.binding import bind
+from tmgrade.review.blank import Handout, blank_csv, choose
+from tmgrade.review.model import Reviewed, Subject
+from tmgrade.review.rows import Sheet
+from tmgrade.review.uploads import SentFile, read_files
+from tmgrade.server.service import reviews
+from tmgrade.server.service.access import Caller
+from tmgrade.server.service.core import Service, get_run
+from tmgrade.server.store import predictions
+from tmgrade.server.store import reviews as stored
+from tmgrade.server.store.predictions import Prediction
+from tmgrade.server.store.runs import Run
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Whom blank sheets are for, and which predictions they choose from."""
+
+    reviewer_id: str | None = None
+    systems: Sequence[str] = ()
+    format: Format | None = None
+    trial: int | None = None
+
+
+def csv(service: Service, caller: Caller, name: str, sheet: Sheet, wanted: Wanted) -> bytes:
+    return blank_csv(sheet, _handouts(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
+
+
+def workbook(service: Service, caller: Caller, name: str, wanted: Wanted) -> bytes:
+    from tmgrade.review.workbook import blank_workbook
+
+    return blank_workbook(_handouts(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
+
+
+def upload(
+    service: Service,
+    caller: Caller,
+    name: str,
+    files: Sequence[SentFile],
+    reviewer_id: str | None = None,
+    format: Format | None = None,
+    trial: int | None = None,
+) -> ReviewReceipt:
+    """Store sheets, workbooks and corrections files, all or none."""
+    caller.require("review")
+    with service.db.read() as conn:
+        subjects = [subject for _, subject in reviews.subjects_in(conn, get_run(conn, name))]
+    read = read_files(files, service.limits)
+    bound = bind(read, subjects, reviewer_id=reviewer_id or caller.reviewer_id, format=format, trial=trial)
+    return reviews.record(service, caller, name, bound, read)
+
+
+def chosen_in(conn: Connection, run: Run, wanted: Wanted) -> list[tuple[Prediction, Subject]]:
+    """The one prediction of each system that every reviewer is given."""
+    given = {each.id: answers for each, answers in stored.current(conn, run)}
+    # In order of arrival, so that what arrives later does not change what the next reviewer is given.
+    current = sorted(reviews.subjects_in(conn, run, is_current=True), key=lambda each: each[0].seq)
+    by_id = {subject.prediction_id: each for each, subject in current}
+    reviewed = (Reviewed(subject, given.get(each.id, ())) for each, subject in current)
+    chosen = choose(reviewed, wanted.systems, wanted.format, wanted.trial)
+    return [(by_id[subject.prediction_id], subject) for subject in chosen]
+
+
+def _handouts(service: Service, name: str, wanted: Wanted) -> list[Handout]:
+    with service.db.read() as conn:
+        return [
+            Handout(subject, read_model(predictions.document(conn, each), each.score.rubric, service.limits))
+            for each, subject in chosen_in(conn, get_run(conn, name), wanted)
+        ]
