@@ -20,7 +20,7 @@ RUN apt-get update \
  && install --directory --owner tmgrade /data
 COPY --from=build /opt/tmgrade /opt/tmgrade
 ENV PATH=/opt/tmgrade/bin:$PATH TMGRADE_HOST=0.0.0.0 TMGRADE_PORT=8000 TMGRADE_DB=/data/tmgrade.db \
-    TMGRADE_MODEL_DIR=/opt/tmgrade/model
+    TMGRADE_MODEL_DIR=/opt/tmgrade/model ORT_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_TELEMETRY=1
 USER 10001
 WORKDIR /data
 VOLUME /data

@@ -1,5 +1,6 @@
 """Grades threat models written by AI pipelines."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from tmgrade.runs.decisions.comparison import compare
     from tmgrade.runs.decisions.gating import gate
     from tmgrade.runs.folder import grade_run
+
+# Both libraries report to their vendors by default. They read these as they load, which is on first use.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __version__ = VERSION
 __all__ = [
