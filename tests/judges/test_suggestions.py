@@ -12,20 +12,20 @@ from tmgrade.reports.answers import ThreatAnswer
 from tmgrade.reports.judges import JudgeVerdicts, Verdict
 from tmgrade.runs.plan import Slot
 from tmgrade.runs.verdicts.checking import pinned_threats
-from tmgrade.runs.verdicts.suggestions import Lesson, suggest
+from tmgrade.runs.verdicts.suggestions import JudgedPrediction, suggest
 
 LEDGER = parse_gold(GOLD["ledger"].inventory, None, {"threats": THREATS["ledger"]})
 
 
-def drafts(*lessons, gold=LEDGER):
-    suggested = suggest("r", {"ledger": pinned_threats(gold).items}, lessons)
+def drafts(*predictions, gold=LEDGER):
+    suggested = suggest("r", {"ledger": pinned_threats(gold).items}, predictions)
     return suggested.model_dump(exclude_defaults=True)["systems"].get("ledger", {})
 
 
-def lesson(document=None, ratings=(), **judges):
+def judged(document=None, ratings=(), **judges):
     """Judges are named as keywords, each with the threat that it names for the shared password."""
     data = json.dumps(document or answer()).encode()
-    return Lesson(
+    return JudgedPrediction(
         tmgrade.grade(data, LEDGER, rubric="inventory", matcher="none"),
         read_threats(data, LEDGER, "inventory", tmgrade.Limits()).items,
         [
@@ -56,13 +56,13 @@ def lesson(document=None, ratings=(), **judges):
     ],
 )
 def test_a_realistic_threat_is_drafted_once_unless_it_matched(ratings, judges, drafted):
-    got = drafts(*(lesson(answer(mark), ratings, **judges) for mark in "ab"))
+    got = drafts(*(judged(answer(mark), ratings, **judges) for mark in "ab"))
     assert [each["description"] for each in got.get("threats", [])] == [SAID[0]] * drafted
 
 
 def test_an_example_takes_people_who_agree_and_is_not_drafted_again():
-    assert drafts(lesson(llm="T1")) == drafts(lesson(ann="T1", bo="T2")) == drafts(lesson(ann=None)) == {}
-    agreed = lesson(ann="T1", bo="T1", llm="T2")
+    assert drafts(judged(llm="T1")) == drafts(judged(ann="T1", bo="T2")) == drafts(judged(ann=None)) == {}
+    agreed = judged(ann="T1", bo="T1", llm="T2")
     assert drafts(agreed, agreed) == {"examples": {"shared-password": [SAID[0]]}}
     accepted = {"threats": [THREATS["ledger"][0] | {"examples": [SAID[0]]}]}
     assert drafts(agreed, gold=parse_gold(LEDGER.inventory, None, accepted)) == {}
@@ -70,7 +70,7 @@ def test_an_example_takes_people_who_agree_and_is_not_drafted_again():
 
 def test_a_near_name_is_drafted_once_two_documents_use_it():
     inventory = {"components": [{"id": "c1", "name": "Bookkeeping application"}]}
-    first, second = (lesson(answer(mark) | {"inventory": inventory}) for mark in "ab")
+    first, second = (judged(answer(mark) | {"inventory": inventory}) for mark in "ab")
     assert drafts(first, first) == {}
     assert drafts(first, second) == {"aliases": {"books": ["Bookkeeping application"]}}
 

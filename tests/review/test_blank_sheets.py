@@ -15,7 +15,7 @@ from tmgrade.formats.dialects.pack import read_document
 from tmgrade.formats.dialects.pack.model import model_of
 from tmgrade.reports.answers import ThreatAnswer
 from tmgrade.review.binding import bind
-from tmgrade.review.blank import Handout, blank_csv, choose
+from tmgrade.review.blank import SheetEntry, blank_csv, choose
 from tmgrade.review.model import Reviewed, Subject, ThreatLabels, threat_labels
 from tmgrade.review.rows import SHEETS, InvalidReviewError
 from tmgrade.review.uploads import read_upload
@@ -43,14 +43,14 @@ SCENARIOS = ['=HYPERLINK("x")', 'He said "no",\r\n# then left;', "bell\x07 \ufff
 
 
 @pytest.fixture(scope="module")
-def handout():
+def entry():
     document = prediction()
     document["threats"] = [
         document["threats"][0] | {"id": name, "scenario": SCENARIOS[n % len(SCENARIOS)]}
         for n, name in enumerate(IDS)
     ]
     view = read_document(json.dumps(document).encode())
-    return Handout(
+    return SheetEntry(
         Subject("helpdesk", "svg", threat_labels(view), prediction_id="p_" + "1e" * 12), model_of(view)
     )
 
@@ -71,33 +71,33 @@ def libreoffice(tmp_path_factory):
     return save_again
 
 
-def reviewed(handout, *files):
-    bound = [each for data in files for each in bind(read_upload(data), [handout.subject])]
-    return Reviewed(handout.subject, [answer for _, answer in bound])
+def reviewed(entry, *files):
+    bound = [each for data in files for each in bind(read_upload(data), [entry.subject])]
+    return Reviewed(entry.subject, [answer for _, answer in bound])
 
 
-def test_filled_sheets_are_a_complete_review(handout):
-    files = [filled_csv(blank_csv(sheet, [handout], "@ann")) for sheet in SHEETS]
-    review = reviewed(handout, *files).reviews["@ann"]
-    assert (review.outstanding(handout.subject), len(review.ratings)) == (0, len(IDS))
+def test_filled_sheets_are_a_complete_review(entry):
+    files = [filled_csv(blank_csv(sheet, [entry], "@ann")) for sheet in SHEETS]
+    review = reviewed(entry, *files).reviews["@ann"]
+    assert (review.outstanding(entry.subject), len(review.ratings)) == (0, len(IDS))
 
 
-def test_an_untouched_sheet_says_nothing(handout):
-    for data in (blank_workbook([handout], "R1"), *(blank_csv(sheet, [handout], "R1") for sheet in SHEETS)):
+def test_an_untouched_sheet_says_nothing(entry):
+    for data in (blank_workbook([entry], "R1"), *(blank_csv(sheet, [entry], "R1") for sheet in SHEETS)):
         with pytest.raises(InvalidReviewError, match="no answered row"):
-            reviewed(handout, data)
+            reviewed(entry, data)
 
 
-def test_a_sheet_shows_the_threat_as_text(handout):
-    row = rows_of(blank_csv("labels", [handout]))[0]
+def test_a_sheet_shows_the_threat_as_text(entry):
+    row = rows_of(blank_csv("labels", [entry]))[0]
     assert (row["scenario"], row["model_stride"], row["model_cia"]) == ("'" + SCENARIOS[0], "T", "I")
     assert row["element"]
-    mitigation = rows_of(blank_csv("threats", [handout]))[0]["mitigation"]
+    mitigation = rows_of(blank_csv("threats", [entry]))[0]["mitigation"]
     assert mitigation == prediction()["threats"][0]["action"]["detail"]
 
 
-def test_the_workbook_is_laid_out_for_a_person_and_holds_no_formula(handout):
-    book = openpyxl.load_workbook(io.BytesIO(blank_workbook([handout], "=R1")))
+def test_the_workbook_is_laid_out_for_a_person_and_holds_no_formula(entry):
+    book = openpyxl.load_workbook(io.BytesIO(blank_workbook([entry], "=R1")))
     assert book.sheetnames == ["guide", *SHEETS]
     assert not [cell for tab in book for row in tab.rows for cell in row if cell.data_type == "f"]
     tab = book["threats"]
@@ -107,18 +107,18 @@ def test_the_workbook_is_laid_out_for_a_person_and_holds_no_formula(handout):
     assert "4 - Agree" in lists["J2:J16"]
 
 
-def test_a_workbook_survives_libreoffice(handout, libreoffice):
-    filled = filled_workbook(blank_workbook([handout], "007"), cia_add="A", false_positive=True, realistic=2)
+def test_a_workbook_survives_libreoffice(entry, libreoffice):
+    filled = filled_workbook(blank_workbook([entry], "007"), cia_add="A", false_positive=True, realistic=2)
     back = libreoffice(filled, "review.xlsx", "--convert-to", "xlsx:Calc MS Excel 2007 XML")
     assert back != filled
-    assert reviewed(handout, back).reviews == reviewed(handout, filled).reviews
-    assert reviewed(handout, back).complete_reviews == 1
+    assert reviewed(entry, back).reviews == reviewed(entry, filled).reviews
+    assert reviewed(entry, back).complete_reviews == 1
     tab = openpyxl.load_workbook(io.BytesIO(back))["threats"]
     assert any(each.type == "list" for each in tab.data_validations.dataValidation)
 
 
-def test_a_csv_sheet_survives_libreoffice(handout, libreoffice):
-    filled = filled_csv(blank_csv("threats", [handout], "007"))
+def test_a_csv_sheet_survives_libreoffice(entry, libreoffice):
+    filled = filled_csv(blank_csv("threats", [entry], "007"))
     # In as UTF-8 with commas, detecting numbers and dates. Out as UTF-16 with semicolons.
     options = [
         "--infilter=CSV:44,34,76,1,,1033,false,true",
@@ -127,12 +127,12 @@ def test_a_csv_sheet_survives_libreoffice(handout, libreoffice):
     ]
     back = libreoffice(filled, "threats.csv", *options)
     assert back != filled
-    assert reviewed(handout, back).reviews == reviewed(handout, filled).reviews
+    assert reviewed(entry, back).reviews == reviewed(entry, filled).reviews
 
 
-def test_a_sheet_is_not_made_for_a_reviewer_who_could_not_send_it_back(handout):
+def test_a_sheet_is_not_made_for_a_reviewer_who_could_not_send_it_back(entry):
     with pytest.raises(TmgradeError, match="cannot start with #"):
-        blank_csv("overall", [handout], "#1")
+        blank_csv("overall", [entry], "#1")
 
 
 def test_sheets_hold_one_prediction_of_each_system():

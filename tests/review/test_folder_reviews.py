@@ -8,7 +8,7 @@ from review_support import filled_csv, filled_workbook, sheet
 from support import GOLD, GOLD_DIR, prediction, write_run
 from tmgrade import Client, TmgradeError, grade_run
 from tmgrade.review.blank import blank_csv
-from tmgrade.runs.folder_reviews import attach_reviews, handouts_of
+from tmgrade.runs.folder_reviews import attach_reviews, entries_of
 
 RATING = "ann,helpdesk,svg,T1,{},no,"
 
@@ -71,7 +71,7 @@ def test_a_servers_sheet_counts_only_for_the_bytes_that_were_read(server, run, f
 def test_the_same_bytes_in_two_slots_are_two_predictions(folder, inbox):
     (folder / "helpdesk/image.json").write_bytes((folder / "helpdesk/svg.json").read_bytes())
     run = grade_run(folder, GOLD, systems=["helpdesk"])
-    (inbox / "ann.csv").write_bytes(filled_csv(blank_csv("overall", handouts_of(run), "ann")))
+    (inbox / "ann.csv").write_bytes(filled_csv(blank_csv("overall", entries_of(run), "ann")))
     assert [slot.format for slot in attach_reviews(run, [inbox]).answers] == ["image"]
 
 

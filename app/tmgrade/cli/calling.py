@@ -16,7 +16,7 @@ from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import plural, quote
 
 if TYPE_CHECKING:
-    from tmgrade.runner.calling.batch import Batch, Errand
+    from tmgrade.runner.calling.batch import Batch, Job
     from tmgrade.runner.calling.budget import Budget
     from tmgrade.runner.calling.call import Callee, Outcome
 
@@ -97,11 +97,11 @@ class Calling:
         budget = self._budget()
         return Batch(self._callee(placeholders), self.concurrency, self.timeout, budget)
 
-    def announce(self, batch: "Batch", errands: Sequence["Errand"]) -> None:
+    def announce(self, batch: "Batch", jobs: Sequence["Job"]) -> None:
         """Say what the calls will spend. A dry run ends here."""
         from tmgrade.runner.calling.budget import likely_tokens
 
-        calls = [errand.call for errand in errands[: self.max_calls]]
+        calls = [job.call for job in jobs[: self.max_calls]]
         words = f"{plural(len(calls), 'call')} to make to {batch.callee.name}."
         if calls and self.model:
             tokens = sum(map(likely_tokens, calls))
@@ -116,20 +116,20 @@ class Calling:
         if self.dry_run:
             raise Exit
 
-    def work(self, batch: "Batch", errands: Sequence["Errand"]) -> None:
+    def work(self, batch: "Batch", jobs: Sequence["Job"]) -> None:
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
 
-        chosen, stderr = errands[: self.max_calls], Console(stderr=True)
+        chosen, stderr = jobs[: self.max_calls], Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         bar = Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal)
         task = bar.add_task("Calling", total=len(chosen))
 
-        def done(errand: "Errand", outcome: "Outcome") -> None:
+        def done(job: "Job", outcome: "Outcome") -> None:
             bar.advance(task)
             if outcome.failure or bar.disable:
                 told = f"{outcome.failure}. {outcome.detail}" if outcome.failure else "answered"
-                warn(f"[{batch.made}/{len(chosen)}] {errand.label}: {told}")
+                warn(f"[{batch.made}/{len(chosen)}] {job.label}: {told}")
 
         # As Ctrl-C does, so that no tool is left running.
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -141,7 +141,7 @@ class Calling:
             raise Exit(_INTERRUPTED) from None
         finally:
             if batch.made or batch.out_of_money:
-                warn(_totals(batch, len(errands)))
+                warn(_totals(batch, len(jobs)))
 
     def _callee(self, placeholders: Sequence[str]) -> "Callee":
         if self.command is not None and self.model is None:

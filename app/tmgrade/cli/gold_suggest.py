@@ -25,7 +25,7 @@ from tmgrade.reports.suggestions import Suggestions
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.verdicts import suggestions
 from tmgrade.runs.verdicts.checking import pinned_threats
-from tmgrade.runs.verdicts.suggestions import Lesson
+from tmgrade.runs.verdicts.suggestions import JudgedPrediction
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
@@ -65,7 +65,7 @@ def suggest(
 
 
 def _from_server(client: "Client", run: str) -> Suggestions:
-    known, lessons = {}, []
+    known, predictions = {}, []
     for each in reversed(list(client.predictions(run, current=True))):
         if each.system_id not in known:
             known[each.system_id] = client.pinned_threats(each.id).items
@@ -75,19 +75,21 @@ def _from_server(client: "Client", run: str) -> Suggestions:
         verdicts = client.verdicts(each.id).judges if report.judges else []
         reviews = client.reviews(each.id).reviews if report.sme.reviewers else []
         threats = client.threats(each.id).items if verdicts or reviews else []
-        lessons.append(Lesson(report, threats, verdicts, [it for review in reviews for it in review.threats]))
-    return suggestions.suggest(run, known, lessons, client.missed_threats(run))
+        predictions.append(
+            JudgedPrediction(report, threats, verdicts, [it for review in reviews for it in review.threats])
+        )
+    return suggestions.suggest(run, known, predictions, client.missed_threats(run))
 
 
 def _from_folder(run: GradedRun) -> Suggestions:
     from tmgrade.grading.threats import read_threats
 
-    lessons = []
+    predictions = []
     for slot, report in run.reports.items():
         if report.status == "graded":
             data, gold = read_prediction(run.folder.files[slot]), run.plan.gold[slot.system_id]
             threats = read_threats(data, gold, run.plan.rubric, DEFAULT_LIMITS).items
             ratings = [it for review in run.reviewed(slot).reviews.values() for it in review.ratings.values()]
-            lessons.append(Lesson(report, threats, run.verdicts.read(slot), ratings))
+            predictions.append(JudgedPrediction(report, threats, run.verdicts.read(slot), ratings))
     known = {system_id: pinned_threats(gold).items for system_id, gold in run.plan.gold.items()}
-    return suggestions.suggest(run.name, known, lessons)
+    return suggestions.suggest(run.name, known, predictions)

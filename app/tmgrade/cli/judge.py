@@ -52,7 +52,7 @@ from tmgrade.runs.render.outline import Section
 
 if TYPE_CHECKING:
     from tmgrade.runner.calling.batch import Batch
-    from tmgrade.runner.judging.predictions import Docket, Sitting
+    from tmgrade.runner.judging.predictions import JudgeTarget, JudgeWork
 
 
 def judge(
@@ -84,7 +84,7 @@ def judge(
     dry_run: DryRun = False,
 ) -> None:
     """Ask a model or a tool which known threats each prediction states. Run it again to resume."""
-    from tmgrade.runner.judging.predictions import folder_dockets, server_dockets
+    from tmgrade.runner.judging.predictions import folder_targets, server_targets
     from tmgrade.runner.judging.request import PLACEHOLDERS
     from tmgrade.runs.verdicts.checking import enrolled_name
 
@@ -93,17 +93,17 @@ def judge(
     name = enrolled_name(name or batch.callee.name.rpartition("/")[2], "model", {})
     if on_server(url, [run], folders, None):
         with connect(url, token) as client:
-            sitting = _sit(calling, batch, server_dockets(client, run, name))
+            work = _sit(calling, batch, server_targets(client, run, name))
             report = report_if_allowed(client, run)
     elif Path(run).is_dir():
         graded = folders.grade(Path(run))
-        sitting = _sit(calling, batch, folder_dockets(graded, name))
+        work = _sit(calling, batch, folder_targets(graded, name))
         report = graded.report
     else:
         raise TmgradeError(f"{run} is not a folder. For a server's run, give --url and its name.")
-    left = sitting.cells - sitting.judged
+    left = work.cells - work.judged
     more = " The rest are unjudged, not misses. Run this again to resume." if left else ""
-    print(printable(f"{name} has judged {sitting.judged} of {plural(sitting.cells, 'cell')}.{more}"))
+    print(printable(f"{name} has judged {work.judged} of {plural(work.cells, 'cell')}.{more}"))
     if report:
         _show_judges(report)
     raise Exit(1 if left else 0)
@@ -154,7 +154,7 @@ def score_judge(
     else:
         calling = Calling.of(context)
         batch = calling.batch(PLACEHOLDERS)
-        _sit(calling, batch, exam.dockets())
+        _sit(calling, batch, exam.targets())
         card = exam.scorecard(batch.callee.name)
     if output == "json":
         print(card.model_dump_json(indent=2))
@@ -170,20 +170,20 @@ def score_judge(
     raise Exit(0 if card.judged == card.cells else 1)
 
 
-def _sit(calling: Calling, batch: "Batch", dockets: Iterable["Docket"]) -> "Sitting":
-    from tmgrade.runner.judging.predictions import Sitting
+def _sit(calling: Calling, batch: "Batch", targets: Iterable["JudgeTarget"]) -> "JudgeWork":
+    from tmgrade.runner.judging.predictions import JudgeWork
 
-    sitting = Sitting(batch.callee.name)
-    for docket in dockets:
-        sitting.add(docket)
-    if not sitting.cells:
+    work = JudgeWork(batch.callee.name)
+    for target in targets:
+        work.add(target)
+    if not work.cells:
         raise TmgradeError(
             "There is nothing to judge: no readable prediction is of a system with known threats."
         )
-    calling.announce(batch, sitting.errands)
-    sitting.judge_the_empty()
-    calling.work(batch, sitting.errands)
-    return sitting
+    calling.announce(batch, work.jobs)
+    work.judge_the_empty()
+    calling.work(batch, work.jobs)
+    return work
 
 
 def _show_judges(report: RunReport) -> None:

@@ -50,7 +50,7 @@ from tmgrade.runs.render.outline import run_outline
 
 if TYPE_CHECKING:
     from tmgrade.runner.answering.destinations import Destination
-    from tmgrade.runner.answering.recipe import Wishes
+    from tmgrade.runner.answering.recipe import RequestedOptions
 
 
 def run(
@@ -92,10 +92,12 @@ def run(
 ) -> None:
     """Give each system's task to a model or a tool, and grade the answers. Run it again to resume."""
     from tmgrade.runner.answering.destinations import FolderDestination, ServerDestination
-    from tmgrade.runner.answering.recipe import Wishes
+    from tmgrade.runner.answering.recipe import RequestedOptions
 
     calling = Calling.of(context)
-    wishes = Wishes(split(systems), suite, split(formats), trials, rubric, pairs(metadata, "--metadata"))
+    requested = RequestedOptions(
+        split(systems), suite, split(formats), trials, rubric, pairs(metadata, "--metadata")
+    )
     report: RunReport | None
     if url and Path(run).name == run:
         if gold and gold != Path(os.environ.get("TMGRADE_GOLD", "")):
@@ -103,38 +105,42 @@ def run(
                 "A server has its own gold. Upload yours, and name it with --suite or --systems."
             )
         with connect(url, token) as client:
-            all_answered = _fill(ServerDestination(client, run), calling, wishes, prompt, retry_failed)
+            all_answered = _fill(ServerDestination(client, run), calling, requested, prompt, retry_failed)
             if (report := report_if_allowed(client, run)) is None:
                 warn("This token may not read the run's report.")
                 raise Exit(0 if all_answered else 1)
     else:
-        _fill(FolderDestination(Path(run), load_all_gold(gold)), calling, wishes, prompt, retry_failed)
+        _fill(FolderDestination(Path(run), load_all_gold(gold)), calling, requested, prompt, retry_failed)
         report = Folders(gold, catalog, None, None, None).grade(Path(run)).report
     show_outline(run_outline(report))
     raise Exit(0 if report.sound else 1)
 
 
 def _fill(
-    destination: "Destination", calling: Calling, wishes: "Wishes", prompt: Path | None, retry: bool
+    destination: "Destination",
+    calling: Calling,
+    requested: "RequestedOptions",
+    prompt: Path | None,
+    retry: bool,
 ) -> bool:
     """Returns whether every call that the run needed was answered."""
-    from tmgrade.runner.answering.planning import errands_for, recipe_for
+    from tmgrade.runner.answering.planning import jobs_for, recipe_for
     from tmgrade.runner.answering.tasks import PLACEHOLDERS, prompt_version
 
     batch, begun = calling.batch(PLACEHOLDERS), destination.begun()
-    recipe = recipe_for(destination, wishes, begun)
+    recipe = recipe_for(destination, requested, begun)
     instructions = _instructions(calling, prompt, recipe.rubric)
     recipe.model, recipe.model_options = batch.callee.name, calling.options_in_words
     recipe.prompt_version = prompt_version(instructions) if instructions else None
     if begun:
         recipe.require_continues(begun, destination.filled(begun, count_failures=True))
-    errands = errands_for(destination, recipe, instructions, retry=retry)
-    calling.announce(batch, errands)
+    jobs = jobs_for(destination, recipe, instructions, retry=retry)
+    calling.announce(batch, jobs)
     destination.begin(recipe)
-    calling.work(batch, errands)
+    calling.work(batch, jobs)
     if batch.failures:
         warn("A failed call is stored as unreadable, and counts 0. To call again, add --retry-failed.")
-    return batch.made == len(errands) and not batch.failures
+    return batch.made == len(jobs) and not batch.failures
 
 
 def _instructions(calling: Calling, prompt: Path | None, rubric: Rubric) -> str:

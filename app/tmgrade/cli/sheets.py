@@ -29,23 +29,23 @@ def sheets(
     from tmgrade.review.blank import blank_csv
     from tmgrade.review.rows import SHEETS
     from tmgrade.review.workbook import blank_workbook
-    from tmgrade.runs.folder_reviews import handouts_of
+    from tmgrade.runs.folder_reviews import entries_of
 
     reviewers = split(reviewer) or []
     if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):
         raise TmgradeError("--reviewer takes ids that differ in more than letter case and punctuation.")
     # Sheets show no score, so nothing needs matching.
     run = Folders(gold, None, systems, formats, trials, suite, rubric, matcher="none").grade(folder)
-    handouts = handouts_of(run)
-    if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in handouts}):
+    entries = entries_of(run)
+    if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in entries}):
         warn(f"warning: There is nothing to review for {listing(left_out)}.")
 
     files: dict[Path, bytes] = {}
     for who in reviewers:
         if csv:
-            files |= {out / f"{normalise(who)}-{name}.csv": blank_csv(name, handouts, who) for name in SHEETS}
+            files |= {out / f"{normalise(who)}-{name}.csv": blank_csv(name, entries, who) for name in SHEETS}
         else:
-            files[out / f"{normalise(who)}.xlsx"] = blank_workbook(handouts, who)
+            files[out / f"{normalise(who)}.xlsx"] = blank_workbook(entries, who)
     if taken := [file.name for file in files if file.exists()]:
         raise TmgradeError(
             f"{out} already has {listing(taken)}, which may hold answers. Choose another --out."

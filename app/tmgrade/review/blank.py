@@ -33,7 +33,7 @@ _RETYPED = re.compile(
 )
 
 
-class Handout(NamedTuple):
+class SheetEntry(NamedTuple):
     """A prediction to put on the sheets."""
 
     subject: Subject
@@ -66,12 +66,12 @@ def _preference(reviewed: Reviewed) -> tuple[int, int]:
     return (0, answers_lacking(reviewed)) if reviewed.reviews else (1, 0)
 
 
-def blank_rows(sheet: Sheet, handouts: Iterable[Handout], reviewer_id: str | None) -> list[dict[str, str]]:
+def blank_rows(sheet: Sheet, entries: Iterable[SheetEntry], reviewer_id: str | None) -> list[dict[str, str]]:
     """A sheet's rows, without the cells that the reviewer fills in."""
     if reviewer_id and (why := reviewer_fault(reviewer_id)):
         raise TmgradeError(why)
     rows = []
-    for subject, model in handouts:
+    for subject, model in entries:
         about = {
             "reviewer_id": (reviewer_id or "").strip(),
             "system_id": subject.system_id or "",
@@ -101,8 +101,8 @@ def _passage(*paragraphs: str) -> str:
     return "\n".join(snippet(each, _LONGEST_TEXT) for each in paragraphs if each)
 
 
-def blank_csv(sheet: Sheet, handouts: Iterable[Handout], reviewer_id: str | None = None) -> bytes:
-    rows = blank_rows(sheet, handouts, reviewer_id)
+def blank_csv(sheet: Sheet, entries: Iterable[SheetEntry], reviewer_id: str | None = None) -> bytes:
+    rows = blank_rows(sheet, entries, reviewer_id)
     for row in rows:
         for column in ("reviewer_id", "system_id", "threat_id"):
             if _RETYPED.fullmatch(row.get(column, "")):

@@ -11,7 +11,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from tmgrade.reports.answers import AGAIN
-from tmgrade.review.blank import COLUMNS, Handout, blank_rows
+from tmgrade.review.blank import COLUMNS, SheetEntry, blank_rows
 from tmgrade.review.questions import AGREEMENT, FALSE_POSITIVE, PROMPTS, TASK
 from tmgrade.review.rows import SHEETS
 from tmgrade.review.uploads import GUIDE_TAB
@@ -82,13 +82,13 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def blank_workbook(handouts: Sequence[Handout], reviewer_id: str | None = None) -> bytes:
+def blank_workbook(entries: Sequence[SheetEntry], reviewer_id: str | None = None) -> bytes:
     book = Workbook()
     for name, style in _STYLES.items():
         book.add_named_style(NamedStyle(name, **style))
     _write_guide(book.worksheets[0])
     for sheet in SHEETS:
-        _write_sheet(book.create_sheet(sheet), COLUMNS[sheet], blank_rows(sheet, handouts, reviewer_id))
+        _write_sheet(book.create_sheet(sheet), COLUMNS[sheet], blank_rows(sheet, entries, reviewer_id))
     out = io.BytesIO()
     book.save(out)
     return out.getvalue()

@@ -9,7 +9,7 @@ from tmgrade.core.errors import TmgradeError, TooLargeError
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.reports.answers import Answer
 from tmgrade.review.binding import bind
-from tmgrade.review.blank import Handout, choose
+from tmgrade.review.blank import SheetEntry, choose
 from tmgrade.review.directory import folder_prediction_id
 from tmgrade.review.model import Reviewed, Subject
 from tmgrade.review.rows import Location, Upload
@@ -40,11 +40,11 @@ def attach_reviews(run: GradedRun, paths: Sequence[Path]) -> GradedRun:
     return replace(run, answers=dict(answers))
 
 
-def handouts_of(run: GradedRun) -> list[Handout]:
+def entries_of(run: GradedRun) -> list[SheetEntry]:
     """What the run's blank sheets hold."""
     chosen = choose(Reviewed(subject) for subject in _subjects(run))
     return [
-        Handout(subject, read_model(read_prediction(run.folder.files[slot]), run.scores[slot].rubric))
+        SheetEntry(subject, read_model(read_prediction(run.folder.files[slot]), run.scores[slot].rubric))
         for subject, slot in zip(chosen, map(_slot, chosen), strict=True)
     ]
 

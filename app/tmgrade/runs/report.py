@@ -29,7 +29,7 @@ from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, syst
 from tmgrade.runs.evidence import Narrowing, evidence
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import USAGE, Tally
-from tmgrade.runs.verdicts.summary import Panel, RunVerdicts
+from tmgrade.runs.verdicts.summary import RunJudges, RunVerdicts
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def run_report(run: RunState) -> RunReport:
     plan = run.plan
     overall = {name: run.per_system(name) for name in RUN_METRICS}
     by_format = {part: {name: run.per_system(name, [part]) for name in SLOT_METRICS} for part in plan.formats}
-    panel = Panel(run.name, plan, run.tallies, run.verdicts)
+    panel = RunJudges(run.name, plan, run.tallies, run.verdicts)
     systems, gaps = [], []
     for n, system_id in enumerate(run.systems):
         tally = run.tallies[system_id]

@@ -8,31 +8,31 @@ from tmgrade.core.text.phrasing import did_you_mean, quote
 from tmgrade.core.vocabulary import Format
 from tmgrade.runner.answering.answers import answer_of
 from tmgrade.runner.answering.destinations import Destination
-from tmgrade.runner.answering.recipe import Recipe, Wishes
+from tmgrade.runner.answering.recipe import Recipe, RequestedOptions
 from tmgrade.runner.answering.tasks import PLAIN_RUBRIC, task_call, task_formats
-from tmgrade.runner.calling.batch import Errand
+from tmgrade.runner.calling.batch import Job
 from tmgrade.runner.calling.call import Call, Failure, Outcome
 from tmgrade.runs.plan import Slot, check_trials
 
 
-def recipe_for(destination: Destination, wishes: Wishes, begun: Recipe | None) -> Recipe:
+def recipe_for(destination: Destination, requested: RequestedOptions, begun: Recipe | None) -> Recipe:
     """Without its author."""
-    if begun and not (wishes.systems or wishes.suite):
+    if begun and not (requested.systems or requested.suite):
         systems = begun.systems
     else:
-        systems = _systems(destination, wishes)
-    named = wishes.formats or (begun.formats if begun else None)
+        systems = _systems(destination, requested)
+    named = requested.formats or (begun.formats if begun else None)
     trials = begun.trials if begun else 1
     return Recipe(
         systems=sorted(set(systems)),
         formats=list(task_formats(named, map(destination.has_description, systems))),
-        trials=check_trials(trials if wishes.trials is None else wishes.trials),
-        rubric=wishes.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
-        metadata={**(begun.metadata if begun else {}), **(wishes.metadata or {})},
+        trials=check_trials(trials if requested.trials is None else requested.trials),
+        rubric=requested.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
+        metadata={**(begun.metadata if begun else {}), **(requested.metadata or {})},
     )
 
 
-def errands_for(destination: Destination, recipe: Recipe, instructions: str, *, retry: bool) -> list[Errand]:
+def jobs_for(destination: Destination, recipe: Recipe, instructions: str, *, retry: bool) -> list[Job]:
     """One for each empty slot, and with `retry` each failed one. A missing task is refused at once."""
 
     @cache
@@ -47,21 +47,21 @@ def errands_for(destination: Destination, recipe: Recipe, instructions: str, *, 
 
     filled = destination.filled(recipe, count_failures=not retry)
     return [
-        Errand(str(slot), call(slot.system_id, slot.format), partial(_keep, destination, slot))
+        Job(str(slot), call(slot.system_id, slot.format), partial(_keep, destination, slot))
         for slot in recipe.slots
         if slot not in filled
     ]
 
 
-def _systems(destination: Destination, wishes: Wishes) -> list[str]:
-    if wishes.systems and not wishes.suite:
-        return list(wishes.systems)
-    in_suite = destination.systems(wishes.suite)
-    for name in sorted(set(wishes.systems or ()) - set(in_suite)):
+def _systems(destination: Destination, requested: RequestedOptions) -> list[str]:
+    if requested.systems and not requested.suite:
+        return list(requested.systems)
+    in_suite = destination.systems(requested.suite)
+    for name in sorted(set(requested.systems or ()) - set(in_suite)):
         raise TmgradeError(
-            f"The suite {wishes.suite} has no system {quote(name)}.{did_you_mean(name, in_suite)}"
+            f"The suite {requested.suite} has no system {quote(name)}.{did_you_mean(name, in_suite)}"
         )
-    return list(wishes.systems or in_suite)
+    return list(requested.systems or in_suite)
 
 
 def _keep(destination: Destination, slot: Slot, outcome: Outcome) -> Outcome:

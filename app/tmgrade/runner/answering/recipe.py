@@ -19,7 +19,7 @@ RECIPE_FILE = ".run.json"
 AUTHOR = {"model": "model or command", "model_options": "model options", "prompt_version": "prompt"}
 
 
-class Wishes(NamedTuple):
+class RequestedOptions(NamedTuple):
     """What was named. The rest is as the run began, or in a new run the default."""
 
     systems: Sequence[str] | None = None

@@ -12,7 +12,7 @@ from tmgrade.runner.calling.budget import Budget
 from tmgrade.runner.calling.call import Call, Callee, Failure, Outcome
 
 
-class Errand(NamedTuple):
+class Job(NamedTuple):
     """`keep` stores an outcome and returns it, with a failure if the content was of no use."""
 
     label: str
@@ -36,21 +36,21 @@ class Batch:
     out_of_money: bool = False
     _stopped_by: Exception | None = None
 
-    def work(self, errands: Sequence[Errand], done: Callable[[Errand, Outcome], None]) -> None:
+    def work(self, jobs: Sequence[Job], done: Callable[[Job, Outcome], None]) -> None:
         """After an error no call starts, but those under way are paid for, so they are kept."""
-        asyncio.run(self._work(iter(errands), done))
+        asyncio.run(self._work(iter(jobs), done))
         if self._stopped_by:
             raise self._stopped_by
 
-    async def _work(self, errands: Iterator[Errand], done: Callable[[Errand, Outcome], None]) -> None:
+    async def _work(self, jobs: Iterator[Job], done: Callable[[Job, Outcome], None]) -> None:
         async def worker() -> None:
             try:
-                for errand in errands:
-                    if (outcome := await self._paid_for(errand.call)) is None:
+                for job in jobs:
+                    if (outcome := await self._paid_for(job.call)) is None:
                         return
-                    outcome = await asyncio.to_thread(errand.keep, outcome)
+                    outcome = await asyncio.to_thread(job.keep, outcome)
                     self._count(outcome)
-                    done(errand, outcome)
+                    done(job, outcome)
             except (TmgradeError, OSError) as error:
                 self._stopped_by = self._stopped_by or error
 

@@ -13,15 +13,15 @@ from tmgrade.grading.threats import read_threats
 from tmgrade.reports.judges import JudgeVerdicts, PinnedThreats, Verdict
 from tmgrade.reports.resources import ThreatAsRead
 from tmgrade.review.model import reviewer_key
-from tmgrade.runner.calling.batch import Errand
+from tmgrade.runner.calling.batch import Job
 from tmgrade.runner.calling.call import Failure, Outcome
-from tmgrade.runner.judging.request import PROMPT_VERSION, Hearing
+from tmgrade.runner.judging.request import PROMPT_VERSION, JudgeRequest
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.plan import Slot
 from tmgrade.runs.verdicts.checking import pinned_threats
 
 
-class Docket(NamedTuple):
+class JudgeTarget(NamedTuple):
     """One prediction, the judge's verdicts on it so far, and how to add to them."""
 
     label: str
@@ -31,16 +31,16 @@ class Docket(NamedTuple):
     store: Callable[[Sequence[Verdict]], object]
 
 
-def server_dockets(client: Client, run: str, judge: str) -> Iterator[Docket]:
+def server_targets(client: Client, run: str, judge: str) -> Iterator[JudgeTarget]:
     graded = [each for each in client.predictions(run, current=True) if each.status == "graded"]
     for slot, id in sorted((Slot(it.system_id, it.format, it.trial), it.id) for it in graded):
         if (known := client.pinned_threats(id)).items:
             given = _given_by(judge, client.verdicts(id, judge).judges)
             store = partial(client.put_verdicts, id, judge)
-            yield Docket(str(slot), known, client.threats(id).items, given, store)
+            yield JudgeTarget(str(slot), known, client.threats(id).items, given, store)
 
 
-def folder_dockets(run: GradedRun, judge: str) -> Iterator[Docket]:
+def folder_targets(run: GradedRun, judge: str) -> Iterator[JudgeTarget]:
     for slot, report in run.reports.items():
         gold = run.plan.gold[slot.system_id]
         if report.status == "graded" and gold.known_threats:
@@ -48,7 +48,7 @@ def folder_dockets(run: GradedRun, judge: str) -> Iterator[Docket]:
             threats = read_threats(data, None, run.plan.rubric, DEFAULT_LIMITS).items
             given = _given_by(judge, run.verdicts.read(slot))
             store = partial(run.verdicts.merge, slot, judge, "model")
-            yield Docket(str(slot), pinned_threats(gold), threats, given, store)
+            yield JudgeTarget(str(slot), pinned_threats(gold), threats, given, store)
 
 
 def _given_by(judge: str, judges: Iterable[JudgeVerdicts]) -> list[Verdict]:
@@ -56,53 +56,53 @@ def _given_by(judge: str, judges: Iterable[JudgeVerdicts]) -> list[Verdict]:
 
 
 @dataclass
-class Sitting:
+class JudgeWork:
     """The cells that one model has to judge, and those that it has."""
 
     model: str
-    errands: list[Errand] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
     cells: int = 0
     _judged: list[Verdict] = field(default_factory=list)
-    _empty: list[tuple[Docket, Hearing]] = field(default_factory=list)
+    _empty: list[tuple[JudgeTarget, JudgeRequest]] = field(default_factory=list)
 
     @property
     def judged(self) -> int:
         return len(self._judged)
 
-    def add(self, docket: Docket) -> None:
+    def add(self, target: JudgeTarget) -> None:
         """One name stands for one model and prompt, so others' verdicts under it are refused."""
-        own = [it for it in docket.given if (it.model, it.prompt_version) == (self.model, PROMPT_VERSION)]
-        if other := next((it for it in docket.given if it not in own), None):
+        own = [it for it in target.given if (it.model, it.prompt_version) == (self.model, PROMPT_VERSION)]
+        if other := next((it for it in target.given if it not in own), None):
             raise ConflictError(
                 f"This judge's name has verdicts from {other.model or 'elsewhere'} with the prompt "
                 f"{other.prompt_version or 'unknown'}. Choose another --name.",
                 code="judge-differs",
             )
-        self.cells += len(docket.known.items)
+        self.cells += len(target.known.items)
         self._judged += own
         done, taken = {it.known_id for it in own}, {it.threat_id for it in own if it.threat_id}
-        if left := [known for known in docket.known.items if known.id not in done]:
-            hearing = Hearing(docket.known.system_name, left, docket.threats, taken)
-            if docket.threats:
-                self.errands.append(Errand(docket.label, hearing.call, partial(self._keep, docket, hearing)))
+        if left := [known for known in target.known.items if known.id not in done]:
+            request = JudgeRequest(target.known.system_name, left, target.threats, taken)
+            if target.threats:
+                self.jobs.append(Job(target.label, request.call, partial(self._keep, target, request)))
             else:
-                self._empty.append((docket, hearing))
+                self._empty.append((target, request))
 
     def judge_the_empty(self) -> None:
-        for docket, hearing in self._empty:
-            self._store(docket, hearing.verdicts_unasked(self.model))
+        for target, request in self._empty:
+            self._store(target, request.verdicts_unasked(self.model))
 
-    def _keep(self, docket: Docket, hearing: Hearing, outcome: Outcome) -> Outcome:
+    def _keep(self, target: JudgeTarget, request: JudgeRequest, outcome: Outcome) -> Outcome:
         if outcome.failure:
             return outcome
-        if verdicts := hearing.verdicts(outcome.content, self.model):
-            self._store(docket, verdicts)
-        if lacking := len(hearing.known) - len(verdicts):
+        if verdicts := request.verdicts(outcome.content, self.model):
+            self._store(target, verdicts)
+        if lacking := len(request.known) - len(verdicts):
             said = quote(outcome.content.decode(errors="replace"))
             detail = f"No clear verdict on {plural(lacking, 'known threat')} in {said}."
             return replace(outcome, failure=Failure.NONSENSE, detail=detail)
         return outcome
 
-    def _store(self, docket: Docket, verdicts: list[Verdict]) -> None:
-        docket.store(verdicts)
+    def _store(self, target: JudgeTarget, verdicts: list[Verdict]) -> None:
+        target.store(verdicts)
         self._judged.extend(verdicts)

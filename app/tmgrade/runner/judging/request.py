@@ -33,7 +33,7 @@ class _Claim(BaseModel):
 
 
 @dataclass(frozen=True)
-class Hearing:
+class JudgeRequest:
     """`known` are the known threats to judge. `taken` are the threats that have already earned another."""
 
     system_name: str

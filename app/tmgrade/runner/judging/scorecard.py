@@ -12,7 +12,7 @@ from tmgrade.grading.threats import threat_list
 from tmgrade.reports.base import Model, Number
 from tmgrade.reports.judges import Verdict
 from tmgrade.runner.judging.labelled import LabelledDocument, LabelledSet
-from tmgrade.runner.judging.predictions import Docket
+from tmgrade.runner.judging.predictions import JudgeTarget
 from tmgrade.runs.verdicts.checking import pinned_threats
 from tmgrade.runs.verdicts.trust import Checked, agreement
 
@@ -38,10 +38,10 @@ class Exam:
             gold = labelled.gold_of(system)
             self._documents += [(gold, document, {}) for document in labelled.documents_of(system)]
 
-    def dockets(self) -> Iterator[Docket]:
+    def targets(self) -> Iterator[JudgeTarget]:
         for gold, document, found in self._documents:
             label, threats = f"{document.system}/{document.voice}", threat_list(document.model, None).items
-            yield Docket(label, pinned_threats(gold), threats, (), partial(_note, found))
+            yield JudgeTarget(label, pinned_threats(gold), threats, (), partial(_note, found))
 
     def put_to(self, matcher: Matcher) -> None:
         for gold, document, found in self._documents:

@@ -23,7 +23,7 @@ _LONGEST_WORDING = 20_000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class JudgedPrediction:
     """One current, readable prediction, with all that was said about it."""
 
     report: Report
@@ -54,13 +54,13 @@ class Lesson:
 def suggest(
     run: str,
     known: Mapping[str, Sequence[PinnedThreat]],
-    lessons: Iterable[Lesson],
+    predictions: Iterable[JudgedPrediction],
     missed: Iterable[MissedThreat] = (),
 ) -> Suggestions:
     """Drafts for the systems of `known`, which holds the known threats of each."""
-    lessons, missed, systems = list(lessons), list(missed), {}
+    predictions, missed, systems = list(predictions), list(missed), {}
     for system_id, threats in sorted(known.items()):
-        own = [each for each in lessons if each.report.system_id == system_id]
+        own = [each for each in predictions if each.report.system_id == system_id]
         added = (_added(each) for each in missed if each.system_id == system_id)
         drafts = SystemDrafts(
             threats=_new([*added, *(draft for each in own for draft in _realistic(each))], threats),
@@ -77,11 +77,11 @@ def _added(threat: MissedThreat) -> DraftThreat:
     return DraftThreat(id="", notes=f"Added by {threat.reviewer_id}, as one that was missed.", **written)
 
 
-def _realistic(lesson: Lesson) -> Iterator[DraftThreat]:
-    ratings, matched = defaultdict(list), lesson.matched
-    for rating in lesson.ratings:
+def _realistic(judged: JudgedPrediction) -> Iterator[DraftThreat]:
+    ratings, matched = defaultdict(list), judged.matched
+    for rating in judged.ratings:
         ratings[rating.threat_id].append(rating)
-    for threat in lesson.threats:
+    for threat in judged.threats:
         given = ratings[threat.id]
         if threat.id in matched or not given or any(each.false_positive for each in given):
             continue
@@ -114,13 +114,13 @@ def _new(drafts: Iterable[DraftThreat], known: Sequence[PinnedThreat]) -> list[D
     return new
 
 
-def _examples(lessons: Iterable[Lesson], known: Sequence[PinnedThreat]) -> dict[str, list[str]]:
+def _examples(predictions: Iterable[JudgedPrediction], known: Sequence[PinnedThreat]) -> dict[str, list[str]]:
     """Threats on which every person who answered agrees, first those that the matcher overlooked."""
     confirmed = []
-    for lesson in lessons:
-        found = {each.id: each.threat_id for each in lesson.report.known_threats}
-        texts = {each.id: ": ".join(filter(None, (each.title, each.text))) for each in lesson.threats}
-        for known_id, (threat_id, *others) in lesson.people.items():
+    for judged in predictions:
+        found = {each.id: each.threat_id for each in judged.report.known_threats}
+        texts = {each.id: ": ".join(filter(None, (each.title, each.text))) for each in judged.threats}
+        for known_id, (threat_id, *others) in judged.people.items():
             if threat_id in texts and not others:
                 confirmed.append((found.get(known_id) == threat_id, known_id, texts[threat_id]))
     said, examples = _wordings(known), defaultdict[str, list[str]](list)
@@ -131,13 +131,13 @@ def _examples(lessons: Iterable[Lesson], known: Sequence[PinnedThreat]) -> dict[
     return dict(sorted(examples.items()))
 
 
-def _aliases(lessons: Iterable[Lesson]) -> dict[str, list[str]]:
+def _aliases(predictions: Iterable[JudgedPrediction]) -> dict[str, list[str]]:
     """Near names that different documents use, always for the same element."""
     documents, elements, spellings = defaultdict(set), defaultdict(set), dict[str, str]()
-    for lesson in lessons:
-        for near in (near for each in lesson.report.inventory.values() for near in each.near_names):
+    for judged in predictions:
+        for near in (near for each in judged.report.inventory.values() for near in each.near_names):
             key = normalise(near.name)
-            documents[key].add(lesson.report.provenance.document_sha256)
+            documents[key].add(judged.report.provenance.document_sha256)
             elements[key].add(near.gold_id)
             spellings[key] = min(near.name, spellings.get(key, near.name))
     aliases = defaultdict(list)

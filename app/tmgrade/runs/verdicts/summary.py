@@ -51,7 +51,7 @@ class RunVerdicts:
     is_graded: Callable[[Slot], bool] = lambda _: False
 
 
-class Panel:
+class RunJudges:
     """The judges of a run, the matcher first. Without known threats there are none."""
 
     def __init__(self, name: str, plan: Plan, tallies: Mapping[str, Tally], verdicts: RunVerdicts) -> None:

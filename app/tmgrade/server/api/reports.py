@@ -85,7 +85,7 @@ async def _of_run(
 ) -> Response:
     service = service_of(request)
     return await conditional(
-        request, lambda: service.glances.run_tag(run), lambda: build(service), media_type
+        request, lambda: service.quick_reads.run_tag(run), lambda: build(service), media_type
     )
 
 
@@ -95,7 +95,7 @@ async def _of_prediction(
     service = service_of(request)
     return await conditional(
         request,
-        lambda: service.glances.prediction_tag(id),
+        lambda: service.quick_reads.prediction_tag(id),
         lambda: predictions.report(service, id).map(show),
         media_type,
     )

@@ -42,7 +42,7 @@ async def readiness(request: Request) -> Health:
     service = service_of(request)
     try:
         async with asyncio.timeout(_READY_SECONDS):
-            await service.glances.any_token()  # first, since checks that wait for it share one thread
+            await service.quick_reads.any_token()  # first, since checks that wait for it share one thread
             await asyncio.to_thread(service.db.check_writable)
     except TimeoutError:
         raise UnavailableError("The database does not answer.", code="database-unavailable") from None

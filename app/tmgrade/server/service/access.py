@@ -57,11 +57,11 @@ LOCAL = Caller("local", frozenset(["admin"]))
 
 
 async def is_open(service: Service) -> bool:
-    return service.on_loopback and not await service.glances.any_token()
+    return service.on_loopback and not await service.quick_reads.any_token()
 
 
 async def identify(service: Service, secret: str | None) -> Caller:
-    if secret and (row := await service.glances.token(_digest(secret))):
+    if secret and (row := await service.quick_reads.token(_digest(secret))):
         name, scopes, reviewer_id = row
         return Caller(name, frozenset(scopes.split()), reviewer_id)
     if await is_open(service):

@@ -20,7 +20,7 @@ from tmgrade.server.service.graders import Graders
 from tmgrade.server.settings import Settings, is_loopback
 from tmgrade.server.store import predictions, runs
 from tmgrade.server.store.database import Database
-from tmgrade.server.store.quick_reads import Glances
+from tmgrade.server.store.quick_reads import QuickReads
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -40,7 +40,7 @@ class Service:
         self.folder_gold = load_all_gold(settings.gold)
         self.catalog = load_catalog(settings.catalog)
         self.db = Database(settings.db)
-        self.glances = Glances(self.db)
+        self.quick_reads = QuickReads(self.db)
         self.batcher = Batcher()
         self.graders = Graders(settings.graders)
         self._matcher = installed_matcher(settings.model_dir)
@@ -54,7 +54,7 @@ class Service:
 
     def close(self) -> None:
         self.graders.close()
-        self.glances.close()
+        self.quick_reads.close()
         self.db.close()
 
 

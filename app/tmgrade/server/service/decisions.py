@@ -16,7 +16,10 @@ def compare(service: Service, name: str, baseline_name: str) -> Tagged[Compariso
 
 async def comparison_tag(service: Service, name: str, baseline_name: str) -> str | None:
     """The tag that `compare` would give now, at the cost of two rows."""
-    tag, baseline_tag = await service.glances.run_tag(name), await service.glances.run_tag(baseline_name)
+    tag, baseline_tag = (
+        await service.quick_reads.run_tag(name),
+        await service.quick_reads.run_tag(baseline_name),
+    )
     return _pair_tag(tag, baseline_tag) if tag and baseline_tag else None
 
 

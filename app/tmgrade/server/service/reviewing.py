@@ -72,7 +72,7 @@ class System(NamedTuple):
         return self.slot.format == "text" or not self.gold.has_inventory
 
 
-class Material(NamedTuple):
+class ReviewMaterial(NamedTuple):
     """The system that a prediction is about, and what the model wrote. A `pack` says more of each threat."""
 
     gold: Gold
@@ -126,7 +126,7 @@ def successor(service: Service, prediction_id: str) -> str | None:
         return stored_predictions.newest(conn, run, 1, None, **prediction.slot._asdict())[0].id
 
 
-def material(service: Service, prediction_id: str) -> Material:
+def material(service: Service, prediction_id: str) -> ReviewMaterial:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         data = stored_predictions.document(conn, prediction)
@@ -135,7 +135,7 @@ def material(service: Service, prediction_id: str) -> Material:
     # The pack's own reader is the stricter, and what it refuses only loses some details here.
     with suppress(UnreadableDocumentError):
         pack = read_document(data, service.limits) if model.dialect == PACK else None
-    return Material(predictions.gold(service, prediction_id), model, pack)
+    return ReviewMaterial(predictions.gold(service, prediction_id), model, pack)
 
 
 def system(service: Service, prediction_id: str) -> System:

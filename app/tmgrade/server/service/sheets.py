@@ -9,7 +9,7 @@ from tmgrade.core.vocabulary import Format
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.reports.answers import ReviewReceipt
 from tmgrade.review.binding import bind
-from tmgrade.review.blank import Handout, blank_csv, choose
+from tmgrade.review.blank import SheetEntry, blank_csv, choose
 from tmgrade.review.model import Reviewed, Subject
 from tmgrade.review.rows import Sheet
 from tmgrade.review.uploads import SentFile, read_files
@@ -33,13 +33,13 @@ class Wanted:
 
 
 def csv(service: Service, caller: Caller, name: str, sheet: Sheet, wanted: Wanted) -> bytes:
-    return blank_csv(sheet, _handouts(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
+    return blank_csv(sheet, _entries(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
 
 
 def workbook(service: Service, caller: Caller, name: str, wanted: Wanted) -> bytes:
     from tmgrade.review.workbook import blank_workbook
 
-    return blank_workbook(_handouts(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
+    return blank_workbook(_entries(service, name, wanted), wanted.reviewer_id or caller.reviewer_id)
 
 
 def upload(
@@ -71,9 +71,11 @@ def chosen_in(conn: Connection, run: Run, wanted: Wanted) -> list[tuple[Predicti
     return [(by_id[subject.prediction_id], subject) for subject in chosen]
 
 
-def _handouts(service: Service, name: str, wanted: Wanted) -> list[Handout]:
+def _entries(service: Service, name: str, wanted: Wanted) -> list[SheetEntry]:
     with service.db.read() as conn:
         return [
-            Handout(subject, read_model(predictions.document(conn, each), each.score.rubric, service.limits))
+            SheetEntry(
+                subject, read_model(predictions.document(conn, each), each.score.rubric, service.limits)
+            )
             for each, subject in chosen_in(conn, get_run(conn, name), wanted)
         ]

@@ -12,7 +12,7 @@ from tmgrade.core.errors import ConflictError
 from tmgrade.reports.judges import JudgeVerdicts, SpotCheck, SpotCheckItem, Verdict
 from tmgrade.runs.plan import Slot
 from tmgrade.runs.verdicts.checking import checked, enrolled_name
-from tmgrade.runs.verdicts.summary import Cell, Panel
+from tmgrade.runs.verdicts.summary import Cell, RunJudges
 from tmgrade.server.service.access import Caller
 from tmgrade.server.service.core import Service, get_run
 from tmgrade.server.service.verdicts import locked_in, of_run_in, standing_in, store_in
@@ -101,12 +101,12 @@ def version(verdict: Verdict | None) -> str:
     return hashlib.sha256(ascii(verdict.threat_id).encode()).hexdigest()[:16] if verdict else "open"
 
 
-def _panel(conn: Connection, run: Run) -> Panel:
+def _panel(conn: Connection, run: Run) -> RunJudges:
     gold = runs.gold(conn, run)
-    return Panel(run.name, run.plan(gold), runs.tallies(conn, run), of_run_in(conn, run, gold))
+    return RunJudges(run.name, run.plan(gold), runs.tallies(conn, run), of_run_in(conn, run, gold))
 
 
-def _start(conn: Connection, run: Run, panel: Panel, size: int) -> SpotCheck:
+def _start(conn: Connection, run: Run, panel: RunJudges, size: int) -> SpotCheck:
     @cache
     def id_of(slot: Slot) -> str:
         prediction = predictions.current(conn, run, slot)

@@ -23,7 +23,7 @@ _ANY_TOKEN = "SELECT 1 FROM tokens WHERE id <> :key LIMIT 1"
 _compiled = cache(text)
 
 
-class Glances:
+class QuickReads:
     """Nothing is cached: each answer comes from a query that started after it was asked for."""
 
     def __init__(self, db: Database) -> None:
@@ -75,7 +75,7 @@ class Glances:
         return next(iter(self._sqlite.execute(sql, {"key": key}).fetchall()), None)
 
     def _fetch(self, sql: str, key: str) -> Row:
-        # Every request starts with a glance. After a restart of the database the first try finds its
+        # Every request starts with such a read. After a restart of the database the first try finds its
         # connection dead, which renews the whole pool for less than a ping before every query would cost.
         with suppress(UnavailableError):
             return self._fetch_once(sql, key)

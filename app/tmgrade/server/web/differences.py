@@ -1,4 +1,4 @@
-"""How a prediction's inventory differs from the gold's, one line for each slip."""
+"""How a prediction's inventory differs from the gold's, one line for each mismatch."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from tmgrade.reports.prediction import ClassScore
 from tmgrade.server.web.wording import CLASSES
 
 
-class Slip(NamedTuple):
+class InventoryDifference(NamedTuple):
     """`state` is the diagram's mark for it."""
 
     state: str
@@ -21,31 +21,35 @@ class Slip(NamedTuple):
     remark: str = ""
 
 
-def slips(kind: str, scored: ClassScore, alignment: Alignment) -> list[Slip]:
+def mismatches(kind: str, scored: ClassScore, alignment: Alignment) -> list[InventoryDifference]:
     """An element that stands for a gold one is told once, and not as missed and invented too."""
     missed = [
-        Slip("missed", "Missed", each.name or each.id) for each in scored.missed if each.seen_as is None
+        InventoryDifference("missed", "Missed", each.name or each.id)
+        for each in scored.missed
+        if each.seen_as is None
     ]
     wiring = _miswired(alignment) if kind == FLOWS else ()
     return [*missed, *_misnamed(kind, scored, alignment), *wiring, *_extra(kind, scored, alignment)]
 
 
-def _misnamed(kind: str, scored: ClassScore, alignment: Alignment) -> Iterator[Slip]:
+def _misnamed(kind: str, scored: ClassScore, alignment: Alignment) -> Iterator[InventoryDifference]:
     for moved in scored.misclassified:
         filed, belongs = CLASSES[moved.filed_under].lower(), CLASSES[moved.belongs_under].lower()
         remark = f"is filed under {filed}, and belongs under {belongs}."
-        yield Slip("misclassified", "Misclassified", moved.name or moved.id, remark)
+        yield InventoryDifference("misclassified", "Misclassified", moved.name or moved.id, remark)
     for near in scored.near_names:
-        yield Slip("misclassified", "Near name", near.name, f"is taken as {quote(near.gold_name)}.")
+        yield InventoryDifference(
+            "misclassified", "Near name", near.name, f"is taken as {quote(near.gold_name)}."
+        )
     for match in scored.matched if kind in ELEMENT_CLASSES else ():
         if match.gold_name and normalise(match.name) != normalise(match.gold_name):
             aliases = map(normalise, alignment.gold.element(match.gold_id).aliases)
             how = "an alias" if normalise(match.name) in aliases else match.by
             remark = f"matched {quote(match.gold_name)} by {how}."
-            yield Slip("matched", "Other name", match.name or match.id, remark)
+            yield InventoryDifference("matched", "Other name", match.name or match.id, remark)
 
 
-def _miswired(alignment: Alignment) -> Iterator[Slip]:
+def _miswired(alignment: Alignment) -> Iterator[InventoryDifference]:
     nodes = alignment.gold.nodes
     for flow in alignment.gold.flows:
         if (entry := alignment.seen_as.get(flow)) and (ends := alignment.ends(entry)) != (
@@ -54,21 +58,25 @@ def _miswired(alignment: Alignment) -> Iterator[Slip]:
         ):
             label = "Reversed" if ends == (flow.target, flow.source) else "Other ends"
             remark = f"should run from {nodes[flow.source].title} to {nodes[flow.target].title}."
-            yield Slip("misclassified", label, entry.name or entry.id, remark)
+            yield InventoryDifference("misclassified", label, entry.name or entry.id, remark)
 
 
-def _extra(kind: str, scored: ClassScore, alignment: Alignment) -> Iterator[Slip]:
+def _extra(kind: str, scored: ClassScore, alignment: Alignment) -> Iterator[InventoryDifference]:
     told = {each.gold_id for each in scored.near_names} | {each.gold_id for each in scored.misclassified}
     repeats = _repeats(kind, alignment)
     for each in scored.invented:
         name = each.name or each.id or each.pointer
         if each.pointer in repeats:
-            yield Slip("invented", "Repeated", name)
+            yield InventoryDifference("invented", "Repeated", name)
         elif each.stands_for is None:
-            yield Slip("invented", "Invented", name, f"({each.hint.rstrip('.')})" if each.hint else "")
+            yield InventoryDifference(
+                "invented", "Invented", name, f"({each.hint.rstrip('.')})" if each.hint else ""
+            )
         elif each.stands_for not in told:
             gold_name = alignment.gold.element(each.stands_for).name
-            yield Slip("misclassified", "Relabelled", name, f"is {quote(gold_name)} in the gold.")
+            yield InventoryDifference(
+                "misclassified", "Relabelled", name, f"is {quote(gold_name)} in the gold."
+            )
 
 
 def _repeats(kind: str, alignment: Alignment) -> set[str]:

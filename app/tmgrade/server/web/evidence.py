@@ -14,7 +14,7 @@ from tmgrade.grading.metrics import grids
 from tmgrade.grading.threats import threat_list
 from tmgrade.reports.prediction import Report
 from tmgrade.server.web import excerpts
-from tmgrade.server.web.differences import slips
+from tmgrade.server.web.differences import mismatches
 from tmgrade.server.web.markdown import render_markdown
 from tmgrade.server.web.marks import marked_diagram
 
@@ -41,8 +41,8 @@ def evidence_for(report: Report, data: bytes, gold: Gold | None, limits: Limits)
         "known": {each.id: each for each in gold.known_threats} if gold else {},
         "findings": excerpts.with_excerpts(report.findings, doc or Document({})),
         "diagram": alignment and marked_diagram(alignment),
-        "slips": alignment
-        and {kind: slips(kind, each, alignment) for kind, each in report.inventory.items()},
+        "mismatches": alignment
+        and {kind: mismatches(kind, each, alignment) for kind, each in report.inventory.items()},
         "stride": doc and alignment and grids.stride_grid(doc, alignment),
         "phantom_b": doc and alignment and grids.phantom_b_grid(doc, alignment),
         "written": doc and render_markdown(doc.child("report").text("markdown")),

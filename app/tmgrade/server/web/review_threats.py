@@ -6,7 +6,7 @@ from tmgrade.core.text.phrasing import snippet
 from tmgrade.formats.dialects.pack import Document
 from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.review.model import ThreatLabels
-from tmgrade.server.service.reviewing import Material
+from tmgrade.server.service.reviewing import ReviewMaterial
 from tmgrade.server.web.diagrams import Diagram, highlighting
 from tmgrade.server.web.review_steps import Steps
 
@@ -23,7 +23,9 @@ class ThreatView(NamedTuple):
     details: dict[str, str]
 
 
-def threat_view(material: Material, steps: Steps, number: int) -> tuple[ThreatView | None, Diagram | None]:
+def threat_view(
+    material: ReviewMaterial, steps: Steps, number: int
+) -> tuple[ThreatView | None, Diagram | None]:
     """A step's threat, if it has one, and the gold's diagram, if it has one, with that element lit."""
     gold, model, pack = material
     view = element = None

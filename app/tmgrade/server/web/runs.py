@@ -39,7 +39,7 @@ async def run_page(
     seen_by = hashlib.sha256(repr((caller.name, sorted(caller.scopes))).encode()).hexdigest()[:8]
 
     async def current_tag() -> str | None:
-        return (tag := await service.glances.run_tag(run)) and f"{tag}.{seen_by}"
+        return (tag := await service.quick_reads.run_tag(run)) and f"{tag}.{seen_by}"
 
     def build() -> Tagged[str]:
         # The report is read first: whatever changes after it, the next poll shows.
