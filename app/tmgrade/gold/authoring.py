@@ -13,10 +13,17 @@ from tmgrade.core.text.phrasing import listing, quote
 from tmgrade.core.vocabulary import BOUNDARIES, FLOWS
 from tmgrade.formats.diagrams.picture import Picture, UndrawableError
 from tmgrade.formats.diagrams.stamp import stamp_of
-from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, gold_folders, load_gold, require_own_folder
+from tmgrade.gold.loading import (
+    DESCRIPTION,
+    INVENTORY_FILE,
+    THREATS_FILE,
+    gold_folders,
+    load_gold,
+    require_own_folder,
+)
 from tmgrade.gold.model import Gold
 from tmgrade.gold.render import KINDS, diagram_file, draw
-from tmgrade.gold.task import DESCRIPTION
+from tmgrade.gold.task import quotes
 from tmgrade.gold.wording import given_away, weak_wordings
 
 _REDRAW = "Run `tmgrade gold render`."
@@ -69,12 +76,21 @@ def check(source: Source) -> GoldCheck:
     notes += [f"{folder / THREATS_FILE}:/threats/{n} {message}" for n, message in weak_wordings(gold)]
     parts = [
         _check_description(gold, folder / DESCRIPTION),
+        GoldCheck([f"{folder / THREATS_FILE}:{fault}" for fault in _misquoted(gold)], []),
         _check_drawing(gold, source.file) if gold.has_inventory else _check_without_inventory(gold, folder),
     ]
     return GoldCheck(
         [error for part in parts for error in part.errors],
         notes + [note for part in parts for note in part.notes],
     )
+
+
+def _misquoted(gold: Gold) -> Iterator[str]:
+    for key, threats in (("threats", gold.known_threats), ("ruled_out", gold.ruled_out)):
+        for n, threat in enumerate(threats):
+            for m, sentence in enumerate(threat.rests_on):
+                if not quotes(gold.task or "", sentence):
+                    yield f"/{key}/{n}/rests_on/{m} The task does not say {quote(sentence)}."
 
 
 def fix_crossings(source: Source) -> list[str]:

@@ -1,4 +1,4 @@
-"""A system's known threats: what is wrong with it."""
+"""A system's known threats, which it has, and its ruled-out threats, which its design makes impossible."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +18,11 @@ class KnownThreat:
     stride: str = ""
     # Other wordings that count.
     examples: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    # The sentences of the task from which it follows.
+    rests_on: tuple[str, ...] = ()
+    # Only on a ruled-out threat: what rules it out.
+    because: str = ""
 
     @classmethod
     def of(cls, raw: dict[str, Any]) -> "KnownThreat":
@@ -29,6 +34,9 @@ class KnownThreat:
             tuple(raw.get("on", ())),
             "".join(raw.get("stride", ())),
             tuple(raw.get("examples", ())),
+            tuple(raw.get("tags", ())),
+            tuple(raw.get("rests_on", ())),
+            raw.get("because", ""),
         )
 
     @property

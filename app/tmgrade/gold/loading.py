@@ -6,23 +6,32 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tmgrade.core import bundled
-from tmgrade.core.errors import InvalidGoldError, TmgradeError, UnknownSystemError
+from tmgrade.core.errors import InvalidGoldError, TmgradeError, UnknownSystemError, UnreadableDocumentError
 from tmgrade.core.jsonio.validation import read_file, refuse
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import listing, nearest, quote
+from tmgrade.core.vocabulary import FLOWS
 from tmgrade.gold.model import DEFAULT_SUITE, Gold
 from tmgrade.gold.validation import contract_faults, inventory_faults, threats_faults
 
 INVENTORY_FILE = "inventory.json"
 CONTRACT_FILE = "contract.json"
 THREATS_FILE = "threats.json"
+DESCRIPTION = "description.md"
+MERMAID_FILE = "diagram.mmd"
 
 GoldSet = Mapping[str, Gold]
 ResolvedBy = Literal["query", "system_id", "system_name"]
 
 
 def parse_gold(
-    inventory: Any, contract: Any = None, threats: Any = None, *, path: Path = Path(INVENTORY_FILE)
+    inventory: Any,
+    contract: Any = None,
+    threats: Any = None,
+    task_files: Mapping[str, bytes] | None = None,
+    *,
+    path: Path = Path(INVENTORY_FILE),
 ) -> Gold:
     """Check an inventory, its contract and its known threats. `path` only names the file in a refusal."""
     refuse(InvalidGoldError, path, inventory_faults(inventory))
@@ -30,18 +39,62 @@ def parse_gold(
         refuse(InvalidGoldError, path.with_name(CONTRACT_FILE), contract_faults(contract, inventory))
     if threats is not None:
         refuse(InvalidGoldError, path.with_name(THREATS_FILE), threats_faults(threats, inventory))
-    return Gold(inventory, contract, threats)
+    texts = {name: task_text((task_files or {}).get(name, b"")) for name in (DESCRIPTION, MERMAID_FILE)}
+    diagram = None if texts[DESCRIPTION] or FLOWS in inventory else texts[MERMAID_FILE]
+    return Gold(inventory, contract, threats, texts[DESCRIPTION], diagram)
+
+
+def task_text(data: bytes) -> str | None:
+    """A task's file as text, the same however it was saved. `gold check` reports one that is no text."""
+    try:
+        text = decode(data, UNICODE_OR_WINDOWS)
+    except UnreadableDocumentError:
+        text = data.decode(errors="replace")
+    return "\n".join(text.strip().splitlines()) or None
+
+
+def gold_of_task(design: bytes, name: str = "design") -> Gold:
+    """A system of which only the design document is known."""
+    try:
+        if not decode(design, UNICODE_OR_WINDOWS).strip():
+            raise InvalidGoldError("The design document is empty.")
+    except UnreadableDocumentError as error:
+        raise InvalidGoldError(f"The design document cannot be read. {error.detail}") from None
+    return Gold({"system_id": name, "system_name": name}, description=task_text(design))
 
 
 def load_gold(path: str | PathLike[str]) -> Gold:
-    """One system, from its folder or its `inventory.json`, with any `contract.json` and `threats.json`."""
+    """One system, from its folder or its `inventory.json`. A `description.md` alone is enough."""
     file = Path(path) / INVENTORY_FILE if Path(path).is_dir() else Path(path)
-    inventory = read_file(file, InvalidGoldError)
+    folder = file.absolute().parent
+    task_files = _read_task_files(folder)
+    if file.name == INVENTORY_FILE and not file.exists() and _is_described_only(folder):
+        name = folder.resolve().name
+        inventory = {"system_id": name, "system_name": name}
+    else:
+        inventory = read_file(file, InvalidGoldError)
     beside = (file.with_name(name) for name in (CONTRACT_FILE, THREATS_FILE))
     contract, threats = (read_file(each, InvalidGoldError) if each.exists() else None for each in beside)
-    gold = parse_gold(inventory, contract, threats, path=file)
-    gold.folder = file.absolute().parent
+    gold = parse_gold(inventory, contract, threats, task_files, path=file)
+    gold.folder = folder
     return gold
+
+
+def _is_described_only(folder: Path) -> bool:
+    """Any other JSON file may be a misnamed inventory, which must be refused and not passed over."""
+    others = {file.name for file in folder.glob("[!._]*.json")} - {THREATS_FILE}
+    return (folder / DESCRIPTION).is_file() and not others
+
+
+def _read_task_files(folder: Path) -> dict[str, bytes]:
+    try:
+        return {
+            name: (folder / name).read_bytes()
+            for name in (DESCRIPTION, MERMAID_FILE)
+            if (folder / name).is_file()
+        }
+    except OSError as error:
+        raise InvalidGoldError(f"{error.filename}: {error.strerror}.") from None
 
 
 def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
@@ -49,10 +102,14 @@ def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
     root = bundled.GOLD_DIR if path is None else Path(path)
     if (root / INVENTORY_FILE).exists():
         return [root]
-    if not any(root.glob(f"*/{INVENTORY_FILE}")):
-        raise InvalidGoldError(f"{root}: no gold here. Expected <system_id>/{INVENTORY_FILE}.")
+    if not any(any(root.glob(f"*/{name}")) for name in (INVENTORY_FILE, DESCRIPTION)):
+        if (root / DESCRIPTION).exists():
+            return [root]
+        raise InvalidGoldError(
+            f"{root}: no gold here. Expected <system_id>/{INVENTORY_FILE} or <system_id>/{DESCRIPTION}."
+        )
     # A folder with JSON but no inventory is kept, so that a misnamed file is refused and not skipped.
-    return sorted({file.parent for file in root.glob("[!._]*/*.json")})
+    return sorted({file.parent for name in ("*.json", DESCRIPTION) for file in root.glob(f"[!._]*/{name}")})
 
 
 def load_gold_set(path: str | PathLike[str] | None = None, *, suite: str | None = None) -> dict[str, Gold]:

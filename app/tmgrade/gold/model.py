@@ -4,13 +4,15 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from tmgrade.core import bundled
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.vocabulary import BOUNDARIES, ELEMENT_CLASSES, FLOWS, LLM_COMPONENTS, NODE_CLASSES
+from tmgrade.formats.diagrams.mermaid import flowchart
+from tmgrade.formats.diagrams.picture import Picture, UndrawableError
 from tmgrade.gold.known import KnownThreat
 
 # What an operator would tell a pipeline. None of it gives away the inventory.
@@ -87,19 +89,29 @@ class Gold:
         inventory: dict[str, Any],
         contract: dict[str, Any] | None = None,
         threats: dict[str, Any] | None = None,
+        description: str | None = None,
+        diagram: str | None = None,
     ) -> None:
         self.inventory = inventory
         self.contract = contract
         self.threats = threats
+        # The design document; and for want of that and of an inventory, its authors' own Mermaid diagram.
+        self.description = description
+        self._diagram = diagram
         # Where it was loaded from, which is where its description and diagrams are.
         self.folder: Path | None = None
         # Known threats have a hash of their own, so that adding them leaves the inventory's as it was.
         self.sha256 = _hash(_packed([inventory, contract]))
-        self.threats_sha256 = _hash(_packed(threats)) if threats and threats["threats"] else None
-        # The whole is stored and pinned under `key`.
-        self.packed = _packed([inventory, contract, threats] if threats else [inventory, contract])
+        self.known_threats = [KnownThreat.of(raw) for raw in (threats or {}).get("threats", ())]
+        self.ruled_out = [KnownThreat.of(raw) for raw in (threats or {}).get("ruled_out", ())]
+        self.threats_sha256 = _hash(_packed(threats)) if self.known_threats or self.ruled_out else None
+        self.description_sha256 = _hash(_packed(description)) if description else None
+        # The whole is stored and pinned under `key`, which absent parts at the end do not change.
+        parts = [inventory, contract, threats, description, diagram]
+        while len(parts) > 2 and not parts[-1]:
+            parts.pop()
+        self.packed = _packed(parts)
         self.key = _hash(self.packed)
-        self.known_threats = [KnownThreat.of(raw) for raw in threats["threats"]] if threats else []
         self.system_id: str = inventory["system_id"]
         self.system_name: str = inventory["system_name"]
         self.workflow: dict[str, Any] = inventory.get("workflow_expectations", {})
@@ -121,6 +133,25 @@ class Gold:
     @property
     def has_inventory(self) -> bool:
         return bool(self.nodes)
+
+    @property
+    def has_task(self) -> bool:
+        return bool(self.description or self._diagram or self.has_inventory)
+
+    @cached_property
+    def task(self) -> str | None:
+        """What a threat model of it is written from: the design document, else the Mermaid diagram."""
+        if self.description or not self.has_inventory:
+            return self.description or self._diagram
+        try:
+            return flowchart(Picture(self.inventory))
+        except UndrawableError:
+            return None
+
+    @property
+    def needs_matcher(self) -> bool:
+        """Whether there is anything to hold a threat's words against. Otherwise no model loads."""
+        return bool(self.known_threats or self.ruled_out or self.description)
 
     def element(self, gold_id: str) -> Element:
         """The node, else flow, else boundary with this id."""

@@ -4,16 +4,22 @@ import base64
 from typing import Any
 
 from tmgrade.core.errors import InvalidGoldError
+from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import quote
+from tmgrade.gold.loading import DESCRIPTION
 from tmgrade.gold.model import Gold
 from tmgrade.gold.render import KINDS, is_stale
 
-DESCRIPTION = "description.md"
 TASK_FILES = (DESCRIPTION, *(f"diagram.{kind}" for kind in KINDS))
 
 
 def has_description(gold: Gold) -> bool:
-    return gold.folder is not None and (gold.folder / DESCRIPTION).is_file()
+    return gold.description is not None
+
+
+def quotes(task: str, quote: str) -> bool:
+    """Whether the task has these words in this order. Case, punctuation and line breaks do not count."""
+    return bool(words := normalise(quote)) and words in normalise(task)
 
 
 def task_file(gold: Gold, name: str) -> bytes | None:

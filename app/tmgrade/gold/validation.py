@@ -20,7 +20,7 @@ def inventory_faults(inventory: Any) -> list[Fault]:
 
 def threats_faults(threats: Any, inventory: Json) -> list[Fault]:
     """Faults of known threats, given a sound inventory."""
-    return schema_faults("threats", threats) or [*_broken_known_threats(threats["threats"], inventory)]
+    return schema_faults("threats", threats) or [*_broken_known_threats(threats, inventory)]
 
 
 def contract_faults(contract: Any, inventory: Json) -> list[Fault]:
@@ -120,16 +120,18 @@ def _unknown_contract_ids(contract: Json, inventory: Json) -> Iterator[Fault]:
             yield from _unknown(f"{pointer}/{n}", reference, known, "id in the gold")
 
 
-def _broken_known_threats(threats: list[Json], inventory: Json) -> Iterator[Fault]:
+def _broken_known_threats(lists: Json, inventory: Json) -> Iterator[Fault]:
+    """Known and ruled-out threats share their ids, since a verdict names either."""
     known, seen = _ids(inventory, *ELEMENT_CLASSES), set()
-    for n, threat in enumerate(threats):
-        if threat["id"] in seen:
-            yield Fault(f"/threats/{n}/id", f"The id {quote(threat['id'])} is used twice.")
-        if not threat["id"].isprintable():
-            yield Fault(f"/threats/{n}/id", f"The id {quote(threat['id'])} has a control character.")
-        seen.add(threat["id"])
-        for m, reference in enumerate(threat.get("on", ())):
-            yield from _unknown(f"/threats/{n}/on/{m}", reference, known, "id in the gold")
+    for key in ("threats", "ruled_out"):
+        for n, threat in enumerate(lists.get(key, ())):
+            if threat["id"] in seen:
+                yield Fault(f"/{key}/{n}/id", f"The id {quote(threat['id'])} is used twice.")
+            if not threat["id"].isprintable():
+                yield Fault(f"/{key}/{n}/id", f"The id {quote(threat['id'])} has a control character.")
+            seen.add(threat["id"])
+            for m, reference in enumerate(threat.get("on", ())):
+                yield from _unknown(f"/{key}/{n}/on/{m}", reference, known, "id in the gold")
 
 
 def _contradictions(contract: Json) -> Iterator[Fault]:

@@ -189,7 +189,7 @@ def _declared_format(answer: Document | ThreatModel) -> Format | None:
 
 def _known_threats(case: Case) -> list[KnownThreatResult]:
     results = []
-    for known, found, place, score in case.matching.pairings if case.matching else ():
+    for known, found, place, score, _ in case.matching.pairings if case.matching else ():
         threat = None if place is None else case.model.threats[place]
         says = ": ".join(filter(None, (threat.title, threat.text))) if threat else ""
         results.append(
@@ -197,7 +197,7 @@ def _known_threats(case: Case) -> list[KnownThreatResult]:
                 id=known.id,
                 title=known.heading,
                 severity=known.severity,
-                found=found,
+                found=bool(found),
                 threat_id=threat.id if threat and found else None,
                 nearest_threat_id=threat.id if threat and not found else None,
                 threat_says=one_line(snippet(says, _LONGEST_EVIDENCE)),

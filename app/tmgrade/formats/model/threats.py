@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tmgrade.core.vocabulary import ThreatSeverity
+from tmgrade.core.vocabulary import THREAT_SEVERITIES, ThreatSeverity
 from tmgrade.formats.model.inventory import Inventory, inventory_of
 
 
@@ -56,3 +57,13 @@ class ThreatModel:
     # What the document says that it is about.
     system_id: str = ""
     system_name: str = ""
+
+    @cached_property
+    def review_order(self) -> list[int]:
+        """The threats' places: by the document's own ranks, else by stated severity, else as written."""
+
+        def urgency(place: int) -> tuple[bool, int, int]:
+            rank, severity = self.threats[place].rank, self.threats[place].severity
+            return rank is None, rank or 0, -THREAT_SEVERITIES.index(severity) if severity else 1
+
+        return sorted(range(len(self.threats)), key=urgency)

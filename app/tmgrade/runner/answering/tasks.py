@@ -9,9 +9,9 @@ from typing import Any, Protocol
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, as_bytes, decode
 from tmgrade.core.vocabulary import Format, Rubric
-from tmgrade.gold.loading import GoldSet, find_gold
+from tmgrade.gold.loading import DESCRIPTION, GoldSet, find_gold
 from tmgrade.gold.render import Kind, render
-from tmgrade.gold.task import DESCRIPTION, task_file
+from tmgrade.gold.task import task_file
 from tmgrade.runner.calling.call import Call
 from tmgrade.runs.plan import choose_formats
 

@@ -45,7 +45,9 @@ class Exam:
 
     def put_to(self, matcher: Matcher) -> None:
         for gold, document, found in self._documents:
-            found.update((it.known.id, it.found) for it in matcher.match(document.model, gold).pairings)
+            found.update(
+                (it.known.id, it.found is True) for it in matcher.match(document.model, gold).pairings
+            )
 
     def scorecard(self, judge: str) -> Scorecard:
         cells = [

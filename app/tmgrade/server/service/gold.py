@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from tmgrade.core.errors import InvalidGoldError, NotFoundError, UnknownSystemError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold import Gold, parse_gold, task
-from tmgrade.gold.loading import find_gold, in_suite
+from tmgrade.gold.loading import DESCRIPTION, find_gold, in_suite
 from tmgrade.reports.resources import GoldSummary
 from tmgrade.server.service.core import Service
 from tmgrade.server.store import references
@@ -27,7 +27,7 @@ def is_private(service: Service, conn: Connection, pinned: Gold) -> bool:
 
 def summaries(service: Service, suite: str | None = None, *, every_suite: bool = False) -> list[GoldSummary]:
     with service.db.read() as conn:
-        systems, described = current(service, conn), references.with_task_file(conn, task.DESCRIPTION)
+        systems, described = current(service, conn), references.with_task_file(conn, DESCRIPTION)
     chosen = systems if every_suite else in_suite(systems, suite)
     return [_summary(service, chosen[name], name in described) for name in sorted(chosen)]
 
@@ -41,7 +41,7 @@ def task_file(service: Service, gold: Gold, name: str) -> bytes | None:
 
 
 def description(service: Service, system_id: str) -> bytes:
-    if found := task_file(service, get(service, system_id), task.DESCRIPTION):
+    if found := task_file(service, get(service, system_id), DESCRIPTION):
         return found
     raise NotFoundError(f"{system_id} has no description.md.", code="no-description")
 
@@ -75,19 +75,19 @@ def upload(service: Service, system_id: str, document: dict[str, Any]) -> tuple[
         for key, value in document.items()
         if key not in ("contract", "known_threats", "task_files", "sha256")
     }
+    files = task.unpacked_files(document.get("task_files", {}))
     gold = parse_gold(
-        {"system_id": system_id} | inventory, document.get("contract"), document.get("known_threats")
+        {"system_id": system_id} | inventory, document.get("contract"), document.get("known_threats"), files
     )
     if gold.system_id != system_id:
         raise InvalidGoldError(
             f"The inventory's system_id is {quote(gold.system_id)}, not {quote(system_id)}."
         )
-    files = task.unpacked_files(document.get("task_files", {}))
     with service.db.write() as conn:
         is_new = system_id not in current(service, conn)
         references.override(conn, gold)
         references.set_task_files(conn, system_id, files)
-    return _summary(service, gold, task.DESCRIPTION in files), is_new
+    return _summary(service, gold, DESCRIPTION in files), is_new
 
 
 def retire(service: Service, system_id: str) -> None:

@@ -11,7 +11,7 @@ from tmgrade.formats.dialects.pack.model import NAME as PACK
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.gold.task import DESCRIPTION
+from tmgrade.gold.loading import DESCRIPTION
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.model import Review, Reviewed, Subject, alike_reviewers, reviewer_key
 from tmgrade.runs.plan import Slot

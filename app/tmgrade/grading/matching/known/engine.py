@@ -12,8 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from tmgrade.core.text.phrasing import listing, plural
-from tmgrade.core.vocabulary import THREAT_SEVERITIES
-from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
 from tmgrade.gold.known import KnownThreat
 from tmgrade.grading.matching.known.copies import Originals
@@ -22,7 +21,7 @@ from tmgrade.grading.matching.known.encoder import WIDTH, Encoder, Floats
 from tmgrade.grading.matching.known.features import Yardstick, passage_of
 from tmgrade.grading.matching.known.language import is_foreign
 from tmgrade.grading.matching.known.naming import names_in
-from tmgrade.grading.matching.known.result import Matching, Pairing
+from tmgrade.grading.matching.known.result import Matching, Pairing, Unspecific
 from tmgrade.grading.matching.known.stock import own_words
 from tmgrade.grading.matching.known.weights import Weights, shipped_weights
 from tmgrade.grading.matching.known.wording import MOST_CHARACTERS, Stems, Wording
@@ -58,7 +57,7 @@ class Reading:
 
     def __init__(self, encoder: Encoder, model: ThreatModel, gold: Gold) -> None:
         self._encoder, self._threats, self._known = encoder, model.threats, gold.known_threats
-        order = _review_order(model.threats)[:MOST_READ]
+        order = model.review_order[:MOST_READ]
         lengths = accumulate(min(len(model.threats[place].says), MOST_CHARACTERS) for place in order)
         self._order = order[: bisect(list(lengths), MOST_READ_CHARACTERS)]
         self._written = {place: Wording.of(model.threats[place].says) for place in self._order}
@@ -84,12 +83,10 @@ class Reading:
         for each in self.measure(weights.per_thousand):
             vectors[each.wording], scores[each.wording] = each.vector, scores_of(each, weights)
         scored = {place: scores[wording] for place, wording in self.wordings.items() if wording in scores}
-        early = {_earned(scored[place]) for place in self._order[:_EARLY] if place in scored}
         originals = Originals(self._known, self._names)
         copies = {each for each, masked in self._masked.items() if originals.copied_in(masked.skeleton)}
         return Matching(
             self.pairings(scored),
-            found_early=len(early - {None}),
             unspecific=dict(self._unspecific(vectors)),
             copies=sorted(place for place, wording in self._written.items() if wording in copies),
             other_language=self._other_language(),
@@ -104,7 +101,10 @@ class Reading:
         pairings = []
         for n, known in enumerate(self._known):
             earners = [place for place in scored if earned[place] == n]
-            score, first = max((scored[at][n], -at) for at in earners or scored)
+            score, first = max(
+                (scored[at][n], -at)
+                for at in [at for at in earners if at in self._order[:_EARLY]] or earners or scored
+            )
             pairings.append(Pairing(known, bool(earners), -first, round(score, 3)))
         return pairings
 
@@ -113,20 +113,20 @@ class Reading:
         shared = {place: len(stems.intersection(each.stems)) for place, each in self._written.items()}
         return Pairing(known, False, max(shared, key=shared.__getitem__), 0.0) if shared else Pairing(known)
 
-    def _unspecific(self, vectors: Mapping[Wording, Floats]) -> Iterator[tuple[int, str]]:
+    def _unspecific(self, vectors: Mapping[Wording, Floats]) -> Iterator[tuple[int, Unspecific]]:
         first: dict[Stems, int] = {}
         kept: list[int] = []
         earlier = np.zeros((len(vectors), WIDTH), dtype=np.float32)
         for place in range(len(self._threats)):
             wording = self.wordings.get(place)
             if wording is None and place in self._written:
-                yield place, "is stock phrasing"
+                yield place, Unspecific("stock")
             elif wording is None or wording not in vectors:
-                yield place, "is past the matcher's limits"
+                continue
             elif (original := first.setdefault(self._masked[wording].skeleton, place)) != place:
-                yield place, f"repeats {self._threats[original].id}"
+                yield place, Unspecific("repeat", original)
             elif (likeness := earlier @ vectors[wording]).max() >= _REPEAT:
-                yield place, f"repeats {self._threats[kept[likeness.argmax()]].id}"
+                yield place, Unspecific("repeat", kept[likeness.argmax()])
             else:
                 earlier[len(kept)] = vectors[wording]
                 kept.append(place)
@@ -171,11 +171,3 @@ def scores_of(measured: Measured, weights: Weights) -> list[float]:
 
 def _earned(scores: Sequence[float]) -> int | None:
     return scores.index(best) if (best := max(scores)) >= FOUND else None
-
-
-def _review_order(threats: Sequence[Threat]) -> list[int]:
-    def urgency(place: int) -> tuple[bool, int, int]:
-        rank, severity = threats[place].rank, threats[place].severity
-        return rank is None, rank or 0, -THREAT_SEVERITIES.index(severity) if severity else 1
-
-    return sorted(range(len(threats)), key=urgency)

@@ -41,9 +41,12 @@ def threat_recall_top10(case: Case) -> Metric:
     matching = _matching(case)
     missing = _missed(matching.pairings)
     due = min(len(matching.pairings), _EARLY)
-    if late := len(matching.pairings) - len(missing) - matching.found_early:
+    early = sum(
+        bool(each.found) and each.threat in case.model.review_order[:_EARLY] for each in matching.pairings
+    )
+    if late := len(matching.pairings) - len(missing) - early:
         missing.insert(0, f"found only after the first ten threats: {late}")
-    return fraction(matching.found_early, due, missing if matching.found_early < due else [])
+    return fraction(early, due, missing if early < due else [])
 
 
 @metric("specific_fraction", title="Specific threats", rubric="threats", null_when=[no_known_threats])
@@ -53,7 +56,9 @@ def specific_fraction(case: Case) -> Metric:
     A stock threat restates its category and its element's name. With no threats it is 0.
     """
     threats, unspecific = case.model.threats, _matching(case).unspecific
-    return share_of_threats([f"{threats[n].id} {unspecific[n]}" for n in sorted(unspecific)], len(threats))
+    return share_of_threats(
+        [f"{threats[n].id} {unspecific[n].kind}" for n in sorted(unspecific)], len(threats)
+    )
 
 
 def _matching(case: Case) -> Matching:
