@@ -18,7 +18,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from bench_service import GOLD, document
-from servers import Server
+from servers import ServerProcess
 
 SYSTEM = next(iter(GOLD.values()))
 
@@ -80,7 +80,7 @@ def inflating(server):
 
 def main():
     for part in (drawing, exporting, inflating):
-        with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch)) as server:
+        with tempfile.TemporaryDirectory() as scratch, ServerProcess(Path(scratch)) as server:
             part(server)
 
 

@@ -13,7 +13,7 @@ from timeit import timeit
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from judge_support import THREATS, fill, verdicts, write_systems
-from servers import Server
+from servers import ServerProcess
 from tmgrade import Client
 
 TRIALS = (50, 500)
@@ -35,7 +35,7 @@ def judged_run(client, trials):
 def main():
     with (
         TemporaryDirectory() as folder,
-        Server(Path(folder), gold=write_systems(Path(folder, "gold"))) as server,
+        ServerProcess(Path(folder), gold=write_systems(Path(folder, "gold"))) as server,
         Client(server.url) as client,
     ):
         runs = [judged_run(client, trials) for trials in TRIALS]

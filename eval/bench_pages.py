@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import tmgrade
 from plain_gold import plain_gold
-from servers import Server
+from servers import ServerProcess
 from synthetic import sound_prediction
 from tmgrade.core.vocabulary import DIAGRAM_FORMATS
 
@@ -45,7 +45,7 @@ def main():
     pages, polls, sizes = defaultdict(list), defaultdict(list), {}
     with (
         TemporaryDirectory() as folder,
-        Server(Path(folder), gold=plain_gold(Path(folder)), log_level="warning") as server,
+        ServerProcess(Path(folder), gold=plain_gold(Path(folder)), log_level="warning") as server,
     ):
         for run in TRIALS:
             fill(server.http, run, systems)

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from review_support import filled_csv, sheet
-from servers import Server
+from servers import ServerProcess
 from support import GOLD_DIR, prediction
 
 UPLOADS = (1, 10, 30)
@@ -65,7 +65,10 @@ def beside_polls(http, name, call, status):
 
 
 def main():
-    with TemporaryDirectory() as folder, Server(Path(folder), gold=GOLD_DIR, log_level="warning") as server:
+    with (
+        TemporaryDirectory() as folder,
+        ServerProcess(Path(folder), gold=GOLD_DIR, log_level="warning") as server,
+    ):
         http = server.http
         store(http, "large", 2000)
         download = partial(http.get, "/v1/runs/large/sheets.xlsx")

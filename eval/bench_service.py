@@ -23,7 +23,7 @@ sys.path.insert(0, str(ROOT / "tests"))
 
 import tmgrade  # noqa: E402
 from plain_gold import plain_gold  # noqa: E402
-from servers import COMMAND, Server  # noqa: E402
+from servers import COMMAND, ServerProcess  # noqa: E402
 from synthetic import report_markdown, sound_prediction  # noqa: E402
 
 GOLD = dict(list(tmgrade.load_gold_set().items())[:10])
@@ -279,7 +279,7 @@ def main():
         parser.error(f"no such part: {', '.join(unknown)}")
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Server(
+        ServerProcess(
             Path(scratch), gold=plain_gold(Path(scratch)), **({"db": args.db} if args.db else {})
         ) as server,
     ):

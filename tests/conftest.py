@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 from hypothesis import HealthCheck, settings
 
-from servers import COMMAND, Server, environment
+from commands import in_process
+from servers import ServerProcess
 from support import GOLD_DIR
 from tmgrade.core.errors import TmgradeError
 from tmgrade.grading.matching.known.files import fetch_matcher
@@ -96,8 +97,8 @@ def service(db):
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """One real, open server on the tests' gold. It is shared: use `run`, and change no gold or token."""
-    with Server(tmp_path_factory.mktemp("server"), gold=GOLD_DIR) as started:
+    """One open `tmgrade serve` on the tests' gold. It is shared: use `run`, and change no gold or token."""
+    with ServerProcess(tmp_path_factory.mktemp("server"), gold=GOLD_DIR) as started:
         yield started
 
 
@@ -114,12 +115,5 @@ def run():
 
 @pytest.fixture(scope="session")
 def command():
-    """Runs the installed `tmgrade`. Keywords are settings, such as `gold=`."""
-
-    def run_command(*words, cwd=None, **given):
-        words = [COMMAND, *map(str, words)]
-        return subprocess.run(
-            words, env=environment(**given), cwd=cwd, capture_output=True, text=True, timeout=120
-        )
-
-    return run_command
+    """Runs `tmgrade` in this process. Keywords are settings, such as `gold=`."""
+    return in_process

@@ -1,5 +1,6 @@
-"""Real servers for tests and benchmarks: `tmgrade serve` on a free loopback port."""
+"""Real servers on a free loopback port: in a thread, or as `tmgrade serve` where the process matters."""
 
+import logging
 import os
 import signal
 import socket
@@ -8,8 +9,17 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import httpx
+import uvicorn
+
+from tmgrade.gold.loading import load_all_gold
+from tmgrade.grading.matchers import fetch_if_needed
+from tmgrade.server.app import create_app
+from tmgrade.server.logs import JsonFormatter, logger
+from tmgrade.server.settings import Settings
+from tmgrade.server.store.opening import open_database
 
 COMMAND = Path(sys.executable).with_name("tmgrade")
 
@@ -37,17 +47,51 @@ def wait_until(condition, seconds=60):
     return result
 
 
-class Server:
-    """A `tmgrade serve` process. `http` is an httpx client for it; `prefix` wraps the command."""
+class _Address:
+    """Where a server is. `http` is an httpx client for it, and keywords are its settings."""
 
-    def __init__(self, folder, prefix=(), **settings):
+    def __init__(self, folder, **settings):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.settings = {"db": folder / "tmgrade.db", "port": self.port, **settings}
-        self.db = str(self.settings["db"])
+        self.db = str(settings.get("db", folder / "tmgrade.db"))
+        self.settings = {"port": self.port, **settings, "db": self.db}
         self.log = folder / f"server-{self.port}.log"
-        self.prefix = prefix
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+
+
+class Server(_Address):
+    """The service in a thread, which starts at once. `log` has the lines of every such server."""
+
+    def __enter__(self):
+        settings = Settings(**{"graders": 0, **self.settings})
+        fetch_if_needed(load_all_gold(settings.gold).values(), settings.model_dir)
+        open_database(self.db, create=True).close()
+        self.handler = logging.FileHandler(self.log)
+        self.handler.setFormatter(JsonFormatter())
+        logger.addHandler(self.handler)
+        logger.setLevel(logging.INFO)
+        config = uvicorn.Config(create_app(settings), port=self.port, log_config=None, ws="none")
+        self.uvicorn = uvicorn.Server(config)
+        self.thread = Thread(target=self.uvicorn.run, daemon=True)
+        self.thread.start()
+        wait_until(lambda: self.uvicorn.started or not self.thread.is_alive())
+        assert self.uvicorn.started
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.uvicorn.should_exit = True
+        self.thread.join(60)
+        logger.removeHandler(self.handler)
+        self.handler.close()
+
+
+class ServerProcess(_Address):
+    """`tmgrade serve`, with its graders, signals and deadlines. `prefix` wraps the command."""
+
+    def __init__(self, folder, prefix=(), **settings):
+        super().__init__(folder, **settings)
+        self.prefix = prefix
 
     def launch(self):
         with self.log.open("ab") as log:

@@ -5,7 +5,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from servers import COMMAND, Server, environment
+from servers import COMMAND, ServerProcess, environment
 from support import GOLD_DIR, prediction
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -14,7 +14,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 @pytest.mark.slow
 @pytest.mark.usefixtures("graphviz")
 def test_no_request_gets_a_500_or_a_reply_outside_the_document(tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR, graders=0) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, graders=0) as server:
         stored = server.http.post("/v1/runs/seeded/predictions", json=prediction()).json()
         known = {"run": "seeded", "baseline": "seeded", "id": stored["id"], "system_id": "helpdesk"}
         real_ids = "\n".join(f'"path.{name}" = "{value}"' for name, value in known.items())

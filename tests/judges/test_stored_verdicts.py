@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import Engine, event, func, select
 
 from judge_support import THREATS, answer, fill, verdicts
-from servers import Server, wait_until
+from servers import ServerProcess, wait_until
 from tmgrade import Client
 from tmgrade.reports.judges import MissedThreatInput, VerdictsInput
 from tmgrade.reports.resources import RegradeSpec, RunSpec
@@ -151,8 +151,9 @@ def test_deleting_a_run_leaves_nothing_of_its_judges(service):
             assert conn.scalar(select(func.count()).select_from(table)) == 0
 
 
+@pytest.mark.slow
 def test_a_kill_loses_no_verdict_that_was_acknowledged_and_halves_none(db, gold_dir, tmp_path):
-    with Server(tmp_path, gold=gold_dir, db=db, graders=0) as server, Client(server.url) as client:
+    with ServerProcess(tmp_path, gold=gold_dir, db=db, graders=0) as server, Client(server.url) as client:
         filled, acknowledged = fill(client, "r", trials=10, systems=["club"]), []
         work = [(prediction, f"llm-{n}") for n in range(60) for prediction in filled]
 

@@ -14,7 +14,7 @@ import httpx
 import pytest
 from sqlalchemy import func, select, text
 
-from servers import Server, wait_until
+from servers import ServerProcess, wait_until
 from support import GOLD, GOLD_DIR, OVERALL, prediction
 from tmgrade.server.store import tables
 from tmgrade.server.store.database import Database
@@ -68,7 +68,7 @@ class Load:
 
 
 def test_a_kill_under_load_loses_nothing_that_was_acknowledged(db, tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR, db=db) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, db=db) as server:
         load = Load(server)
         with load.running():
             server.kill()
@@ -81,7 +81,7 @@ def test_a_kill_under_load_loses_nothing_that_was_acknowledged(db, tmp_path):
 
 
 def test_a_regrade_that_is_killed_halfway_leaves_the_old_reports_whole(db, tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR, db=db) as server, closing(Database(db)) as database:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, db=db) as server, closing(Database(db)) as database:
 
         def gradings():
             with database.read() as conn:
@@ -144,7 +144,7 @@ def placed_on(disk, db):
 def test_a_full_disk_refuses_clearly_keeps_everything_and_recovers(small_disk, db, tmp_path):
     with (
         placed_on(small_disk, db) as (location, move),
-        Server(tmp_path, gold=GOLD_DIR, db=location) as server,
+        ServerProcess(tmp_path, gold=GOLD_DIR, db=location) as server,
     ):
         move()
         load = Load(server, padding=400_000)
@@ -163,7 +163,7 @@ def test_a_full_disk_refuses_clearly_keeps_everything_and_recovers(small_disk, d
 
 
 def test_a_backup_taken_under_load_restores_what_was_acknowledged_before_it(tmp_path, command):
-    with Server(tmp_path, gold=GOLD_DIR) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR) as server:
         load = Load(server)
         with load.running():
             reviewed, stored = list(load.reviewed), dict(load.stored)
@@ -171,7 +171,7 @@ def test_a_backup_taken_under_load_restores_what_was_acknowledged_before_it(tmp_
         assert not load.refusals
         again = command("backup", tmp_path / "copy.db", db=server.db)
         assert (again.returncode, "never overwrites" in again.stderr) == (2, True)
-    with Server(tmp_path, gold=GOLD_DIR, db=tmp_path / "copy.db") as restored:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, db=tmp_path / "copy.db") as restored:
         load.assert_kept_by(restored, stored, reviewed)
         assert restored.http.post("/v1/runs/later/predictions", json=prediction()).status_code == 201
 
@@ -180,7 +180,7 @@ def test_a_stop_finishes_the_request_in_hand(tmp_path):
     body = json.dumps(prediction()).encode()
     head = f"POST /v1/runs/r/predictions HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
     with (
-        Server(tmp_path, gold=GOLD_DIR) as server,
+        ServerProcess(tmp_path, gold=GOLD_DIR) as server,
         socket.create_connection(("127.0.0.1", server.port)) as link,
     ):
         link.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from commands import as_process
 from servers import Server, environment, free_port
 from support import GOLD_DIR, ROOT
 from tmgrade.server.settings import Settings
@@ -14,11 +15,11 @@ from tmgrade.server.settings import Settings
 pytestmark = pytest.mark.slow
 
 
-def test_a_kubernetes_service_link_is_not_taken_for_the_port(command, monkeypatch, tmp_path):
+def test_a_kubernetes_service_link_is_not_taken_for_the_port(monkeypatch, tmp_path):
     link = "tcp://127.0.0.1:80"
     # It gets as far as the gold, which is checked before anything listens.
-    assert "no gold here" in command("serve", port=link, gold=tmp_path).stderr
-    assert "TMGRADE_PORT" in command("serve", port="eighty", gold=tmp_path).stderr
+    assert "no gold here" in as_process("serve", port=link, gold=tmp_path).stderr
+    assert "TMGRADE_PORT" in as_process("serve", port="eighty", gold=tmp_path).stderr
     monkeypatch.setenv("TMGRADE_PORT", link)
     assert (Settings().port, Settings(port=9000).port) == (8000, 9000)
 

@@ -9,7 +9,7 @@ from select import select
 
 import pytest
 
-from servers import Server, wait_until
+from servers import ServerProcess, wait_until
 from support import GOLD_DIR
 
 POST = b"POST /v1/grade HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
@@ -37,12 +37,14 @@ def is_closed(connection):
 
 @pytest.fixture(scope="module")
 def hasty(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("hasty"), gold=GOLD_DIR, graders=0, read_seconds=0.5) as server:
+    with ServerProcess(
+        tmp_path_factory.mktemp("hasty"), gold=GOLD_DIR, graders=0, read_seconds=0.5
+    ) as server:
         yield server
 
 
 def test_bodies_beyond_the_bound_are_turned_away_until_there_is_room(tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR, graders=0, max_bytes_in_hand=300_000) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, graders=0, max_bytes_in_hand=300_000) as server:
 
         def post(body, **headers):
             return server.http.post("/v1/grade", content=body, headers=headers)

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from servers import Server, wait_until
+from commands import as_process
+from servers import ServerProcess, wait_until
 from support import GOLD_DIR, prediction
 from tmgrade.server.logs import JsonFormatter
 
@@ -82,7 +83,7 @@ def test_metrics_count_requests_by_route_and_not_by_path(http, run):
 
 @needs_proc
 def test_graders_are_replaced_when_they_die_and_end_with_the_server(tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR) as server:
         os.kill(graders(server)[0], signal.SIGKILL)
         for _ in range(3):
             assert server.http.post("/v1/grade", json=prediction()).json()["valid"]
@@ -93,7 +94,7 @@ def test_graders_are_replaced_when_they_die_and_end_with_the_server(tmp_path):
 
 
 def test_limits_are_settings(tmp_path):
-    with Server(
+    with ServerProcess(
         tmp_path, gold=GOLD_DIR, max_body_bytes=200, max_depth=3, max_items=1, max_findings=1
     ) as server:
         bodies = [" " * 201, '{"a": [[[]]]}', '{"threats": [1, 2]}', '{"a": [[]]}']
@@ -102,7 +103,7 @@ def test_limits_are_settings(tmp_path):
     assert (len(replies[-1].json()["findings"]), replies[-1].json()["findings_omitted"] > 0) == (1, True)
 
 
-def test_a_start_that_cannot_work_says_why_and_exits_2(server, command, tmp_path):
+def test_a_start_that_cannot_work_says_why_and_exits_2(server, tmp_path):
     for settings, cause in [
         ({"port": server.port}, "Cannot listen"),
         ({"gold": tmp_path}, "no gold here"),
@@ -110,7 +111,7 @@ def test_a_start_that_cannot_work_says_why_and_exits_2(server, command, tmp_path
         ({"max_depth": "deep"}, "TMGRADE_MAX_DEPTH"),
         ({"db": tmp_path}, "Cannot open the database"),
     ]:
-        result = command("serve", cwd=tmp_path, **{"port": 0, **settings})
+        result = as_process("serve", cwd=tmp_path, **{"port": 0, **settings})
         assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (2, True, False)
 
 
@@ -123,7 +124,7 @@ def test_within_1_gib_floods_are_refused_and_a_crowd_is_served(tmp_path):
         b'{"threats": [' + b"{}," * 900_000 + b"{}]}": 422,
         json.dumps(prediction() | {"stride_considerations": [{}] * 900_000}).encode(): 200,
     }
-    with Server(tmp_path, prefix=["prlimit", f"--as={1 << 30}"], gold=GOLD_DIR) as server:
+    with ServerProcess(tmp_path, prefix=["prlimit", f"--as={1 << 30}"], gold=GOLD_DIR) as server:
         assert [server.http.post("/v1/grade", content=body).status_code for body in floods] == [
             *floods.values()
         ]

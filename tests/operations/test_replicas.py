@@ -7,13 +7,13 @@ from contextlib import ExitStack, closing
 
 from sqlalchemy import make_url, text
 
-from servers import Server, wait_until
+from servers import ServerProcess, wait_until
 from support import GOLD_DIR, OVERALL, prediction
 from tmgrade.server.store.database import Database
 
 
 def test_replicas_migrate_once_and_agree_after_races(postgres, tmp_path):
-    replicas = [Server(tmp_path, gold=GOLD_DIR, db=postgres, workers=n, graders=0) for n in (1, 2)]
+    replicas = [ServerProcess(tmp_path, gold=GOLD_DIR, db=postgres, workers=n, graders=0) for n in (1, 2)]
     with ExitStack() as stack:
         for replica in replicas:
             stack.push(replica.launch())
@@ -56,7 +56,7 @@ def test_a_database_that_goes_away_gives_503_until_it_is_back(postgres, tmp_path
         f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'"
     )
     with (
-        Server(tmp_path, gold=GOLD_DIR, db=postgres, graders=0) as server,
+        ServerProcess(tmp_path, gold=GOLD_DIR, db=postgres, graders=0) as server,
         closing(Database(os.environ["TEST_POSTGRES_URL"])) as admin,
     ):
         http, body = server.http, json.dumps(prediction())

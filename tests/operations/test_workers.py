@@ -4,14 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from servers import Server
+from servers import ServerProcess
 from support import GOLD_DIR, prediction
 
 pytestmark = pytest.mark.slow
 
 
 def test_two_new_workers_take_a_burst_of_posts_and_show_them(tmp_path):
-    with Server(tmp_path, gold=GOLD_DIR, workers=2, graders=1) as server:
+    with ServerProcess(tmp_path, gold=GOLD_DIR, workers=2, graders=1) as server:
         server.http.put("/v1/runs/r", json={"trials": 16}).raise_for_status()
 
         def post(trial):

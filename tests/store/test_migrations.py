@@ -6,6 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
+from commands import as_process
 from tmgrade.core.errors import TmgradeError
 from tmgrade.server.store import tables
 from tmgrade.server.store.database import Database
@@ -17,11 +18,11 @@ def test_the_migrations_build_the_tables_that_the_code_uses(db):
         assert compare_metadata(MigrationContext.configure(conn), tables.metadata) == []
 
 
-def test_a_database_from_a_newer_release_is_refused_untouched(db, command):
+def test_a_database_from_a_newer_release_is_refused_untouched(db):
     with closing(open_database(db, create=True)) as database:
         with database.write() as conn:
             conn.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-        result = command("serve", "--port", 0, db=db)
+        result = as_process("serve", "--port", 0, db=db)
         assert (result.returncode, "newer release" in result.stderr) == (2, True)
         with database.read() as conn:
             assert conn.scalar(text("SELECT version_num FROM alembic_version")) == "9999"

@@ -6,7 +6,7 @@ import io
 import os
 import sys
 from pkgutil import resolve_name
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -78,8 +78,13 @@ def main() -> None:
     atexit.register(gc.freeze)  # or leaving takes a last pass over every object
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    run_command(sys.argv[1:])
+
+
+def run_command(words: list[str]) -> NoReturn:
+    """Run one command line, print any error, and exit with the command's status."""
     try:
-        application("".join(sys.argv[1:2]))()
+        application("".join(words[:1]))(words, prog_name="tmgrade")
     except TmgradeError as error:
         warn(f"error: {error.detail}")
     except OSError as error:
