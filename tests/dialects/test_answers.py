@@ -6,8 +6,8 @@ import re
 import pytest
 
 from support import ROOT
-from tmgrade.formats.dialects.prose import without_remedy
 from tmgrade.formats.dialects.registry import read_model
+from tmgrade.formats.model.prose import without_remedy
 
 _, *PARTS = re.split(
     r"(?m)^=== (.*): (\S+)( mitigated)?\n", (ROOT / "tests/data/dialects/answers.txt").read_text("utf-8")

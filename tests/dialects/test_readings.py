@@ -9,8 +9,8 @@ import re
 import pytest
 
 from support import ROOT
-from tmgrade.formats.dialects.prose import without_orders
 from tmgrade.formats.dialects.registry import read_model
+from tmgrade.formats.model.prose import without_orders
 
 _, *PARTS = re.split(
     r"(?m)^=== (.*)\n((?:= .*\n)*)", (ROOT / "tests/data/dialects/readings.txt").read_text("utf-8")

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tmgrade.core.jsonio.view import JsonRoot
-from tmgrade.formats.dialects.tools import TOOLS
+from tmgrade.formats.tools import TOOLS
 from tool_files import BOM, COMPOSER, DESIGNER, DRAGON, DRAWN, FILES, FORGED, OTM, SARIF, SNIFFED, places
 
 

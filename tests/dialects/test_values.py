@@ -1,6 +1,6 @@
 import pytest
 
-from tmgrade.formats.dialects.values import cia_letters, severity_of, stride_letters
+from tmgrade.formats.model.values import cia_letters, severity_of, stride_letters
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from tmgrade.core.text.encoding import GZIP_MAGIC, UNICODE_OR_WINDOWS, inflate, 
 from tmgrade.core.text.phrasing import snippet
 from tmgrade.core.text.sheets import ZIP_MAGIC
 from tmgrade.core.vocabulary import Rubric
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.generic.choosing import too_many_threats
 from tmgrade.formats.dialects.generic.embedded import embedded_json
 from tmgrade.formats.dialects.generic.lists import JSON, JSON_LINES, Located, read_lists
@@ -22,10 +21,11 @@ from tmgrade.formats.dialects.pack.model import PACK, is_pack, mentions_pack, mo
 from tmgrade.formats.dialects.pack.partial import partial_model_of
 from tmgrade.formats.dialects.pack.reader import chain_export, document_in, without_wrapper_key
 from tmgrade.formats.dialects.stride_gpt import STRIDE_GPT
-from tmgrade.formats.dialects.tools import TOOLS
+from tmgrade.formats.model.dialect import Dialect
 from tmgrade.formats.model.ids import own_or_numbered
 from tmgrade.formats.model.threats import Remark, ThreatModel
 from tmgrade.formats.replies.answer import Answer, answer_in
+from tmgrade.formats.tools import TOOLS
 
 _KNOWN_JSON = (*TOOLS, STRIDE_GPT)
 DIALECTS = (

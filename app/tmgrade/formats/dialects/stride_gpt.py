@@ -1,10 +1,10 @@
 """STRIDE-GPT, whose page saves one list and whose command saves a list for each subsystem."""
 
 from tmgrade.core.jsonio.view import JsonObject
-from tmgrade.formats.dialects.definition import JsonDialect
 from tmgrade.formats.dialects.generic.fields import threat_of
 from tmgrade.formats.dialects.generic.lists import fields_of
 from tmgrade.formats.dialects.generic.places import Place
+from tmgrade.formats.model.dialect import JsonDialect
 from tmgrade.formats.model.threats import Remark, ThreatModel
 
 _NAME = "stride-gpt"

@@ -17,17 +17,17 @@ from tmgrade.core.text.sheets import ZIP_MAGIC
 from tmgrade.formats.diagrams.readers.draft import blank_ids
 from tmgrade.formats.diagrams.readers.flowchart import is_flowchart
 from tmgrade.formats.diagrams.readers.mermaid import read_mermaid
-from tmgrade.formats.diagrams.readers.otm import is_otm, read_otm
 from tmgrade.formats.diagrams.readers.sketch import Note, Part, Sketch, UnimportableError, pick
-from tmgrade.formats.diagrams.readers.threat_designer import is_threat_designer, read_threat_designer
-from tmgrade.formats.diagrams.readers.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
-from tmgrade.formats.diagrams.readers.tm_bom import is_tm_bom, read_tm_bom
 from tmgrade.formats.dialects.pack.model import PACK
 from tmgrade.formats.dialects.registry import DIALECTS, read_model
-from tmgrade.formats.dialects.tools import TOOLS
-from tmgrade.formats.dialects.tools.collector import OF_THE_INVENTORY
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.formats.replies.answer import answer_in
+from tmgrade.formats.tools import TOOLS
+from tmgrade.formats.tools.collector import OF_THE_INVENTORY
+from tmgrade.formats.tools.otm import is_otm, read_otm
+from tmgrade.formats.tools.threat_designer import is_threat_designer, read_threat_designer
+from tmgrade.formats.tools.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
+from tmgrade.formats.tools.tm_bom import is_tm_bom, read_tm_bom
 from tmgrade.gold.importing.listed import sketch_of
 from tmgrade.gold.importing.omissions import omissions
 from tmgrade.gold.importing.titles import system_named_in

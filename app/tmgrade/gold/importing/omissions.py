@@ -8,8 +8,8 @@ from tmgrade.core.text.phrasing import listing, quote
 from tmgrade.formats.diagrams.readers.sketch import Note
 from tmgrade.formats.dialects.generic.columns import role
 from tmgrade.formats.dialects.generic.fields import Field, is_nothing, is_rating
-from tmgrade.formats.dialects.values import stride_letters, words_of
 from tmgrade.formats.model.threats import Threat
+from tmgrade.formats.model.values import stride_letters, words_of
 
 _STATUS = re.compile(r"(\w+ )?(status|state|resolution|disposition|decision)")
 _OPEN = re.compile(

@@ -9,14 +9,14 @@ from tmgrade.core.limits import Limits
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import listing, plural, quote
 from tmgrade.core.vocabulary import ThreatSeverity
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.generic.candidates import Candidate, Standing, reconsidered
 from tmgrade.formats.dialects.generic.columns import role
 from tmgrade.formats.dialects.generic.fields import Field, id_key, series_of
 from tmgrade.formats.dialects.generic.remedies import Remedies
-from tmgrade.formats.dialects.prose import is_harmful
-from tmgrade.formats.dialects.tools.fields import borrowed
+from tmgrade.formats.model.dialect import Dialect
+from tmgrade.formats.model.prose import is_harmful
 from tmgrade.formats.model.threats import Remark, Threat, ThreatModel
+from tmgrade.formats.tools.fields import borrowed
 
 _PREFERENCE: tuple[tuple[Standing, ...], ...] = (("main",), ("plain", "summary"), ("aside",))
 _DISMISSED = re.compile(r"(?i)\W*(?:(?:no|n|n/a|na|false|not applicable)\b(?!\s+\w).*)|[\u274c\u2717\u2718]")

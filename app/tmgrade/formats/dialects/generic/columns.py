@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from tmgrade.formats.dialects.values import words_of
+from tmgrade.formats.model.values import words_of
 
 Role = Literal[
     "id", "title", "text", "effect", "category", "cia", "severity", "likelihood", "element", "from", "to",

@@ -8,9 +8,9 @@ from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import snippet
 from tmgrade.formats.dialects.generic.columns import Role, column
 from tmgrade.formats.dialects.generic.places import Place, category_of
-from tmgrade.formats.dialects.prose import without_orders, without_remedy
-from tmgrade.formats.dialects.values import cia_letters, severity_of, stride_letters, words_of
+from tmgrade.formats.model.prose import without_orders, without_remedy
 from tmgrade.formats.model.threats import Threat
+from tmgrade.formats.model.values import cia_letters, severity_of, stride_letters, words_of
 
 Field = tuple[str, str]
 

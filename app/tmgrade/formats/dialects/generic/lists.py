@@ -8,7 +8,6 @@ from typing import Any
 from tmgrade.core.jsonio.paths import step_of
 from tmgrade.core.jsonio.view import JsonRoot
 from tmgrade.core.limits import Limits
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.generic.candidates import Candidate, Standing, standing_in
 from tmgrade.formats.dialects.generic.choosing import Harvest
 from tmgrade.formats.dialects.generic.columns import SAYING, column, is_known, role
@@ -24,9 +23,10 @@ from tmgrade.formats.dialects.generic.markup import without_tags
 from tmgrade.formats.dialects.generic.places import Place, category_of, names_a_model, names_threats
 from tmgrade.formats.dialects.generic.records import SAMPLE, is_due, note_names, standing_of
 from tmgrade.formats.dialects.generic.tables import Table, read_table
-from tmgrade.formats.dialects.values import words_of
+from tmgrade.formats.model.dialect import Dialect
 from tmgrade.formats.model.inventory import Inventory
 from tmgrade.formats.model.threats import Remark, ThreatModel
+from tmgrade.formats.model.values import words_of
 
 # A value and where it is: a JSON pointer, or a line of JSON Lines.
 Located = tuple[str, Any]

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.core.limits import Limits
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.generic.candidates import Candidate, Standing, standing_in
 from tmgrade.formats.dialects.generic.choosing import Harvest
 from tmgrade.formats.dialects.generic.columns import SAYING, role
@@ -20,9 +19,10 @@ from tmgrade.formats.dialects.generic.places import (
 )
 from tmgrade.formats.dialects.generic.sections import Excerpt, pairs_of
 from tmgrade.formats.dialects.generic.tables import read_table
-from tmgrade.formats.dialects.prose import is_hostile
-from tmgrade.formats.dialects.tools.fields import borrowed
+from tmgrade.formats.model.dialect import Dialect
+from tmgrade.formats.model.prose import is_hostile
 from tmgrade.formats.model.threats import Remark, ThreatModel
+from tmgrade.formats.tools.fields import borrowed
 
 MARKDOWN = Dialect("markdown", "Markdown")
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from tmgrade.core.vocabulary import ThreatSeverity
 from tmgrade.formats.dialects.generic.columns import role
-from tmgrade.formats.dialects.values import beside_stride, severity_of, stride_letters, words_of
+from tmgrade.formats.model.values import beside_stride, severity_of, stride_letters, words_of
 
 # `summary` repeats threats, `aside` is about something else, and `excluded` names what is not claimed.
 Topic = Literal["none", "threats", "summary", "aside", "excluded"]

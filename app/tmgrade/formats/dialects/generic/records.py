@@ -9,7 +9,7 @@ from tmgrade.formats.dialects.generic.choosing import Harvest
 from tmgrade.formats.dialects.generic.columns import SAYING, Column, Role, column, role
 from tmgrade.formats.dialects.generic.fields import is_nothing, is_prose, is_sentence
 from tmgrade.formats.dialects.generic.places import Place, category_of
-from tmgrade.formats.dialects.values import stride_letters, words_of
+from tmgrade.formats.model.values import stride_letters, words_of
 
 SAMPLE = 50
 _OF_RISK = re.compile(r"(?i)severity|risk|threat")

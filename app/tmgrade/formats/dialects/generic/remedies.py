@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from tmgrade.formats.dialects.generic.columns import SAYING, role
 from tmgrade.formats.dialects.generic.fields import ID, Field, id_key, is_references
 from tmgrade.formats.dialects.generic.places import category_of
-from tmgrade.formats.dialects.tools.fields import borrowed
 from tmgrade.formats.model.threats import Threat
+from tmgrade.formats.tools.fields import borrowed
 
 _NAMES_THREATS = re.compile(r"(?i)threat|risks?$|address|mitigates|covers|applies")
 _ID = re.compile(rf"\b{ID}\b")

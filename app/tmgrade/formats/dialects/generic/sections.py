@@ -18,8 +18,8 @@ from tmgrade.formats.dialects.generic.fields import (
 from tmgrade.formats.dialects.generic.outline import Block
 from tmgrade.formats.dialects.generic.places import category_of, names_threats, unnumbered
 from tmgrade.formats.dialects.generic.tables import Table
-from tmgrade.formats.dialects.prose import is_harmful, marked_advice
-from tmgrade.formats.dialects.values import severity_of, stride_letters, words_of
+from tmgrade.formats.model.prose import is_harmful, marked_advice
+from tmgrade.formats.model.values import severity_of, stride_letters, words_of
 
 # A line, a label and its value.
 _Entry = tuple[int, str, str]

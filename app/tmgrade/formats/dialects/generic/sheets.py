@@ -8,12 +8,12 @@ from typing import NamedTuple
 from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.core.limits import Limits
 from tmgrade.core.text.sheets import DELIMITERS, NumberedRow, delimited_rows, lines_of, workbook_tabs
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.generic.choosing import Harvest
 from tmgrade.formats.dialects.generic.columns import LONGEST_NAME, SAYING, column, is_known, role
 from tmgrade.formats.dialects.generic.places import Place, category_of
 from tmgrade.formats.dialects.generic.records import SAMPLE
 from tmgrade.formats.dialects.generic.tables import Table, is_turned, read_table
+from tmgrade.formats.model.dialect import Dialect
 from tmgrade.formats.model.threats import Remark, ThreatModel
 
 CSV = Dialect("csv", "CSV")

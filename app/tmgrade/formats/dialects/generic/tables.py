@@ -21,8 +21,8 @@ from tmgrade.formats.dialects.generic.fields import (
 )
 from tmgrade.formats.dialects.generic.places import Place, category_of
 from tmgrade.formats.dialects.generic.records import SAMPLE, note_names, standing_of
-from tmgrade.formats.dialects.values import words_of
 from tmgrade.formats.model.threats import Remark, Threat
+from tmgrade.formats.model.values import words_of
 
 _CATEGORIES_IN_A_MATRIX = 3
 _CITES = re.compile(

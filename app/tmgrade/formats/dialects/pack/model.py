@@ -3,8 +3,8 @@
 import json
 
 from tmgrade.core.vocabulary import CIA, STRIDE
-from tmgrade.formats.dialects.definition import Dialect
 from tmgrade.formats.dialects.pack.view import Document
+from tmgrade.formats.model.dialect import Dialect
 from tmgrade.formats.model.threats import Remark, Threat, ThreatModel
 from tmgrade.formats.replies.answer import Answer
 

@@ -1,4 +1,4 @@
-"""Reading an OWASP Threat Dragon model, v1 or v2, in which only geometry says what a boundary holds."""
+"""OWASP Threat Dragon, v1 and v2. A cell holds its own threats; only geometry says what a boundary holds."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -20,6 +20,11 @@ from tmgrade.formats.diagrams.readers.sketch import (
     names,
     pick,
 )
+from tmgrade.formats.model.dialect import JsonDialect
+from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import cia_letters, severity_of, stride_letters
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import borrowed, first
 
 _KINDS: dict[str, Kind] = {"process": "components", "actor": "external_actors", "store": "data_stores"}
 _ROLES = {
@@ -35,6 +40,12 @@ _PLACEHOLDERS = {"", "process", "actor", "store", "flow", "data-flow", "boundary
 _REACH = 50  # pixels from a loose end to the node that it was meant for
 _LARGEST_COORDINATE = 1e9
 _MOST_BENDS = 30
+# What the editor puts in a new threat's fields.
+_PROMPTS = (
+    "Provide a description for this threat",
+    "Provide remediation for this threat",
+    "Provide mitigation or prevention for this threat",
+)
 
 
 class _Arrow(NamedTuple):
@@ -277,3 +288,42 @@ def _points(places: list[JsonObject]) -> Line:
 def _box(cell: JsonObject) -> Box | None:
     corner, size = _point(cell.child("position")), _point(cell.child("size"), "width", "height")
     return None if corner is None or size is None or "source" in cell.raw else Box(corner, size)
+
+
+def _read(document: JsonObject) -> ThreatModel:
+    collector = Collector(document, read_threat_dragon)
+    dismissed = []
+    for diagram in collector.objects(document.child("detail"), "diagrams"):
+        for cell in collector.objects(cell_holder(diagram), "cells"):
+            holder = properties(cell) if properties(cell).raw.get("threats") else cell
+            if rows := collector.objects(holder, "threats"):
+                element, on = borrowed([cell_name(cell)]), collector.parts_at([cell])
+                for row in rows:
+                    collector.add(_threat(row, element), on)
+                dismissed += [row for row in rows if row.key("status") in ("notapplicable", "na", "n-a")]
+    if dismissed:
+        titles = listing(quote(row.text("title")) for row in dismissed)
+        collector.left(f"These threats are marked not applicable, and were kept: {titles}.")
+    return collector.model(THREAT_DRAGON.name, document.child("summary").text("title"))
+
+
+def _threat(row: JsonObject, element: str) -> Threat:
+    return Threat(
+        identifier(row) or identifier(row, "threatId") or identifier(row, "number"),
+        title=first(row, "title"),
+        text=_written(row, "description"),
+        mitigation=_written(row, "mitigation"),
+        severity=severity_of(row.text("severity")),
+        stride=stride_letters(row.text("type")),
+        cia=cia_letters(row.text("type")) if len(row.text("type")) > 1 else "",
+        element=element,
+        source=row.pointer,
+    )
+
+
+def _written(row: JsonObject, key: str) -> str:
+    text = first(row, key)
+    return "" if text.removesuffix(" or a reason if status is N/A") in _PROMPTS else text
+
+
+THREAT_DRAGON = JsonDialect("threat-dragon", "OWASP Threat Dragon", is_threat_dragon, _read)

@@ -1,11 +1,16 @@
-"""Reading the architecture in an AWS Threat Designer model, whose flows name their ends."""
+"""AWS Threat Designer: assets, flows that name their ends, and threats that name their targets."""
 
 from tmgrade.core.jsonio.view import JsonObject
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import quote
 from tmgrade.formats.diagrams.readers.kinds import kind_by_name
-from tmgrade.formats.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone, names
+from tmgrade.formats.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone, identifier, names
+from tmgrade.formats.model.dialect import JsonDialect
+from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import severity_of, stride_letters
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import first, lines, values
 
 
 def designed(document: JsonObject) -> JsonObject:
@@ -63,3 +68,27 @@ def _kind(name: str, stated: str) -> Kind:
     if stated == "entity":
         return "external_actors"
     return "components" if stated == "asset" and named == "external_actors" else named
+
+
+def _read(document: JsonObject) -> ThreatModel:
+    collector, model = Collector(document, read_threat_designer), designed(document)
+    nodes = {normalise(node.name): node for node in collector.sketch.nodes}
+    listed = model.child("threat_list")
+    for row in collector.objects(*((listed, "threats") if listed.is_object else (model, "threat_list"))):
+        threat = Threat(
+            identifier(row),
+            title=first(row, "name", "title"),
+            text=lines(values(row, "description", "vector", "impact")),
+            mitigation=lines(values(row, "mitigations", "mitigation")),
+            # The tool rates likelihood, which is not severity.
+            severity=severity_of(row.text("severity")),
+            stride=stride_letters(", ".join(values(row, "stride_category"))),
+            element=", ".join(values(row, "target")),
+            source=row.pointer,
+        )
+        target = normalise(threat.element)
+        collector.add(threat, [nodes[target]] if target and target in nodes else [])
+    return collector.model(THREAT_DESIGNER.name, model.text("title"))
+
+
+THREAT_DESIGNER = JsonDialect("threat-designer", "AWS Threat Designer", is_threat_designer, _read)

@@ -1,10 +1,18 @@
-"""Reading a TM-BOM: a model in the schema of the OWASP Threat Model Library."""
+"""OWASP TM-BOM, the Threat Model Library's schema. Controls and risks list the threats they are about."""
+
+from collections import defaultdict
 
 from tmgrade.core.jsonio.view import JsonObject
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import plural, quote
+from tmgrade.core.vocabulary import ThreatSeverity
 from tmgrade.formats.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone
+from tmgrade.formats.model.dialect import JsonDialect
+from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import severity_of
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import borrowed, first, lines, values
 
 _LISTS: dict[str, Kind] = {
     "components": "components",
@@ -19,6 +27,9 @@ _UNUSED = {
     "assumptions": "assumption",
     "threat_personas": "threat persona",
 }
+_WORST_FIRST: tuple[ThreatSeverity, ...] = ("critical", "high", "medium", "low")
+# Where lists share a symbolic name, the later one here has it.
+_AFFECTED = ("trust_zones", "data_flows", "actors", "data_stores", "components")
 
 
 def is_tm_bom(model: JsonObject) -> bool:
@@ -120,3 +131,38 @@ def _end(flow: JsonObject, side: str) -> tuple[str, Kind | None]:
     said = end.key("type").replace("-", "")
     kind = next((kind for kind, noun in _NOUNS.items() if noun.replace(" ", "") in said), None)
     return end.text("object") or end.text("name") or flow.text(side), kind
+
+
+def _read(document: JsonObject) -> ThreatModel:
+    collector = Collector(document, read_tm_bom)
+    parts = {
+        row.key("symbolic_name"): part
+        for key in _AFFECTED
+        for row in reversed(document.rows(key))
+        for part in collector.parts_at([row])
+    }
+    controls, levels = defaultdict(list), defaultdict(set)
+    for control in document.rows("controls"):
+        text = ": ".join(values(control, "title", "description"))
+        for symbol in values(control, "threats"):
+            controls[normalise(symbol)].append(text)
+    for risk in document.rows("risks"):
+        level = severity_of(risk.text("level"))
+        for symbol in values(risk, "threats"):
+            levels[normalise(symbol)].add(level)
+    for row in collector.objects(document, "threats"):
+        symbol, affected = row.key("symbolic_name"), values(row, "components_affected")
+        threat = Threat(
+            row.text("symbolic_name"),
+            title=first(row, "title"),
+            text=lines(values(row, "description", "event")),
+            mitigation=borrowed(controls[symbol]),
+            severity=next((level for level in _WORST_FIRST if level in levels[symbol]), None),
+            element=", ".join(affected),
+            source=row.pointer,
+        )
+        collector.add(threat, [parts[key] for key in map(normalise, affected) if key in parts])
+    return collector.model(TM_BOM.name, document.child("scope").text("title"))
+
+
+TM_BOM = JsonDialect("tm-bom", "OWASP TM-BOM", is_tm_bom, _read)

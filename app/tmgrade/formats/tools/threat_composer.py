@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from tmgrade.core.jsonio.view import JsonObject
 from tmgrade.formats.diagrams.readers.sketch import identifier
-from tmgrade.formats.dialects.definition import JsonDialect
-from tmgrade.formats.dialects.tools.collector import Collector
-from tmgrade.formats.dialects.tools.fields import borrowed, first, values
-from tmgrade.formats.dialects.values import cia_letters, severity_of, stride_letters
+from tmgrade.formats.model.dialect import JsonDialect
 from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import cia_letters, severity_of, stride_letters
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import borrowed, first, values
 
 # The words before each field of a statement.
 _GRAMMAR = {

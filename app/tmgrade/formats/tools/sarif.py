@@ -8,12 +8,12 @@ from tmgrade.core.jsonio.view import JsonObject, JsonRoot
 from tmgrade.core.text.phrasing import plural, snippet
 from tmgrade.core.vocabulary import STRIDE, ThreatSeverity
 from tmgrade.formats.diagrams.readers.sketch import identifier
-from tmgrade.formats.dialects.definition import JsonDialect
-from tmgrade.formats.dialects.prose import without_remedy
-from tmgrade.formats.dialects.tools.collector import Collector
-from tmgrade.formats.dialects.tools.fields import borrowed, first, lines, values
-from tmgrade.formats.dialects.values import beside_stride, severity_of, stride_letters, words_of
+from tmgrade.formats.model.dialect import JsonDialect
+from tmgrade.formats.model.prose import without_remedy
 from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import beside_stride, severity_of, stride_letters, words_of
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import borrowed, first, lines, values
 
 _LEVELS: dict[str, ThreatSeverity] = {"error": "high", "warning": "medium", "note": "low"}
 # The CVSS bands, in which code scanning reads `security-severity`.

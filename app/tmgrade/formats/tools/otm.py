@@ -1,10 +1,25 @@
-"""Reading a model in the Open Threat Model format."""
+"""Open Threat Model: its components and flows, and the one list of threats that they refer to."""
+
+from collections import defaultdict
 
 from tmgrade.core.jsonio.view import JsonObject
 from tmgrade.core.text.escaping import one_line
-from tmgrade.core.text.phrasing import quote
+from tmgrade.core.text.phrasing import listing, quote
 from tmgrade.formats.diagrams.readers.kinds import kind_by_name
-from tmgrade.formats.diagrams.readers.sketch import Kind, Sketch, SketchNode, SketchZone, identifier, names
+from tmgrade.formats.diagrams.readers.sketch import (
+    Kind,
+    Part,
+    Sketch,
+    SketchNode,
+    SketchZone,
+    identifier,
+    names,
+)
+from tmgrade.formats.model.dialect import JsonDialect
+from tmgrade.formats.model.threats import Threat, ThreatModel
+from tmgrade.formats.model.values import severity_of, stride_letters
+from tmgrade.formats.tools.collector import Collector
+from tmgrade.formats.tools.fields import borrowed, first, lines, values
 
 # A component's `type` is free text. These are common, and are not how things are named.
 _BY_TYPE: dict[str, Kind] = {
@@ -78,3 +93,44 @@ def _name(row: JsonObject) -> str:
 def _kind(row: JsonObject) -> Kind:
     by_type = _BY_TYPE.get(row.key("type")) or kind_by_name(row.text("type"))
     return by_type or kind_by_name(row.text("name")) or "components"
+
+
+def _read(document: JsonObject) -> ThreatModel:
+    collector = Collector(document, read_otm)
+    remedies = {identifier(row): _remedy(row) for row in document.rows("mitigations")}
+    owners: dict[str, list[Part]] = defaultdict(list)
+    mitigations: dict[str, list[str]] = defaultdict(list)
+    for owner in (*document.rows("components"), *document.rows("dataflows")):
+        for use in owner.rows("threats"):
+            if threat_id := identifier(use, "threat"):
+                owners[threat_id] += collector.parts_at([owner])
+                cited = (identifier(each, "mitigation") for each in use.rows("mitigations"))
+                mitigations[threat_id] += [remedies.get(each, "") for each in cited if each]
+    rows = collector.objects(document, "threats")
+    declared = set(map(identifier, rows))
+    if missing := [each for each in owners if each not in declared]:
+        collector.unread(
+            f"These threats are referred to, but not in /threats: {listing(map(quote, missing))}."
+        )
+    for row in rows:
+        threat = Threat(
+            identifier(row),
+            title=first(row, "name"),
+            text=first(row, "description"),
+            mitigation=borrowed(mitigations[identifier(row)]),
+            # `risk` holds two numbers, and the format does not say what severity they make.
+            severity=severity_of(row.child("attributes").text("severity")),
+            stride=stride_letters(", ".join(values(row, "categories"))),
+            source=row.pointer,
+        )
+        collector.add(threat, owners[identifier(row)])
+    return collector.model(OTM.name, document.child("project").text("name"))
+
+
+def _remedy(row: JsonObject) -> str:
+    """Converters often make the name from the start of the description."""
+    name, description = first(row, "name"), first(row, "description")
+    return description if description.startswith(name) else lines([name, description])
+
+
+OTM = JsonDialect("otm", "Open Threat Model", is_otm, _read)
