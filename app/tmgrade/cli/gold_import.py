@@ -66,8 +66,8 @@ def import_file(
 
 
 def _report(draft: "Draft", folder: str | None) -> None:
-    inventory, notes = draft
-    for note in notes:
+    inventory = draft.inventory
+    for note in draft.notes:
         warn(f"{note.kind}: {note.message}")
     counts = [f"{kind} {len(inventory[kind])}" for kind in CLASSES if kind in inventory] or ["no inventory"]
     if draft.threats:

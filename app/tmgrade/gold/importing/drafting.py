@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import quote
@@ -19,17 +19,15 @@ _LONGEST_SYSTEM_ID = 60
 _UNCHECKED = "A draft that nobody has checked."
 
 
-class _Drafted(NamedTuple):
-    inventory: dict[str, Any]
-    notes: list[Note]
-
-
-class Draft(_Drafted):
-    """An inventory for a person to check, and what to look at first. It unpacks as those two.
+@dataclass
+class Draft:
+    """An `inventory` for a person to check, and `notes` on what to look at first.
 
     `threats` is the content of a threats.json, where there are any.
     """
 
+    inventory: dict[str, Any]
+    notes: list[Note]
     threats: dict[str, Any] | None = None
 
 
