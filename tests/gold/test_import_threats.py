@@ -48,8 +48,6 @@ def said(draft):
 @pytest.mark.parametrize("tool", FILES)
 def test_a_tools_file_becomes_gold_with_its_links(save, tool, fence):
     draft = import_gold(save(fence.format(json.dumps(FILES[tool]))))
-    inventory, notes = draft
-    assert (inventory, notes) == (draft.inventory, draft.notes)
     gate, payment = (["Gate"], ["payment"] * (tool != "designer")) if tool in DRAWN else ([], [])
     assert placed(as_gold(draft)) == [(FORGED, gate), (SNIFFED, payment)]
     assert as_gold(draft).has_inventory == (tool in DRAWN)

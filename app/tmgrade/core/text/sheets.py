@@ -5,8 +5,9 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 from tmgrade.core.errors import LimitError, UnreadableDocumentError
 from tmgrade.core.limits import Limits
@@ -19,7 +20,8 @@ ZIP_MAGIC = b"PK\x03\x04"
 MOST_COLUMNS = 200
 
 # A spreadsheet may save every one of its rows, blank or not.
-_MOST_LINES = 2**20
+_MOST_LINES = 2**20 + 100_000
+_LONGEST_ROW = 130_000
 _MOST_PARTS = 500
 _MOST_TABS = 100
 # Styles and the like become an object for each tag, which costs many times what a cell does.
@@ -44,26 +46,46 @@ def most_rows(limits: Limits) -> int:
     return 5 * limits.max_items
 
 
-def delimited_rows(text: str, delimiter: str, limits: Limits, first: int = 1) -> Iterator[NumberedRow]:
-    """Each row from line `first` on, under the line where it starts. A run of blank rows gives one."""
-    if text.count(delimiter) > limits.max_values:
-        raise _too_many(limits.max_values, "cells")
-    lines = lines_of(text)
-    for _ in range(first - 1):
-        next(lines)
-    reader = csv.reader(lines, _Strict, delimiter=delimiter)
-    line, count, was_blank = first, 0, False
-    try:
-        for cells in reader:
-            is_blank = not any(cells)
-            if not (is_blank and was_blank):
-                count += 1
-                yield line, cells
-            line, was_blank = first + reader.line_num, is_blank
-            if count > most_rows(limits) or line > first + _MOST_LINES:
-                raise _too_many(most_rows(limits), "rows")
-    except csv.Error as error:
-        raise UnreadableDocumentError(f"The row at line {line} {_in_words(error)}", line=line) from None
+class DelimitedRow(NamedTuple):
+    """A row of CSV or the like: the `number` that a spreadsheet shows for it, and its first `line`."""
+
+    number: int
+    line: int
+    cells: list[str]
+
+
+class BrokenRowError(UnreadableDocumentError):
+    """A row that is not CSV. `cause` ends a sentence that starts with "The row"."""
+
+    def __init__(self, cause: str, number: int, line: int) -> None:
+        super().__init__(f"The row at line {line} {cause}", line=line)
+        self.cause, self.number = cause, number
+
+
+def delimited_rows(
+    text: str, delimiter: str, is_prose: Callable[[int, str], bool] = lambda number, line: False
+) -> Iterator[DelimitedRow]:
+    """The rows that are not blank. A line that `is_prose` is skipped, so a quote in it opens nothing."""
+    lines = enumerate(lines_of(text), 1)
+    for number, (at, line) in enumerate(lines, 1):
+        _check(number, _MOST_LINES, "rows, counting blank ones")
+        if line.strip(f"{delimiter} \r\n") and not is_prose(at, line):
+            try:
+                cells = next(csv.reader(_record(line, lines), _Strict, delimiter=delimiter))
+            except csv.Error as error:
+                raise BrokenRowError(_in_words(error), number, at) from None
+            yield DelimitedRow(number, at, cells)
+
+
+def _record(first: str, rest: Iterator[tuple[int, str]]) -> Iterator[str]:
+    """A row's first line, and as many more as its quoted cells turn out to need."""
+    line, length = first, len(first)
+    while line:
+        if length > _LONGEST_ROW:
+            raise csv.Error("field limit")
+        yield line
+        _, line = next(rest, (0, ""))
+        length += len(line)
 
 
 def workbook_tabs(data: bytes, limits: Limits) -> dict[str, list[NumberedRow]]:
@@ -83,7 +105,7 @@ def _in_words(error: csv.Error) -> str:
     if "end of data" in str(error):
         return "is cut off, or opens a quotation mark that never closes."
     if "field limit" in str(error):
-        return "has a cell that is too long, or opens a quotation mark that never closes."
+        return "is too long, or opens a quotation mark that never closes."
     return 'has a quotation mark that does not end its cell. Inside quotes, write " as "".'
 
 

@@ -6,13 +6,13 @@ from typing import Any
 from tmgrade.core.jsonio.paths import step_of
 from tmgrade.core.limits import DEFAULT_LIMITS
 from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS
-from tmgrade.core.text.sheets import NumberedRow, delimited_rows, lines_of, workbook_tabs
+from tmgrade.core.text.sheets import NumberedRow, lines_of, workbook_tabs
 from tmgrade.formats.dialects.generic.columns import is_known
 from tmgrade.formats.dialects.generic.embedded import embedded_json
 from tmgrade.formats.dialects.generic.fields import Field
 from tmgrade.formats.dialects.generic.markdown import MARKDOWN
 from tmgrade.formats.dialects.generic.outline import Block, outline
-from tmgrade.formats.dialects.generic.sheets import CSV, TSV, XLSX, sheet_in
+from tmgrade.formats.dialects.generic.sheets import CSV, TSV, XLSX, rows_of, sheet_in
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.formats.replies.answer import answer_in
 
@@ -37,7 +37,7 @@ def _records(data: bytes, dialect: str, wanted: set[str]) -> _Records:
         return
     text = "".join(line.rstrip("\r\n") + "\n" for line in lines_of(answer.text))
     if dialect in (CSV.name, TSV.name) and (sheet := sheet_in(text)):
-        rows = list(delimited_rows(sheet.text, sheet.delimiter, DEFAULT_LIMITS, sheet.first))
+        rows = rows_of(sheet, DEFAULT_LIMITS)
         yield from _in_rows(rows, "line", wanted)
     elif dialect == MARKDOWN.name:
         yield from _in_blocks(outline(text, DEFAULT_LIMITS), wanted)

@@ -5,9 +5,16 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from tmgrade.core.errors import UnreadableDocumentError
+from tmgrade.core.errors import LimitError, UnreadableDocumentError
 from tmgrade.core.limits import Limits
-from tmgrade.core.text.sheets import DELIMITERS, NumberedRow, delimited_rows, lines_of, workbook_tabs
+from tmgrade.core.text.sheets import (
+    DELIMITERS,
+    NumberedRow,
+    delimited_rows,
+    lines_of,
+    most_rows,
+    workbook_tabs,
+)
 from tmgrade.formats.dialects.generic.choosing import Harvest
 from tmgrade.formats.dialects.generic.columns import LONGEST_NAME, SAYING, column, is_known, role
 from tmgrade.formats.dialects.generic.places import Place, category_of
@@ -75,8 +82,21 @@ def _heads_one_column(cells: list[str]) -> bool:
     return found is not None and found.of_threats
 
 
+def rows_of(sheet: Delimited, limits: Limits) -> list[NumberedRow]:
+    if sheet.text.count(sheet.delimiter) > limits.max_values:
+        raise LimitError(f"The file has more than {limits.max_values:,} cells.", limit=limits.max_values)
+    rows: list[NumberedRow] = []
+    last = sheet.first
+    for number, line, cells in delimited_rows(sheet.text, sheet.delimiter, lambda at, _: at < sheet.first):
+        rows += [(line, [])] * (number > last + 1) + [(line, cells)]
+        last = number
+        if len(rows) > (most := most_rows(limits)):
+            raise LimitError(f"The file has more than {most:,} rows.", limit=most)
+    return rows
+
+
 def read_delimited(sheet: Delimited, limits: Limits) -> ThreatModel | None:
-    rows = list(delimited_rows(sheet.text, sheet.delimiter, limits, sheet.first))
+    rows = rows_of(sheet, limits)
     _check_whole(rows, sheet.text)
     harvest = Harvest(limits)
     _read_rows(rows, Place(lists=True), "line", harvest)
