@@ -24,6 +24,9 @@ def create(
     reviewer_id: Annotated[
         str | None, Option(help="The id that a review token writes under. By default, NAME.")
     ] = None,
+    judge: Annotated[
+        str | None, Option(help="Bind a judge token to this name, which then no other token may write.")
+    ] = None,
     db: Db = None,
 ) -> None:
     """Make a token and print it, this once."""
@@ -31,7 +34,8 @@ def create(
 
     scopes = split(scope) or []
     with closing(_open(db, create=True)) as database:
-        print(create_token(database, name, scopes, reviewer_id or (name if "review" in scopes else None)))
+        reviewer_id = reviewer_id or (name if "review" in scopes else None)
+        print(create_token(database, name, scopes, reviewer_id, judge))
     warn(f"Made the token {name} in {database}. It cannot be shown again.")
 
 
@@ -47,12 +51,13 @@ def list_(db: Db = None) -> None:
                 each.name,
                 each.scopes,
                 each.reviewer_id or "",
+                each.judge or "",
                 _day(each.created_at),
                 _day(each.revoked_at),
             )
             for each in list_tokens(database)
         ]
-    show_section(Section("Tokens", rows, ("id", "name", "scopes", "reviewer", "created", "revoked")))
+    show_section(Section("Tokens", rows, ("id", "name", "scopes", "reviewer", "judge", "created", "revoked")))
 
 
 @app.command()

@@ -22,6 +22,7 @@ from tmgrade.reports.judges import (
     PinnedThreats,
     PredictionVerdicts,
     SpotCheck,
+    Standing,
     Verdict,
     VerdictReceipt,
 )
@@ -85,9 +86,11 @@ class Client:
         suite: str | None = None,
         rubric: str | None = None,
         matcher: Literal["built-in", "none"] | None = None,
+        judge: str | None = None,
+        fields: Mapping[str, str] | None = None,
     ) -> RunInfo:
         given = {"systems": systems, "formats": formats, "trials": trials, "metadata": metadata}
-        given |= {"suite": suite, "rubric": rubric, "matcher": matcher}
+        given |= {"suite": suite, "rubric": rubric, "matcher": matcher, "judge": judge, "fields": fields}
         spec = {key: value for key, value in given.items() if value is not None}
         return self._model(RunInfo, "PUT", _path("runs", run), json=spec)
 
@@ -124,11 +127,12 @@ class Client:
         }
         return self._model(Report, "POST", _path("runs", run, "predictions"), query, **_body(data))
 
-    def report(self, run: str) -> RunReport:
-        return self._model(RunReport, "GET", _path("runs", run, "report"))
+    def report(self, run: str, *, judge: str | None = None) -> RunReport:
+        """By the run's own judge, unless another is named."""
+        return self._model(RunReport, "GET", _path("runs", run, "report"), {"judge": judge})
 
-    def prediction(self, prediction_id: str) -> Report:
-        return self._model(Report, "GET", _path("predictions", prediction_id))
+    def prediction(self, prediction_id: str, *, judge: str | None = None) -> Report:
+        return self._model(Report, "GET", _path("predictions", prediction_id), {"judge": judge})
 
     def threats(self, prediction_id: str) -> ThreatList:
         """The threats as the server read them."""
@@ -156,8 +160,8 @@ class Client:
         """Every revision in a run, newest first. With `current`, only those that count."""
         return self._pages(Page[PredictionSummary], _path("runs", run, "predictions"), {"current": current})
 
-    def compare(self, run: str, baseline: str) -> Comparison:
-        return self._model(Comparison, "GET", _path("runs", run, "compare", baseline))
+    def compare(self, run: str, baseline: str, *, judge: str | None = None) -> Comparison:
+        return self._model(Comparison, "GET", _path("runs", run, "compare", baseline), {"judge": judge})
 
     def gate(self, run: str, gate: Gate | Mapping[str, Any]) -> GateResult:
         """A failed gate is a result with `passed` false, not an error."""
@@ -213,7 +217,7 @@ class Client:
         return self._model(PredictionReviews, "GET", _path("predictions", prediction_id, "reviews"))
 
     def pinned_threats(self, prediction_id: str) -> PinnedThreats:
-        """The known threats that a prediction is judged on: its run's, which may not be today's."""
+        """The task, known and ruled-out threats that a prediction is judged on: its run's, not today's."""
         return self._model(PinnedThreats, "GET", _path("predictions", prediction_id, "known-threats"))
 
     def put_verdicts(
@@ -223,11 +227,12 @@ class Client:
         verdicts: Sequence[Verdict | Mapping[str, Any]],
         *,
         kind: JudgeKind = "model",
+        threats: Sequence[Standing | Mapping[str, Any]] = (),
     ) -> VerdictReceipt:
-        """Store all or none, each in place of the judge's last on its known threat."""
-        given = [each.model_dump() if isinstance(each, Verdict) else dict(each) for each in verdicts]
+        """Store verdicts, and standings in `threats`: all or none, each in place of the judge's last."""
+        given = {"verdicts": [dict(it) for it in verdicts], "threats": [dict(it) for it in threats]}
         path = _path("predictions", prediction_id, "verdicts", judge)
-        return self._model(VerdictReceipt, "PUT", path, json={"kind": kind, "verdicts": given})
+        return self._model(VerdictReceipt, "PUT", path, json={"kind": kind, **given})
 
     def verdicts(self, prediction_id: str, judge: str | None = None) -> PredictionVerdicts:
         """The standing verdicts of one judge, or of all that the token may see."""

@@ -185,6 +185,14 @@ def unpack_gold(packed: bytes) -> Gold:
     return Gold(*json.loads(packed))
 
 
+@lru_cache(maxsize=512)
+def with_description(gold: Gold, other: Gold | None) -> Gold:
+    """Gold that has no design document, with that of another copy of the same inventory."""
+    if gold.description or not (other and other.description and other.sha256 == gold.sha256):
+        return gold
+    return Gold(gold.inventory, gold.contract, gold.threats, other.description)
+
+
 def _aliases(raw: dict[str, Any]) -> tuple[str, ...]:
     # Stored gold is not checked again, and older gold may hold anything under this key.
     listed = raw.get("aliases")

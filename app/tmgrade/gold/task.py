@@ -1,6 +1,7 @@
 """The files that make a system's task: its description and diagrams, as their authors saved them."""
 
 import base64
+from functools import lru_cache
 from typing import Any
 
 from tmgrade.core.errors import InvalidGoldError
@@ -13,13 +14,16 @@ from tmgrade.gold.render import KINDS, is_stale
 TASK_FILES = (DESCRIPTION, *(f"diagram.{kind}" for kind in KINDS))
 
 
+_normalised = lru_cache(maxsize=4)(normalise)
+
+
 def has_description(gold: Gold) -> bool:
     return gold.description is not None
 
 
 def quotes(task: str, quote: str) -> bool:
     """Whether the task has these words in this order. Case, punctuation and line breaks do not count."""
-    return bool(words := normalise(quote)) and words in normalise(task)
+    return bool(words := normalise(quote)) and words in _normalised(task)
 
 
 def task_file(gold: Gold, name: str) -> bytes | None:

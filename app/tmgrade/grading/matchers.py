@@ -22,10 +22,10 @@ def model_dir() -> Path | None:
 
 
 def choose_matcher(choice: str, systems: Iterable[Gold]) -> Matcher | NoMatcher:
-    """It never downloads, and looks for the model only where some system has known threats."""
+    """It never downloads, and looks for the model only where some system needs it."""
     if choice not in ("built-in", "none"):
         raise TmgradeError(f"The matcher is built-in or none, not {quote(str(choice))}.")
-    if choice == "none" or not any(gold.known_threats for gold in systems):
+    if choice == "none" or not any(gold.needs_matcher for gold in systems):
         return TURNED_OFF
     return installed_matcher(model_dir())
 
@@ -52,7 +52,7 @@ def _checked(file: PinnedFile, home: Path, _state: tuple[int, int]) -> bool:
 
 def fetch_if_needed(systems: Iterable[Gold], folder: Path | None) -> str | None:
     """For a command as it starts, never for a request. Returns what to warn of if the download fails."""
-    if any(gold.known_threats for gold in systems) and installed_matcher(folder) is UNAVAILABLE:
+    if any(gold.needs_matcher for gold in systems) and installed_matcher(folder) is UNAVAILABLE:
         try:
             fetch_matcher(folder)
         except TmgradeError as error:

@@ -1,6 +1,6 @@
 """How a document is graded, apart from its gold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tmgrade.core.errors import TmgradeError
@@ -19,6 +19,8 @@ class Method:
     matcher: Matcher | NoMatcher = TURNED_OFF
     catalog: Catalog = field(default_factory=load_catalog)
     limits: Limits = DEFAULT_LIMITS
+    # The columns or keys that hold a threat's parts, where the user has named them.
+    fields: Mapping[str, str] = field(default_factory=dict)
 
 
 def choose_rubric(named: str | None, systems: Iterable[Gold]) -> Rubric:

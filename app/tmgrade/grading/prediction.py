@@ -9,8 +9,7 @@ from typing import Any
 from tmgrade.core.errors import LimitError, TmgradeError, UnreadableDocumentError
 from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 from tmgrade.core.text.encoding import as_bytes
-from tmgrade.core.text.escaping import one_line
-from tmgrade.core.text.phrasing import quote, snippet
+from tmgrade.core.text.phrasing import quote
 from tmgrade.core.version import SCORING_VERSION, VERSION
 from tmgrade.core.vocabulary import FORMATS, Format, Rubric
 from tmgrade.formats.dialects.pack import Document, read_document
@@ -21,19 +20,18 @@ from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.gold.loading import GoldSet, ResolvedBy, identify
 from tmgrade.grading import rules
 from tmgrade.grading.checking import check
+from tmgrade.grading.evidence import matcher_evidence
 from tmgrade.grading.matchers import MatcherChoice, choose_matcher
 from tmgrade.grading.method import Method, choose_rubric
 from tmgrade.grading.metrics.case import Case
 from tmgrade.grading.metrics.registry import METRICS, measure
 from tmgrade.grading.score import Score, labels_of, score_of
-from tmgrade.reports.prediction import KnownThreatResult, Provenance, Report
+from tmgrade.reports.prediction import Provenance, Report
 from tmgrade.reports.review import Sme
 from tmgrade.reports.usage import Usage
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed, Subject
-
-_LONGEST_EVIDENCE = 400
 
 
 def grade(
@@ -117,7 +115,6 @@ def grade_slot(
         findings_omitted=results.omitted,
         checks=results.checks,
         metrics={name: metrics[name] for name in METRICS},
-        known_threats=_known_threats(case),
         inventory=case.classes,
         coverage=results.coverage,
         contract=case.contract,
@@ -129,11 +126,17 @@ def grade_slot(
             grader_version=VERSION,
             scoring_version=SCORING_VERSION,
             threats_sha256=gold.threats_sha256 if gold else None,
-            matcher=method.matcher.identity if gold and gold.known_threats else None,
+            matcher=method.matcher.identity if gold and gold.needs_matcher else None,
+            description_sha256=gold.description_sha256 if gold else None,
         ),
+        **matcher_evidence(case),
         **_human_side(Reviewed(subject)),
     )
-    score = score_of(report, case, metrics, results.failed, subject.threats) if gold and scored else None
+    score = (
+        score_of(report, case, metrics, results.failed, subject.threats, method.fields)
+        if gold and scored
+        else None
+    )
     return Grading(report, score, refusal)
 
 
@@ -185,26 +188,6 @@ def _gold_for(
 def _declared_format(answer: Document | ThreatModel) -> Format | None:
     kind = answer.child("representation").text("kind") if isinstance(answer, Document) else "text"
     return next((each for each in FORMATS if each == kind), None)
-
-
-def _known_threats(case: Case) -> list[KnownThreatResult]:
-    results = []
-    for known, found, place, score, _ in case.matching.pairings if case.matching else ():
-        threat = None if place is None else case.model.threats[place]
-        says = ": ".join(filter(None, (threat.title, threat.text))) if threat else ""
-        results.append(
-            KnownThreatResult(
-                id=known.id,
-                title=known.heading,
-                severity=known.severity,
-                found=bool(found),
-                threat_id=threat.id if threat and found else None,
-                nearest_threat_id=threat.id if threat and not found else None,
-                threat_says=one_line(snippet(says, _LONGEST_EVIDENCE)),
-                score=score,
-            )
-        )
-    return results
 
 
 def _human_side(reviewed: Reviewed) -> dict[str, Any]:

@@ -8,18 +8,22 @@ from tmgrade.reports.prediction import Finding, Metric, Report
 _BLIND = ("document", "schema", "reading")
 # These reasons for a null say what the gold holds, such as that its contract expects zero threats.
 _TELLING = {test.__doc__ for each in DEFINITIONS.values() for test in each.null_when}
+# Only these are passed on, so that a new field of a report is private until it is listed here.
+_SHOWN = (
+    *("id", "run", "system_id", "system_resolved_by", "format", "rubric", "dialect", "trial", "revision"),
+    *("status", "valid", "threat_count", "findings_omitted", "checks", "judge", "coverage", "usage"),
+    *("sme", "closure", "closure_missing", "provenance"),
+)
 
 
 def without_answers(report: Report) -> Report:
-    """Keeps the figures and which rules failed. Drops every name, hint, expectation and known threat."""
-    return report.model_copy(
-        update={
-            "findings": [_in_general(finding) for finding in report.findings],
-            "metrics": {name: _figure_only(metric) for name, metric in report.metrics.items()},
-            "known_threats": [],
-            "inventory": {},
-            "contract": None,
-        }
+    """Keeps the figures and which rules failed. Drops every name, hint, expectation, verdict and mark."""
+    return Report(
+        **{name: getattr(report, name) for name in _SHOWN},
+        findings=[_in_general(finding) for finding in report.findings],
+        metrics={name: _figure_only(metric) for name, metric in report.metrics.items()},
+        inventory={},
+        contract=None,
     )
 
 

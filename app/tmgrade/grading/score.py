@@ -1,6 +1,7 @@
 """What a run keeps of each prediction, in order to aggregate."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import Field
 
@@ -9,6 +10,7 @@ from tmgrade.formats.dialects.pack import Document
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.judged import Judged, ThreatFacts
 from tmgrade.grading.metrics.registry import id_sets
 from tmgrade.reports.base import Model, Severity
 from tmgrade.reports.prediction import Metric, Report, Status
@@ -28,9 +30,19 @@ class Score(Model):
     echoes_gold: bool
     threats: list[ThreatLabels]
     rubric: Rubric = "full"
-    # The known threats that the matcher found; None where it did not run.
+    fields: dict[str, str] = Field(default_factory=dict)
+    # The known and ruled-out threats that the judge found stated; None where the matcher did not run.
     found: list[str] | None = None
+    # Those on which it gave no verdict, and how many of its verdicts on known threats it is not sure of.
+    unjudged: list[str] = Field(default_factory=list)
+    unsure: int = 0
+    facts: ThreatFacts | None = None
     usage: dict[str, float] = Field(default_factory=dict)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether its run counts it as an answer with no threats, which is 0 by any judge, unasked."""
+        return self.facts is not None and not self.threats
 
 
 def score_of(
@@ -39,6 +51,7 @@ def score_of(
     metrics: Mapping[str, Metric],
     failed_rules: dict[str, Severity],
     threats: list[ThreatLabels],
+    fields: Mapping[str, str],
 ) -> Score:
     values = {name: metric.value for name, metric in metrics.items()}
     graded = report.status == "graded"
@@ -53,9 +66,22 @@ def score_of(
         echoes_gold=_echoes_gold(case.alignment),
         threats=threats,
         rubric=case.rubric,
-        found=[each.id for each in report.known_threats if each.found] if case.matching else None,
+        fields=dict(fields),
+        facts=case.judged.facts,
         usage=report.usage.given,
+        **(verdict_counts(case.judged) if case.matching else {}),
     )
+
+
+def verdict_counts(judged: Judged) -> dict[str, Any]:
+    """The fields of a score that hold a judge's verdicts."""
+    known = [each.id for each in judged.gold.known_threats]
+    ids = [*known, *(each.id for each in judged.gold.ruled_out)]
+    return {
+        "found": [id for id in ids if judged.stating(id)],
+        "unjudged": [id for id in ids if id not in judged.verdicts],
+        "unsure": sum(id in judged.verdicts and judged.verdicts[id].sure is False for id in known),
+    }
 
 
 def labels_of(answer: Document | ThreatModel) -> list[ThreatLabels]:

@@ -6,11 +6,13 @@ from pydantic import Field
 
 from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
 from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
-from tmgrade.reports.judges import PredictionJudge
+from tmgrade.reports.judges import MATCHER, PredictionJudge, StandingKind
 from tmgrade.reports.review import ClosureGap, Sme
 from tmgrade.reports.usage import Usage
 
 Status = Literal["graded", "unreadable"]
+UnspecificKind = Literal["stock", "repeat", "restated"]
+Mark = Literal["known", "ruled_out", "contradicted", "invented", "stock", "repeat", "restated"]
 ExpectationKind = Literal["recall", "precision"]
 
 
@@ -124,11 +126,44 @@ class KnownThreatResult(Model):
     id: str
     title: str
     severity: ThreatSeverity | None
-    found: bool
+    found: bool | None = Field(description="Null while the judge has given no verdict.")
     threat_id: str | None = Field(description="The threat that states it; null for a miss.")
     nearest_threat_id: str | None = Field(description="For a miss, the threat that came closest.")
     threat_says: str = Field(description="The start of whichever of those two threats there is.")
-    score: Number | None = Field(description="How sure the matcher is that this threat states it.")
+    score: Number | None = Field(description="How likely the matcher holds it that this threat states it.")
+    sure: bool | None = Field(
+        default=None, description="False where the judge is in doubt about its verdict."
+    )
+    mitigated: bool | None = None
+    reason: str = Field(default="", description="The judge's.")
+    tags: list[str] = Field(default_factory=list)
+    rests_on: list[str] = Field(
+        default_factory=list, description="The sentences of the task from which it follows."
+    )
+
+
+class RuledOutResult(Model):
+    id: str
+    title: str
+    because: str
+    asserted: bool | None = Field(description="Null while the judge has given no verdict.")
+    threat_id: str | None = Field(description="The threat that asserts it.")
+    sure: bool | None = None
+
+
+class ThreatResult(Model):
+    """One threat of the answer, and what was made of it."""
+
+    id: str
+    says: str = Field(description="The start of its title and text.")
+    mark: Mark | None = Field(default=None, description="The first of these that applies; null if none does.")
+    known_id: str | None = Field(default=None, description="The known threat that it states.")
+    ruled_out_id: str | None = Field(default=None, description="The ruled-out threat that it asserts.")
+    standing: StandingKind | None = None
+    quote: str = Field(default="", description="The task's words that contradict it.")
+    reason: str = Field(default="", description="The judge's, for its standing.")
+    unspecific: UnspecificKind | None = Field(default=None, description="`restated` only repeats the task.")
+    repeats: str | None = Field(default=None, description="The threat of which it is a repeat.")
 
 
 class Provenance(Model):
@@ -138,7 +173,8 @@ class Provenance(Model):
     grader_version: str
     scoring_version: int
     threats_sha256: str | None = None
-    matcher: str | None = Field(default=None, description="Null where the gold has no known threats.")
+    matcher: str | None = Field(default=None, description="Null where the gold needs none.")
+    description_sha256: str | None = None
 
 
 class Report(Model):
@@ -160,10 +196,13 @@ class Report(Model):
     findings: list[Finding]
     findings_omitted: int = Field(default=0, description="Findings beyond the limit on those listed.")
     checks: Checks
+    judge: str = Field(default=MATCHER, description="Whose verdicts every figure about content rests on.")
     metrics: dict[str, MacroF1 | Metric]
     known_threats: list[KnownThreatResult] = Field(default_factory=list)
+    ruled_out: list[RuledOutResult] = Field(default_factory=list)
+    threats: list[ThreatResult] = Field(default_factory=list, description="Empty where nothing judged them.")
     judges: dict[str, PredictionJudge] = Field(
-        default_factory=dict, description="Those with a verdict here. The matcher's are `known_threats`."
+        default_factory=dict, description="Those with a verdict here, but the matcher."
     )
     inventory: dict[str, ClassScore]
     coverage: dict[str, PhaseCoverage]

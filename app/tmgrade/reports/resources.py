@@ -10,6 +10,7 @@ from tmgrade.core.limits import MOST_TRIALS
 from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
 from tmgrade.reports.base import Model, Number
 from tmgrade.reports.inputs import Input
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Status
 from tmgrade.reports.run import SlotCounts
 
@@ -40,6 +41,17 @@ class RunSpec(Input):
     matcher: Literal["built-in", "none"] | None = Field(
         default=None, description="`none` leaves the metrics of known threats null."
     )
+    judge: str | None = Field(
+        default=None,
+        examples=[MATCHER],
+        description="The model judge whose verdicts give the figures about content.",
+    )
+    fields: dict[str, Annotated[str, Field(min_length=1, max_length=200)]] | None = Field(
+        default=None,
+        max_length=20,
+        examples=[{}],
+        description="The columns or keys that hold a threat's parts, by part.",
+    )
     systems: list[str] | None = Field(default=None, min_length=1, examples=[["support-copilot"]])
     formats: list[Format] | None = Field(default=None, min_length=1, examples=[["mermaid", "svg"]])
     trials: int | None = Field(default=None, ge=1, le=MOST_TRIALS, strict=True, examples=[1])
@@ -68,6 +80,8 @@ class RunInfo(Model):
     trials: int
     rubric: Rubric = "full"
     matcher: str = Field(default="none", description="The identity of the matcher that the run pins.")
+    judge: str = MATCHER
+    fields: dict[str, str] = Field(default_factory=dict)
     metadata: dict[str, JsonValue]
     declared: bool
     sealed: bool
@@ -85,12 +99,14 @@ class RunSummary(Model):
     complete: bool
     sealed: bool
     rubric: Rubric = "full"
+    judge: str = MATCHER
     task: str = Field(default="", description="Equal for runs with the same systems, formats and rubric.")
     metadata: dict[str, JsonValue]
     slots: SlotCounts
     closure: bool
     metrics: dict[str, Number | None]
     ci95: dict[str, tuple[Number, Number] | None] = Field(default_factory=dict)
+    threats_per_answer: Number | None = None
     usage: dict[str, float | None] = Field(default_factory=dict, description="Means for each prediction.")
 
 

@@ -5,14 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from tmgrade.core.vocabulary import Format, Rubric, ThreatSeverity
-from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, Severity
-from tmgrade.reports.judges import RunJudge
+from tmgrade.reports.base import REPORT_VERSION, Figure, Model, Number, RunMetric, Severity, SystemMetric
+from tmgrade.reports.judges import MATCHER, Disagreement, RunJudge
 from tmgrade.reports.prediction import ExpectationKind
 from tmgrade.reports.review import ClosureGap, Sme
 from tmgrade.reports.usage import UsageTotal
 
-# The first release's client refuses a report with any other code, so a new kind needs a key of its own.
-WarningCode = Literal["gold-echo", "same-bytes", "no-threats"]
+WarningCode = Literal["gold-echo", "same-bytes", "no-threats", "self-judged"]
 
 
 class SlotCounts(Model):
@@ -24,29 +23,15 @@ class SlotCounts(Model):
     revised: int
 
 
-class SystemMetric(Figure):
-    """The counts are of slots, or for a Jaccard metric of pairs of formats."""
-
-    received_only: Number | None = Field(description="The value with missing slots left out.")
-    scored: int
-    zeroed: int = Field(description="Missing or unreadable, and so counted as 0.")
-    not_applicable: int
-    sd_trials: Number | None = Field(
-        default=None, description="The spread between trials, pooled over systems; null with one trial."
-    )
-
-
-class RunMetric(SystemMetric):
-    ci95: tuple[Number, Number] | None = Field(description="Over systems; null under three.")
-    n_systems: int
-
-
 class SystemReport(Model):
     system_id: str
     slots: SlotCounts
     metrics: dict[str, SystemMetric]
     judges: dict[str, Figure] = Field(
         default_factory=dict, description="Each judge's threat recall; null while a verdict is missing."
+    )
+    by_judge: dict[str, dict[str, SystemMetric]] = Field(
+        default_factory=dict, description="Each judge's metrics of content."
     )
     by_format: dict[str, dict[str, Figure]]
     findings: dict[str, int] = Field(description="For each rule that failed, in how many documents.")
@@ -102,6 +87,11 @@ class Evidence(Model):
     )
 
 
+class JudgeCount(Model):
+    found: int
+    judged: int
+
+
 class KnownThreatCount(Model):
     system_id: str
     id: str
@@ -109,6 +99,34 @@ class KnownThreatCount(Model):
     severity: ThreatSeverity | None
     found: int = Field(description="In how many of the system's slots.")
     slots: int
+    judged: int | None = Field(
+        default=None, description="The slots with a readable answer and a verdict on it."
+    )
+    by_judge: dict[str, JudgeCount] = Field(
+        default_factory=dict, description="The same, by each model judge."
+    )
+    stride: list[str] = Field(default_factory=list)
+    tags: list[str] = Field(default_factory=list)
+    rests_on: list[str] = Field(
+        default_factory=list, description="The sentences of the task from which it follows."
+    )
+
+
+class RuledOutCount(Model):
+    system_id: str
+    id: str
+    title: str
+    because: str
+    asserted: int = Field(description="In how many of the system's slots.")
+    judged: int
+
+
+class KindRecall(Figure):
+    """Recall over the known threats of one kind, in all slots. A missing or unreadable slot counts 0."""
+
+    known_threats: int
+    found: int
+    cells: int
 
 
 class RunProvenance(Model):
@@ -117,7 +135,10 @@ class RunProvenance(Model):
     grader_version: str
     scoring_version: int
     threats_sha256: dict[str, str] = Field(default_factory=dict, description="Of systems with known threats.")
-    matcher: str | None = Field(default=None, description="Null where no system has known threats.")
+    matcher: str | None = Field(default=None, description="Null where no system needs one.")
+    description_sha256: dict[str, str] = Field(
+        default_factory=dict, description="Of the design documents that it pins."
+    )
 
 
 class RunReport(Model):
@@ -126,12 +147,19 @@ class RunReport(Model):
     formats: list[Format]
     trials: int
     rubric: Rubric = "full"
+    judge: str = Field(default=MATCHER, description="Whose verdicts every figure about content rests on.")
     slots: SlotCounts
     complete: bool = Field(description="True when no slot is missing.")
     metrics: dict[str, RunMetric]
+    threats_per_answer: Number | None = Field(default=None, description="The mean over readable answers.")
+    unsure_verdicts: int = Field(default=0, description="How many of its verdicts the judge is not sure of.")
     known_threats: list[KnownThreatCount] = Field(default_factory=list)
+    ruled_out: list[RuledOutCount] = Field(default_factory=list)
+    recall_by: dict[Literal["severity", "stride", "tag"], dict[str, KindRecall]] = Field(default_factory=dict)
+    disagreements: list[Disagreement] = Field(default_factory=list)
     judges: dict[str, RunJudge] = Field(
-        default_factory=dict, description="By name, the built-in `matcher` first. None without known threats."
+        default_factory=dict,
+        description="By name, the built-in `matcher` first. Empty with nothing to judge.",
     )
     inventory_f1: dict[str, RunMetric] = Field(description="F1 of each class of the inventory.")
     systems: list[SystemReport]

@@ -5,12 +5,15 @@ from functools import lru_cache
 from math import comb, fsum, sqrt
 
 from tmgrade.core.stats.intervals import mean, value_interval
+from tmgrade.core.text.phrasing import plural, quote
 from tmgrade.core.vocabulary import CLASSES, Rubric
 from tmgrade.gold import Gold
 from tmgrade.grading.matching.known.absent import absence
 from tmgrade.grading.metrics.case import Case
-from tmgrade.grading.metrics.registry import DEFINITIONS, JACCARDS, NOT_MEASURED
-from tmgrade.reports.run import RunMetric, SlotCounts, SystemMetric
+from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS, JACCARDS, JUDGED_METRICS
+from tmgrade.reports.base import NOT_MEASURED, RunMetric, SystemMetric
+from tmgrade.reports.judges import MATCHER
+from tmgrade.reports.run import SlotCounts
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import PAIRS, Tally
 
@@ -20,12 +23,14 @@ def inapplicable(plan: Plan, system_id: str) -> dict[str, str]:
 
     These are the ones that stay null for an empty document. For the others, an absent one scores 0.
     """
-    return _inapplicable(plan.gold[system_id], plan.rubric, plan.matcher, plan.metrics)
+    return _inapplicable(plan.gold[system_id], plan.rubric, plan.matcher, plan.metrics, plan.judge)
 
 
-@lru_cache(maxsize=512)
-def _inapplicable(gold: Gold, rubric: Rubric, matcher: str, pinned: frozenset[str]) -> dict[str, str]:
-    nothing = Case.empty(gold, rubric, absence(matcher))
+@lru_cache(maxsize=2048)
+def _inapplicable(
+    gold: Gold, rubric: Rubric, matcher: str, pinned: frozenset[str], judge: str
+) -> dict[str, str]:
+    nothing = Case.empty(gold, rubric, absence(matcher), judge)
     reasons = {
         name: each.why_null(nothing) if name in pinned else NOT_MEASURED for name, each in DEFINITIONS.items()
     }
@@ -36,9 +41,9 @@ def _inapplicable(gold: Gold, rubric: Rubric, matcher: str, pinned: frozenset[st
 
 
 def system_metric(
-    name: str, plan: Plan, system_id: str, tally: Tally, formats: Sequence[str]
+    name: str, plan: Plan, system_id: str, tally: Tally, formats: Sequence[str], judged: Tally | None = None
 ) -> SystemMetric:
-    """One metric of one system, over the given formats."""
+    """One metric of one system, over the given formats. `judged` is for any judge but the matcher."""
     reason = inapplicable(plan, system_id).get(name)
     parts, expected = formats, len(formats) * plan.trials
     if name in JACCARDS:
@@ -47,34 +52,55 @@ def system_metric(
     if reason == NOT_MEASURED:
         parts = ()  # a later post may have it, but not every slot
 
-    scored = sum(tally.count("scored", part, name) for part in parts)
-    total = fsum(tally.total(part, name) for part in parts)
+    values = judged if judged and name in JUDGED_METRICS else tally
+    scored = sum(values.count("scored", part, name) for part in parts)
+    if values is judged and not reason:
+        scored += sum(tally.count("empty", part) for part in parts)
+    total = fsum(values.total(part, name) for part in parts)
     unreadable = 0 if reason else sum(tally.count("unreadable", part) for part in parts)
-    zeroed = 0 if reason else expected - scored
-    deviation = tally.deviation(parts, name, plan.trials) if scored + zeroed else None
+    unjudged = 0
+    if name in CONTENT_METRICS and not reason:
+        unjudged = sum(tally.count("graded", part) for part in parts) - scored
+    zeroed = 0 if reason else expected - scored - unjudged
+    counted = 0 if unjudged else scored + zeroed
+    deviation = values.deviation(parts, name, plan.trials) if counted else None
     return SystemMetric(
-        value=total / (scored + zeroed) if scored + zeroed else None,
-        reason=None if scored + zeroed else reason,
-        received_only=total / (scored + unreadable) if scored + unreadable else None,
+        value=total / counted if counted else None,
+        reason=None if counted else reason or _unjudged(plan.judge if values is judged else MATCHER),
+        received_only=total / (scored + unreadable) if scored + unreadable and not unjudged else None,
         scored=scored,
         zeroed=zeroed,
-        not_applicable=expected - scored - zeroed,
+        unjudged=unjudged,
+        not_applicable=expected - scored - zeroed - unjudged,
         sd_trials=None if deviation is None else deviation / (expected // plan.trials),
     )
 
 
+def _unjudged(judge: str) -> str:
+    if judge == MATCHER:
+        return "The matcher could not read all of the text. It reads English, within limits."
+    return f"The judge {quote(judge)} has not answered all that this rests on."
+
+
 def run_metric(systems: Sequence[SystemMetric]) -> RunMetric:
-    values = [each.value for each in systems if each.value is not None]
-    received = [each.received_only for each in systems if each.received_only is not None]
-    reasons = dict.fromkeys(each.reason or "" for each in systems)
+    """The mean over systems. Leaving out one that is not judged yet would bend it, so then it is null."""
+    waiting = [each for each in systems if each.unjudged]
+    unjudged = sum(each.unjudged for each in waiting)
+    counted = () if waiting else systems
+    values = [each.value for each in counted if each.value is not None]
+    received = [each.received_only for each in counted if each.received_only is not None]
+    reason = " ".join(dict.fromkeys(each.reason or "" for each in waiting or systems))
+    if waiting:
+        reason += f" That leaves {plural(unjudged, 'prediction')} unjudged."
     return RunMetric(
         value=mean(values) if values else None,
-        reason=None if values else " ".join(reasons),
+        reason=None if values else reason,
         received_only=mean(received) if received else None,
         ci95=value_interval(values),
-        sd_trials=_pooled([each.sd_trials for each in systems if each.value is not None]),
+        sd_trials=_pooled([each.sd_trials for each in counted if each.value is not None]),
         scored=sum(each.scored for each in systems),
         zeroed=sum(each.zeroed for each in systems),
+        unjudged=unjudged,
         not_applicable=sum(each.not_applicable for each in systems),
         n_systems=len(values),
     )

@@ -1,12 +1,13 @@
 """Whether a run's numbers say anything about the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from tmgrade.core.text.phrasing import plural
+from tmgrade.core.text.phrasing import listing, plural
 from tmgrade.gold.loading import GoldSet
 from tmgrade.grading.metrics.registry import DEFINITIONS, METRICS
-from tmgrade.reports.run import Evidence, EvidenceWarning, RunMetric, UnreadExpectation, WarningCode
+from tmgrade.reports.base import RunMetric
+from tmgrade.reports.run import Evidence, EvidenceWarning, UnreadExpectation, WarningCode
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import Tally
 
@@ -30,6 +31,7 @@ _WARNINGS: dict[str, tuple[WarningCode, str, str]] = {
     ),
     "no-threats": ("no-threats", "prediction", "There are no threats at all in {}."),
 }
+_SELF_JUDGED = "Verdicts came from a token that also submitted to this run: {}."
 
 
 class Narrowing(NamedTuple):
@@ -44,6 +46,7 @@ def evidence(
     tallies: Mapping[str, Tally],
     metrics: Mapping[str, RunMetric],
     narrowings: Sequence[Narrowing],
+    self_judged: Mapping[str, Collection[str]],
 ) -> Evidence:
     gold = plan.gold
     results = [
@@ -55,6 +58,10 @@ def evidence(
         for key, (code, unit, message) in _WARNINGS.items()
         if (count := tallies[system_id].count("warning", key))
         and not (code == "no-threats" and gold[system_id].expects_zero_threats)
+    ]
+    warnings += [
+        EvidenceWarning(code="self-judged", system_id=system_id, message=_SELF_JUDGED.format(listing(tokens)))
+        for system_id, tokens in sorted(self_judged.items())
     ]
     return Evidence(
         earned=sum(each.scored for each in results),

@@ -13,8 +13,10 @@ from tmgrade.gold.loading import GoldSet, load_all_gold
 from tmgrade.grading.matchers import MatcherChoice, choose_matcher
 from tmgrade.grading.method import Method
 from tmgrade.grading.prediction import grade_slot, with_reviews
+from tmgrade.grading.rejudging import report_by, score_by
 from tmgrade.grading.score import Score
 from tmgrade.reports.answers import Answer
+from tmgrade.reports.judges import MATCHER, JudgeVerdicts
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.run import RunReport
 from tmgrade.review.model import Reviewed
@@ -22,7 +24,7 @@ from tmgrade.runs.files import RunFolder, read_usage, scan_folder
 from tmgrade.runs.plan import Plan, Slot, make_plan, subject_of
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.runs.tally import Filled, tally_slots, trial_of
-from tmgrade.runs.verdicts.checking import prediction_judges
+from tmgrade.runs.verdicts.checking import deciding_judge, prediction_judges, said_by
 from tmgrade.runs.verdicts.files import VerdictFiles
 from tmgrade.runs.verdicts.summary import RunVerdicts
 
@@ -35,6 +37,8 @@ def read_prediction(file: Path, limits: Limits = DEFAULT_LIMITS) -> bytes:
 
 @dataclass(frozen=True)
 class GradedRun:
+    """A graded run folder. `reports` and `scores` are the matcher's; all else is by the plan's judge."""
+
     name: str
     plan: Plan
     folder: RunFolder
@@ -49,8 +53,21 @@ class GradedRun:
         tallies = tally_slots(self.plan.gold, ((slot, Filled(self.scores[slot])) for slot in slots))
         reviewed = [self.reviewed(slot) for slot in sorted(self.answers)]
         verdicts = self.verdicts.of_run() if self.folder.path else RunVerdicts()
-        state = RunState(self.name, self.plan, tallies, reviewed, self.catalog.sha256, verdicts=verdicts)
+        state = RunState(
+            self.name, self._plan_by_judge, tallies, reviewed, self.catalog.sha256, verdicts=verdicts
+        )
         return run_report(state)
+
+    @property
+    def _plan_by_judge(self) -> Plan:
+        """The plan, with its judge's name as the folder spells it."""
+        return replace(
+            self.plan, judge=deciding_judge(self.plan.judge, self.verdicts.kinds if self.folder.path else {})
+        )
+
+    def by(self, judge: str) -> "GradedRun":
+        """The same run, with another judge's figures in its reports."""
+        return replace(self, plan=replace(self.plan, judge=judge))
 
     @property
     def verdicts(self) -> VerdictFiles:
@@ -65,9 +82,20 @@ class GradedRun:
 
     def prediction(self, slot: Slot) -> Report:
         """One slot's report, with its reviews and judges."""
-        given = self.verdicts.read(slot) if self.folder.path else []
-        judges = prediction_judges(given, self.plan.gold[slot.system_id])
-        return with_reviews(self.reports[slot], self.reviewed(slot)).model_copy(update={"judges": judges})
+        gold, score, given = self.plan.gold[slot.system_id], self.scores[slot], self._given(slot)
+        report = report_by(said_by(self._plan_by_judge.judge, given), self.reports[slot], score, gold)
+        judges = prediction_judges(given, gold, score)
+        return with_reviews(report, self.reviewed(slot)).model_copy(update={"judges": judges})
+
+    def judged_scores(self) -> list[tuple[Slot, Score]]:
+        judge = self._plan_by_judge.judge
+        return [
+            (slot, score_by(said_by(judge, self._given(slot)), score, self.plan.gold[slot.system_id]))
+            for slot, score in self.scores.items()
+        ]
+
+    def _given(self, slot: Slot) -> list[JudgeVerdicts]:
+        return self.verdicts.read(slot) if self.folder.path else []
 
 
 def grade_run(
@@ -82,6 +110,7 @@ def grade_run(
     suite: str | None = None,
     rubric: Rubric | None = None,
     matcher: MatcherChoice = "built-in",
+    judge: str = MATCHER,
 ) -> GradedRun:
     """Grade a run folder. By default it is expected to hold the bundled default suite in three formats."""
     plan = make_plan(
@@ -90,7 +119,7 @@ def grade_run(
     method = Method(
         plan.rubric, choose_matcher(matcher, plan.gold.values()), catalog or load_catalog(), limits
     )
-    plan = replace(plan, matcher=method.matcher.identity)
+    plan = replace(plan, matcher=method.matcher.identity, judge=judge)
     folder = scan_folder(Path(path), plan.gold, plan.formats, plan.trials, plan.rubric)
     run = GradedRun(Path(path).resolve().name, plan, folder, {}, {}, method.catalog)
     for slot, file in sorted(folder.files.items()):

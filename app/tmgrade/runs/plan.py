@@ -1,7 +1,7 @@
 """What a run expects."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from tmgrade.grading.matching.known.absent import TURNED_OFF
 from tmgrade.grading.method import choose_rubric
 from tmgrade.grading.metrics.registry import RUN_METRICS
 from tmgrade.grading.score import Score
+from tmgrade.reports.judges import MATCHER
 from tmgrade.review.model import Subject
 
 
@@ -38,6 +39,10 @@ class Plan:
     # The identity of its matcher, and the metrics that existed when it was graded.
     matcher: str = TURNED_OFF.identity
     metrics: frozenset[str] = frozenset(RUN_METRICS)
+    # Whose verdicts give its figures about content.
+    judge: str = MATCHER
+    # The columns or keys that hold a threat's parts, where the user has named them.
+    fields: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.gold) * len(self.formats) * self.trials

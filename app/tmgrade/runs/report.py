@@ -3,21 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import fsum
 
 from tmgrade.core.version import SCORING_VERSION, VERSION
 from tmgrade.core.vocabulary import CLASSES
 from tmgrade.grading.metrics.contracts import expectations_of, unmet_message
 from tmgrade.grading.metrics.registry import RUN_METRICS, SLOT_METRICS
-from tmgrade.reports.base import Figure
+from tmgrade.reports.base import Figure, RunMetric, SystemMetric
 from tmgrade.reports.run import (
     FindingCount,
-    KnownThreatCount,
     RunContracts,
-    RunMetric,
     RunProvenance,
     RunReport,
-    SystemMetric,
     SystemReport,
     UnmetExpectation,
 )
@@ -25,7 +23,8 @@ from tmgrade.reports.usage import USAGE_FIGURES, UsageTotal
 from tmgrade.review.closure import slot_gaps, system_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed
-from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, system_metric
+from tmgrade.runs.aggregation import run_metric, slot_counts
+from tmgrade.runs.content import known_threat_counts, recall_by_kind, ruled_out_counts, threats_per_answer
 from tmgrade.runs.evidence import Narrowing, evidence
 from tmgrade.runs.plan import Plan
 from tmgrade.runs.tally import USAGE, Tally
@@ -49,16 +48,19 @@ class RunState:
     def systems(self) -> list[str]:
         return sorted(self.plan.gold)
 
+    @cached_property
+    def judges(self) -> RunJudges:
+        return RunJudges(self.name, self.plan, self.tallies, self.verdicts)
+
     def per_system(self, metric: str, formats: Sequence[str] = ()) -> list[SystemMetric]:
         parts = formats or self.plan.formats
-        return [system_metric(metric, self.plan, each, self.tallies[each], parts) for each in self.systems]
+        return [self.judges.metric(self.plan.judge, metric, each, parts) for each in self.systems]
 
 
 def run_report(run: RunState) -> RunReport:
     plan = run.plan
     overall = {name: run.per_system(name) for name in RUN_METRICS}
     by_format = {part: {name: run.per_system(name, [part]) for name in SLOT_METRICS} for part in plan.formats}
-    panel = RunJudges(run.name, plan, run.tallies, run.verdicts)
     systems, gaps = [], []
     for n, system_id in enumerate(run.systems):
         tally = run.tallies[system_id]
@@ -71,13 +73,16 @@ def run_report(run: RunState) -> RunReport:
         received = {
             part: tally.count("graded", part) + tally.count("unreadable", part) for part in plan.formats
         }
+        by_judge = run.judges.by_system[system_id]
+        recalls = {judge: each["threat_recall"] for judge, each in by_judge.items()}
         gaps += slot_gaps(system_id, received, plan.trials) + lacking
         systems.append(
             SystemReport(
                 system_id=system_id,
                 slots=slots,
                 metrics={name: values[n] for name, values in overall.items()},
-                judges=panel.of_system(system_id),
+                judges={judge: Figure(value=it.value, reason=it.reason) for judge, it in recalls.items()},
+                by_judge=by_judge,
                 by_format={part: _figures(metrics, n) for part, metrics in by_format.items()},
                 findings={rule: count for (rule, _), count in tally.under("rule").items()},
                 sme=sme_figures(reviewed, predictions=slots.graded + slots.unreadable),
@@ -87,35 +92,47 @@ def run_report(run: RunState) -> RunReport:
 
     slots = slot_counts(plan, list(run.tallies.values()))
     metrics = _over_systems(overall)
-    hashes = {name: sha256 for name in run.systems if (sha256 := plan.gold[name].threats_sha256)}
+    known = known_threat_counts(plan, run.judges)
     return RunReport(
         run=run.name,
         formats=list(plan.formats),
         trials=plan.trials,
         rubric=plan.rubric,
+        judge=plan.judge,
         slots=slots,
         complete=not slots.missing,
         metrics=metrics,
-        known_threats=_known_threats(run),
-        judges=panel.of_run(),
+        threats_per_answer=threats_per_answer(run.tallies.values()),
+        unsure_verdicts=sum(run.judges.tally(plan.judge, each).count("unsure") for each in run.systems),
+        known_threats=known,
+        ruled_out=ruled_out_counts(plan, run.judges),
+        recall_by=recall_by_kind(known, systems),
+        disagreements=run.judges.disagreements(),
+        judges=run.judges.of_run(),
         inventory_f1=_over_systems({kind: run.per_system(kind) for kind in CLASSES}),
         systems=systems,
         by_format={part: _over_systems(values) for part, values in by_format.items()},
         top_findings=_top_findings(run),
         contracts=_contracts(run, metrics),
-        evidence=evidence(plan, run.tallies, metrics, run.narrowings),
+        evidence=evidence(plan, run.tallies, metrics, run.narrowings, run.verdicts.self_judged),
         usage={name: _usage(run, name) for name in USAGE_FIGURES},
         sme=sme_figures(run.reviewed, predictions=slots.graded + slots.unreadable),
         closure=not gaps,
         closure_missing=gaps,
-        provenance=RunProvenance(
-            gold_sha256={system_id: plan.gold[system_id].sha256 for system_id in run.systems},
-            catalog_sha256=run.catalog_sha256,
-            grader_version=VERSION,
-            scoring_version=run.scoring_version,
-            threats_sha256=hashes,
-            matcher=plan.matcher if hashes else None,
-        ),
+        provenance=_provenance(run),
+    )
+
+
+def _provenance(run: RunState) -> RunProvenance:
+    gold = dict(sorted(run.plan.gold.items()))
+    return RunProvenance(
+        gold_sha256={key: each.sha256 for key, each in gold.items()},
+        catalog_sha256=run.catalog_sha256,
+        grader_version=VERSION,
+        scoring_version=run.scoring_version,
+        threats_sha256={key: each.threats_sha256 for key, each in gold.items() if each.threats_sha256},
+        description_sha256={key: it.description_sha256 for key, it in gold.items() if it.description_sha256},
+        matcher=run.plan.matcher if any(each.needs_matcher for each in gold.values()) else None,
     )
 
 
@@ -134,23 +151,6 @@ def _usage(run: RunState, name: str) -> UsageTotal:
     total = fsum(tally.total(USAGE, name) for tally in run.tallies.values())
     # A cheap model's cost is lost in four places.
     return UsageTotal(total=round(total, 9), mean=round(total / count, 9), predictions=count)
-
-
-def _known_threats(run: RunState) -> list[KnownThreatCount]:
-    plan = run.plan
-    return [
-        KnownThreatCount(
-            system_id=system_id,
-            id=known.id,
-            title=known.heading,
-            severity=known.severity,
-            found=run.tallies[system_id].count("found", known.id),
-            slots=len(plan.formats) * plan.trials,
-        )
-        for system_id in run.systems
-        if "threat_recall" not in inapplicable(plan, system_id)
-        for known in plan.gold[system_id].known_threats
-    ]
 
 
 def _top_findings(run: RunState) -> list[FindingCount]:

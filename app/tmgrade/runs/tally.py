@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, groupby
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from tmgrade.core.vocabulary import FORMATS
 from tmgrade.grading.rules.content import copied_known_threat
@@ -39,7 +39,10 @@ class Tally:
 
     def add(self, trial: Mapping[str, Filled], sign: int = 1) -> None:
         """Count one trial, given by format. A sign of -1 takes it out again."""
-        for key, amount in _contributions(trial):
+        self.update(contributions(trial), sign)
+
+    def update(self, amounts: Iterable[tuple[Key, int]], sign: int = 1) -> None:
+        for key, amount in amounts:
             self._counts[key] += sign * amount
 
     def add_repeats(self, slots: int) -> None:
@@ -48,6 +51,9 @@ class Tally:
 
     def count(self, *key: str) -> int:
         return self._counts[key]
+
+    def in_all_formats(self, key: str) -> int:
+        return sum(self._counts[key, part] for part in FORMATS)
 
     def total(self, part: str, metric: str) -> float:
         return self._counts["sum", part, metric] / _ONE
@@ -64,7 +70,7 @@ class Tally:
         return sqrt((trials * squares - total**2) / (trials * (trials - 1))) / _ONE
 
     def _received(self) -> int:
-        return sum(self._counts[status, part] for status in ("graded", "unreadable") for part in FORMATS)
+        return self.in_all_formats("graded") + self.in_all_formats("unreadable")
 
     def under(self, heading: str) -> dict[Key, int]:
         """Every count whose key starts with `heading`, by the rest of its key."""
@@ -74,7 +80,7 @@ class Tally:
         return json.dumps([item for item in self._counts.items() if item[1]], separators=(",", ":")).encode()
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Tally":
+    def unpack(cls, packed: bytes) -> Self:
         return cls((tuple(key), count) for key, count in json.loads(packed))
 
 
@@ -103,7 +109,7 @@ def jaccard(first: Iterable[str], second: Iterable[str]) -> float:
     return len(a & b) / len(a | b) if a or b else 0.0
 
 
-def _contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
+def contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
     """A trial's counts and sums, then the square of each metric's sum in each part and in the whole."""
     sums: Counter[Key] = Counter()
     for key, amount in _counts_and_sums(trial):
@@ -132,8 +138,7 @@ def _counts_and_sums(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
             yield ("warning", "gold-echo"), score.echoes_gold
             yield ("warning", "no-threats"), not score.threats
             yield ("warning", "copied"), copied_known_threat.id in score.failed_rules
-            for known_id in score.found or ():
-                yield ("found", known_id), 1
+            yield from _content(part, score)
             for expectation in score.unmet:
                 yield ("unmet", expectation), 1
 
@@ -147,6 +152,17 @@ def _counts_and_sums(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
             )
         else:
             yield ("unreadable", PAIRS), 1
+
+
+def _content(part: str, score: Score) -> Iterator[tuple[Key, int]]:
+    for known_id in score.found or ():
+        yield ("found", known_id), 1
+    for known_id in score.unjudged:
+        yield ("unjudged", known_id), 1
+    yield ("unsure",), score.unsure
+    yield ("empty", part), score.is_empty
+    yield ("answers",), 1
+    yield ("threats",), len(score.threats)
 
 
 def _values(part: str, values: Mapping[str, float | None]) -> Iterator[tuple[Key, int]]:

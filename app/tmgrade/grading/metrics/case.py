@@ -1,5 +1,6 @@
 """One prediction beside its gold: all that a metric may look at."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +11,12 @@ from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Element, Gold
 from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.grading.matching.known.absent import TURNED_OFF, NoMatcher
-from tmgrade.grading.matching.known.result import Matcher, Matching, Pairing
+from tmgrade.grading.matching.known.result import Matcher, Matching, Pairing, Unspecific
 from tmgrade.grading.metrics.classes import score_classes
 from tmgrade.grading.metrics.contracts import check_contract
 from tmgrade.grading.metrics.grids import GridRow, stride_grid
+from tmgrade.grading.metrics.judged import Judged, matcher_verdicts, threat_facts, unspecific_threats
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import ClassScore, ContractResult
 
 
@@ -27,6 +30,8 @@ class Case:
     rubric: Rubric = "full"
     matcher: Matcher | NoMatcher | None = TURNED_OFF
     valid: bool = False
+    # Whose figures are asked for. A grading gives the matcher's; other judges answer later.
+    judge: str = MATCHER
 
     @property
     def gold(self) -> Gold:
@@ -75,14 +80,24 @@ class Case:
 
     @cached_property
     def matching(self) -> Matching | None:
-        """None without known threats or without a matcher. No model loads for a document with no threats."""
-        if not (self.against and self.against.known_threats) or isinstance(self.matcher, NoMatcher):
+        """None where the gold needs no matcher, or there is none. No model loads for an empty document."""
+        if not (self.against and self.against.needs_matcher) or isinstance(self.matcher, NoMatcher):
             return None
         if self.matcher is None or not self.answer.threats:
-            return Matching([Pairing(known) for known in self.gold.known_threats])
+            return Matching([*map(Pairing, self.gold.known_threats)], [*map(Pairing, self.gold.ruled_out)])
         return self.matcher.match(self.model, self.gold)
 
+    @cached_property
+    def unspecific(self) -> Mapping[int, Unspecific]:
+        return unspecific_threats(self.matching, self.model)
+
+    @cached_property
+    def judged(self) -> Judged:
+        """The answer as the matcher judged it."""
+        ids, facts = [each.id for each in self.model.threats], threat_facts(self.model, self.unspecific)
+        return Judged.by(matcher_verdicts(self.matching, self.model), self.gold, ids, facts)
+
     @classmethod
-    def empty(cls, gold: Gold, rubric: Rubric, absence: NoMatcher | None) -> "Case":
+    def empty(cls, gold: Gold, rubric: Rubric, absence: NoMatcher | None, judge: str = MATCHER) -> "Case":
         """A document that says nothing, which needs no matcher to find nothing."""
-        return cls(Document({}), gold, rubric, absence)
+        return cls(Document({}), gold, rubric, absence, judge=judge)

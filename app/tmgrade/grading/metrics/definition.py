@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar, Unpack
 
 from tmgrade.core.vocabulary import RUBRICS, Rubric
 from tmgrade.grading.matching.known.absent import NoMatcher
 from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.judged import Judged
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Metric
 
 T = TypeVar("T")
@@ -33,6 +35,8 @@ class Definition(Generic[T]):
     null_when: Sequence[NullWhen] = ()
     higher_is_better: bool = True
     needs_gold: bool = True
+    # Whether it is about what the threats say, and so rests on the matcher or another judge.
+    is_content: bool = False
 
     @property
     def meaning(self) -> str:
@@ -41,11 +45,6 @@ class Definition(Generic[T]):
     @property
     def detail(self) -> str:
         return " ".join((self.measure.__doc__ or "").partition("\n")[2].split())
-
-    @cached_property
-    def is_content(self) -> bool:
-        """Whether it rests on the known threats and the matcher."""
-        return no_known_threats in self.null_when
 
     @cached_property
     def _rubrics(self) -> Sequence[Rubric]:
@@ -62,7 +61,8 @@ class Definition(Generic[T]):
         for test in self.null_when:
             if test(case):
                 return test.__doc__
-        return case.matcher.reason if self.is_content and isinstance(case.matcher, NoMatcher) else None
+        needs_matcher = self.is_content and (case.judge == MATCHER or self.name not in JUDGED)
+        return case.matcher.reason if needs_matcher and isinstance(case.matcher, NoMatcher) else None
 
 
 class Declared(TypedDict):
@@ -71,11 +71,13 @@ class Declared(TypedDict):
     null_when: NotRequired[Sequence[NullWhen]]
     higher_is_better: NotRequired[bool]
     needs_gold: NotRequired[bool]
+    is_content: NotRequired[bool]
 
 
 # Filled as the families are imported. Read them through `metrics.registry`.
 VALUES: dict[str, Definition[Metric]] = {}
 AGREEMENTS: dict[str, Definition[set[str]]] = {}
+JUDGED: dict[str, Callable[[Judged], Metric]] = {}
 
 
 def metric(
@@ -83,6 +85,19 @@ def metric(
 ) -> Callable[[Callable[[Case], Metric]], Definition[Metric]]:
     """Declare a metric with a value for each prediction. At the level `run`, only its mean is shown."""
     return lambda measure: VALUES.setdefault(name, Definition(name, level, measure, **declared))
+
+
+def judged_metric(
+    name: str, *, title: str, null_when: Sequence[NullWhen]
+) -> Callable[[Callable[[Judged], Metric]], Definition[Metric]]:
+    """Declare a metric that is a function of one judge's verdicts, the matcher's or any other's."""
+
+    def declare(measure: Callable[[Judged], Metric]) -> Definition[Metric]:
+        JUDGED[name] = measure
+        of_case = wraps(measure)(lambda case: measure(case.judged))
+        return metric(name, title=title, rubric="threats", null_when=null_when, is_content=True)(of_case)
+
+    return declare
 
 
 def agreement(

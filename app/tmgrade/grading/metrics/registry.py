@@ -3,8 +3,11 @@
 from importlib import import_module
 from typing import Any
 
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.grading.metrics.case import Case
-from tmgrade.grading.metrics.definition import AGREEMENTS, VALUES, Definition
+from tmgrade.grading.metrics.definition import AGREEMENTS, JUDGED, VALUES, Definition
+from tmgrade.grading.metrics.judged import Judged
+from tmgrade.reports.base import NOT_MEASURED
 from tmgrade.reports.prediction import Metric
 
 for _family in ("content", "inventory", "coverage", "soundness", "formats"):
@@ -16,14 +19,24 @@ METRICS = tuple(name for name, each in VALUES.items() if each.level == "predicti
 SLOT_METRICS = tuple(VALUES)
 JACCARDS = tuple(AGREEMENTS)
 RUN_METRICS = tuple(DEFINITIONS)
-
-NOT_MEASURED = "This was graded before the metric existed. Regrade the run to measure it."
+# The metrics about what the threats say, and those of them that differ from judge to judge.
+CONTENT_METRICS = tuple(name for name, each in VALUES.items() if each.is_content)
+JUDGED_METRICS = tuple(JUDGED)
 
 
 def measure(case: Case) -> dict[str, Metric]:
     return {
         name: Metric(value=None, reason=reason) if (reason := each.why_null(case)) else each.measure(case)
         for name, each in VALUES.items()
+    }
+
+
+def measure_judged(judged: Judged, rubric: Rubric) -> dict[str, Metric]:
+    """The metrics that differ from judge to judge, by a judge that answered after the grading."""
+    case = Case.empty(judged.gold, rubric, None, judged.judge)
+    return {
+        name: Metric(value=None, reason=reason) if (reason := VALUES[name].why_null(case)) else each(judged)
+        for name, each in JUDGED.items()
     }
 
 

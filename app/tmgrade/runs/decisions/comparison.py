@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tmgrade.core.stats.trials import Sample
 from tmgrade.core.vocabulary import THREAT_SEVERITIES
-from tmgrade.grading.metrics.registry import DEFINITIONS, NOT_MEASURED
-from tmgrade.reports.base import Figure
+from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.reports.base import NOT_MEASURED, Figure, SystemMetric
 from tmgrade.reports.comparison import (
     BetterSystem,
     Comparison,
@@ -16,9 +16,9 @@ from tmgrade.reports.comparison import (
     WorseRule,
     WorseSystem,
 )
-from tmgrade.reports.judges import MATCHER, recall_name
+from tmgrade.reports.judges import MATCHER, figure_name
 from tmgrade.reports.review import ClosureGap
-from tmgrade.reports.run import RunReport, SystemMetric, SystemReport
+from tmgrade.reports.run import RunReport, SystemReport
 from tmgrade.reports.usage import USAGE_FIGURES
 from tmgrade.runs.decisions.changes import delta, paired_change, trials_verdict
 from tmgrade.runs.decisions.differences import differences
@@ -35,7 +35,9 @@ def compare(run: RunReport, baseline: RunReport) -> Comparison:
     """How `run` differs from `baseline`, paired over the systems that both expect."""
     before = {system.system_id: system for system in baseline.systems}
     pairs = [(system, before[system.system_id]) for system in run.systems if system.system_id in before]
-    judged = [recall_name(judge) for judge in run.judges | baseline.judges if judge != MATCHER]
+    judged = [
+        figure_name("threat_recall", judge) for judge in run.judges | baseline.judges if judge != MATCHER
+    ]
     names = [*run.metrics, *judged]
     systems = [_system_change(pair, names) for pair in pairs]
     metrics = {name: _change(name, pairs, run, baseline) for name in names}
@@ -77,7 +79,9 @@ def _figure(name: str, system: SystemReport) -> Figure | None:
     """A metric or a judge's recall. A report from another release may lack the metric."""
     if name in system.metrics:
         return system.metrics[name]
-    return next((each for judge, each in system.judges.items() if recall_name(judge) == name), None)
+    return next(
+        (each for judge, each in system.judges.items() if figure_name("threat_recall", judge) == name), None
+    )
 
 
 def _values(name: str, pair: Pair) -> tuple[float, float] | None:
@@ -110,7 +114,9 @@ def _change(name: str, pairs: list[Pair], run: RunReport, baseline: RunReport) -
 def _unjudged(name: str, *reports: RunReport) -> str | None:
     """Why a judge's recall cannot be compared. Leaving out the systems it has not finished would bend it."""
     for report in reports:
-        recalls = {recall_name(judge): each.threat_recall for judge, each in report.judges.items()}
+        recalls = {
+            figure_name("threat_recall", judge): each.threat_recall for judge, each in report.judges.items()
+        }
         if name not in recalls:
             return f"This judge has given no verdict on {report.run}."
         if recalls[name].value is None:

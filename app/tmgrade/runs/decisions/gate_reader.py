@@ -15,7 +15,7 @@ from tmgrade.core.text.phrasing import did_you_mean, quote, snippet
 from tmgrade.grading.metrics.registry import DEFINITIONS, RUN_METRICS
 from tmgrade.reports.comparison import Mismatch
 from tmgrade.reports.gate import Gate, Requirement
-from tmgrade.reports.judges import recall_name
+from tmgrade.reports.judges import figure_name
 from tmgrade.reports.usage import USAGE_FIGURES
 from tmgrade.runs.decisions.experts import EXPERT_MEASURES
 
@@ -58,7 +58,7 @@ def read_gate(path: Path) -> Gate:
 def judge_in(name: str) -> str | None:
     """The judge that `threat_recall@NAME` names."""
     judge = name.partition("@")[2]
-    return judge if judge and name == recall_name(judge) else None
+    return judge if judge and name == figure_name("threat_recall", judge) else None
 
 
 def _checked(written: object) -> Gate:
@@ -103,7 +103,7 @@ def _kinds_for(name: str) -> tuple[str, ...]:
 
 def _name_fault(kind: str, name: str) -> str | None:
     if not (kinds := _kinds_for(name)):
-        names = (*RUN_METRICS, recall_name("NAME"), *EXPERT_MEASURES, *USAGE_FIGURES)
+        names = (*RUN_METRICS, figure_name("threat_recall", "NAME"), *EXPERT_MEASURES, *USAGE_FIGURES)
         return _unknown(name, f"metric that {kind} takes", [it for it in names if kind in _kinds_for(it)])
     if kind in kinds:
         return None

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from tmgrade.core.stats.permutation import TIE
 from tmgrade.core.text.phrasing import listing, plural, quote
-from tmgrade.grading.metrics.registry import DEFINITIONS, NOT_MEASURED
-from tmgrade.reports.base import Figure
+from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.reports.base import NOT_MEASURED, Figure
 from tmgrade.reports.comparison import OUTCOME_WORDS, Comparison, MetricChange, Mismatch
 from tmgrade.reports.gate import CheckKind, Gate, GateCheck, GateResult, Requirement
 from tmgrade.reports.judges import MATCHER

@@ -7,7 +7,8 @@ from tmgrade.core.text.escaping import interval, markdown_table, markdown_text, 
 from tmgrade.core.text.phrasing import listing, plural, snippet
 from tmgrade.core.vocabulary import THREAT_SEVERITIES, Rubric
 from tmgrade.grading.matching.known.absent import UNAVAILABLE
-from tmgrade.grading.metrics.registry import DEFINITIONS, NOT_MEASURED
+from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.reports.base import NOT_MEASURED
 from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import ClassScore, KnownThreatResult, Metric, Report
 from tmgrade.reports.review import ClosureGap, Sme
@@ -222,7 +223,7 @@ def _applies(metric: str, rubric: Rubric) -> bool:
 
 def _found(report: Report) -> str:
     known = report.known_threats
-    return f"; found {sum(each.found for each in known)} of {len(known)} known" if known else ""
+    return f"; found {sum(bool(each.found) for each in known)} of {len(known)} known" if known else ""
 
 
 def _evidence(known: KnownThreatResult) -> tuple[str, str, str]:

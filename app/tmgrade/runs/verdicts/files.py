@@ -1,8 +1,10 @@
 """Verdicts in a run folder: a file under `_verdicts/` for each judge and each revision of a slot."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from pydantic import Field
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.jsonio.validation import read_shaped
@@ -10,12 +12,14 @@ from tmgrade.core.text.keys import normalise
 from tmgrade.gold.loading import GoldSet
 from tmgrade.grading.score import Score
 from tmgrade.reports.inputs import Input
-from tmgrade.reports.judges import JudgeKind, JudgeVerdicts, Verdict
+from tmgrade.reports.judges import JudgeKind, JudgeVerdicts, Standing, Verdict
 from tmgrade.review.model import reviewer_key
 from tmgrade.runs.files import VERDICTS, write_whole
 from tmgrade.runs.plan import Slot
-from tmgrade.runs.verdicts.checking import checked, enrolled_name, standing
-from tmgrade.runs.verdicts.summary import JudgedSlot, RunVerdicts, Total
+from tmgrade.runs.tally import trial_of
+from tmgrade.runs.verdicts.checking import checked, enrolled_name, key_of, still_counting
+from tmgrade.runs.verdicts.summary import RunVerdicts
+from tmgrade.runs.verdicts.totals import JudgedSlot, tally_verdicts
 
 _JUDGE = "judge.json"
 
@@ -26,7 +30,8 @@ class _JudgeFile(Input):
 
 
 class _SlotFile(Input):
-    verdicts: list[Verdict]
+    verdicts: list[Verdict] = Field(default_factory=list)
+    threats: list[Standing] = Field(default_factory=list)
 
 
 class VerdictFiles:
@@ -36,11 +41,22 @@ class VerdictFiles:
         self._root, self._gold, self._scores = folder / VERDICTS, gold, scores
 
     def read(self, slot: Slot) -> list[JudgeVerdicts]:
-        """Each judge's standing verdicts on a slot."""
-        return list(self._standing(slot, self._judges()))
+        """What each judge says of a slot, as far as it still counts."""
+        return self._counting(slot, self._judges())
 
-    def merge(self, slot: Slot, judge: str, kind: JudgeKind, verdicts: Sequence[Verdict]) -> None:
-        """Store all of these or none, each in place of the judge's last on its known threat.
+    @property
+    def kinds(self) -> dict[str, JudgeKind]:
+        return {each.name: each.kind for each in self._judges().values()}
+
+    def merge(
+        self,
+        slot: Slot,
+        judge: str,
+        kind: JudgeKind,
+        verdicts: Sequence[Verdict],
+        threats: Sequence[Standing] = (),
+    ) -> None:
+        """Store all of these or none, each in place of the judge's last answer to the same question.
 
         Threads and processes take turns, and a file is replaced whole.
         """
@@ -48,7 +64,8 @@ class VerdictFiles:
 
         if slot not in self._scores:
             raise TmgradeError(f"The folder has no file for {slot}.", code="nothing-to-judge")
-        accepted = checked(verdicts, self._gold[slot.system_id], self._scores[slot])
+        given = JudgeVerdicts(judge=judge, kind=kind, verdicts=list(verdicts), threats=list(threats))
+        accepted = checked(given, self._gold[slot.system_id], self._scores[slot])
         try:
             self._root.mkdir(exist_ok=True)
             with FileLock(self._root / ".lock"):
@@ -59,25 +76,19 @@ class VerdictFiles:
                     home = self._root / _folder_name(name)
                     _replace(home / _JUDGE, _JudgeFile(name=name, kind=kind))
                 file = self._file(home, slot)
-                merged = {each.wording: each for each in (*_verdicts_in(file), *accepted)}
-                _replace(file, _SlotFile(verdicts=list(merged.values())))
+                kept = _read(file)
+                kept.verdicts = list({key_of(it): it for it in kept.verdicts + accepted.verdicts}.values())
+                kept.threats = list({key_of(it): it for it in kept.threats + accepted.threats}.values())
+                _replace(file, kept)
         except OSError as error:
             raise TmgradeError(f"Verdicts cannot be written in {self._root}: {error.strerror}.") from None
 
     def of_run(self) -> RunVerdicts:
         judges = self._judges()
-        slots = [
-            JudgedSlot(slot, score.found, list(self._standing(slot, judges)))
-            for slot, score in self._scores.items()
-        ]
-        totals: dict[tuple[str, str, str], Total] = {}
-        for slot, _, given in slots:
-            for each in given:
-                for verdict in each.verdicts:
-                    key = (each.judge, slot.system_id, verdict.wording or "")
-                    judged, found = totals.get(key, Total())
-                    totals[key] = Total(judged + 1, found + (verdict.threat_id is not None))
-        return RunVerdicts({each.name: each.kind for each in judges.values()}, totals, slots, self._is_graded)
+        in_order = sorted(self._scores, key=trial_of)
+        slots = [JudgedSlot(slot, self._scores[slot], self._counting(slot, judges)) for slot in in_order]
+        kinds = {each.name: each.kind for each in judges.values()}
+        return RunVerdicts(kinds, tally_verdicts(self._gold, slots), slots, self._is_graded)
 
     def _is_graded(self, slot: Slot) -> bool:
         return slot in self._scores and self._scores[slot].status == "graded"
@@ -95,11 +106,14 @@ class VerdictFiles:
             judges[file.parent] = judge
         return dict(sorted(judges.items(), key=lambda item: item[1].name))
 
-    def _standing(self, slot: Slot, judges: Mapping[Path, _JudgeFile]) -> Iterator[JudgeVerdicts]:
-        gold = self._gold[slot.system_id]
-        for home, judge in judges.items() if self._is_graded(slot) else ():
-            if verdicts := standing(_verdicts_in(self._file(home, slot)), gold):
-                yield JudgeVerdicts(judge=judge.name, kind=judge.kind, verdicts=verdicts)
+    def _counting(self, slot: Slot, judges: Mapping[Path, _JudgeFile]) -> list[JudgeVerdicts]:
+        if not self._is_graded(slot):
+            return []
+        kept = (
+            JudgeVerdicts(judge=judge.name, kind=judge.kind, **dict(_read(self._file(home, slot))))
+            for home, judge in judges.items()
+        )
+        return still_counting(kept, self._gold[slot.system_id], self._scores[slot])
 
     def _file(self, home: Path, slot: Slot) -> Path:
         revision = self._scores[slot].document_sha256[:12]
@@ -111,11 +125,11 @@ def _folder_name(judge: str) -> str:
     return f"{normalise(judge)[:40]}-{hashlib.sha256(reviewer_key(judge).encode()).hexdigest()[:8]}"
 
 
-def _verdicts_in(file: Path) -> list[Verdict]:
-    verdicts = read_shaped(file, _SlotFile).verdicts if file.exists() else []
-    if any(each.wording is None for each in verdicts):
-        raise TmgradeError(f"{file} has a verdict without the `wording` of its known threat.")
-    return verdicts
+def _read(file: Path) -> _SlotFile:
+    kept = read_shaped(file, _SlotFile) if file.exists() else _SlotFile()
+    if any(each.wording is None for each in kept.verdicts + kept.threats):
+        raise TmgradeError(f"{file} has a verdict without the `wording` of what it is about.")
+    return kept
 
 
 def _replace(file: Path, content: Input) -> None:

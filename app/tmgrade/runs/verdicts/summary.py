@@ -1,79 +1,114 @@
 """What a run's report says about each judge. It reads totals and people's answers, never every verdict."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
 from math import fsum
 from typing import NamedTuple
 
 from tmgrade.core.stats.intervals import mean
-from tmgrade.reports.base import Figure
-from tmgrade.reports.judges import MATCHER, IntervalFigure, JudgeKind, JudgeVerdicts, RunJudge
-from tmgrade.reports.run import SystemMetric
-from tmgrade.runs.aggregation import run_metric, slot_counts, system_metric
+from tmgrade.grading.metrics.registry import CONTENT_METRICS
+from tmgrade.reports.base import SystemMetric
+from tmgrade.reports.judges import MATCHER, Disagreement, IntervalFigure, JudgeKind, RunJudge
+from tmgrade.reports.run import JudgeCount
+from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, system_metric
 from tmgrade.runs.plan import Plan, Slot
 from tmgrade.runs.tally import Tally
-from tmgrade.runs.verdicts.checking import lacking, wording_of
 from tmgrade.runs.verdicts.order import shuffled
+from tmgrade.runs.verdicts.totals import JudgedSlot, VerdictTally
 from tmgrade.runs.verdicts.trust import Checked, Population, agreement, calibrated
-
-_NO_KNOWN_THREATS = "The gold has no known threats."
 
 
 class Cell(NamedTuple):
+    """One known threat in one slot."""
+
     slot: Slot
     known_id: str
 
 
-class Total(NamedTuple):
-    """One judge's verdicts on one wording of a known threat, over a system's current predictions."""
-
-    judged: int = 0
-    found: int = 0
-
-
-class JudgedSlot(NamedTuple):
-    """A current prediction: the known threats that the matcher found, if it ran, and standing verdicts."""
-
-    slot: Slot
-    found: Collection[str] | None
-    judges: Sequence[JudgeVerdicts]
-
-
 @dataclass(frozen=True)
 class RunVerdicts:
+    """What a run's report needs to know of its judges other than the matcher."""
+
     kinds: Mapping[str, JudgeKind] = field(default_factory=dict)
-    # By judge, system id and wording.
-    totals: Mapping[tuple[str, str, str], Total] = field(default_factory=dict)
+    # By system id.
+    tallies: Mapping[str, VerdictTally] = field(default_factory=dict)
     # At least the slots on which a person has a verdict.
     slots: Sequence[JudgedSlot] = ()
     is_graded: Callable[[Slot], bool] = lambda _: False
+    # By system id, the tokens that stored verdicts there and also submitted to the run.
+    self_judged: Mapping[str, Collection[str]] = field(default_factory=dict)
 
 
 class RunJudges:
-    """The judges of a run, the matcher first. Without known threats there are none."""
+    """The judges of a run, the matcher first. Where there is nothing to judge there are none."""
 
     def __init__(self, name: str, plan: Plan, tallies: Mapping[str, Tally], verdicts: RunVerdicts) -> None:
         self._name, self._plan, self._tallies, self._verdicts = name, plan, tallies, verdicts
         self._slots = len(plan.formats) * plan.trials
         self._known = {key: gold.known_threats for key, gold in plan.gold.items() if gold.known_threats}
         self._graded = {key: slot_counts(plan, [tallies[key]]).graded for key in self._known}
+        others: dict[str, JudgeKind] = {**verdicts.kinds, plan.judge: "model"}
+        others.pop(MATCHER, None)
+        has_work = others or any(gold.needs_matcher for gold in plan.gold.values())
         self._kinds: dict[str, JudgeKind] = (
-            {MATCHER: "model", **dict(sorted(verdicts.kinds.items()))} if self._known else {}
+            {MATCHER: "model", **dict(sorted(others.items()))} if has_work else {}
         )
-        self._recalls = {
-            judge: {key: self._recall(judge, key) for key in self._known} for judge in self._kinds
+        self._plans = {judge: replace(plan, judge=judge) for judge in (MATCHER, *others)}
+        self._judged = {
+            (judge, key): verdicts.tallies.get(key, VerdictTally()).of(judge)
+            for judge in others
+            for key in plan.gold
         }
 
-    def of_system(self, system_id: str) -> dict[str, Figure]:
-        if system_id not in self._known:
-            return {judge: Figure(value=None, reason=_NO_KNOWN_THREATS) for judge in self._kinds}
-        recalls = {judge: each[system_id] for judge, each in self._recalls.items()}
-        return {judge: Figure(value=each.value, reason=each.reason) for judge, each in recalls.items()}
+    def metric(self, judge: str, name: str, system_id: str, formats: Sequence[str]) -> SystemMetric:
+        """Any metric of one system, by one judge."""
+        judged = self._judged.get((judge, system_id))
+        return system_metric(name, self._plans[judge], system_id, self._tallies[system_id], formats, judged)
+
+    def tally(self, judge: str, system_id: str) -> Tally:
+        """The totals that hold a judge's verdicts."""
+        return self._judged.get((judge, system_id), self._tallies[system_id])
+
+    def count(self, judge: str, system_id: str, known_id: str) -> JudgeCount:
+        """In how many slots a judge found a known or ruled-out threat stated, and in how many it answered."""
+        own, whole = self.tally(judge, system_id), self._tallies[system_id]
+        answered = own.in_all_formats("graded") + (0 if own is whole else whole.in_all_formats("empty"))
+        return JudgeCount(
+            found=own.count("found", known_id), judged=answered - own.count("unjudged", known_id)
+        )
+
+    def models(self, system_id: str, metric: str) -> list[str]:
+        """The model judges by which a system has this metric, once they have answered."""
+        models = (judge for judge, kind in self._kinds.items() if kind == "model")
+        return [judge for judge in models if metric not in inapplicable(self._plans[judge], system_id)]
+
+    @cached_property
+    def by_system(self) -> dict[str, dict[str, dict[str, SystemMetric]]]:
+        """The metrics of content: by system, by judge, by name."""
+        return {
+            key: {
+                judge: {name: self.metric(judge, name, key, self._plan.formats) for name in CONTENT_METRICS}
+                for judge in self._kinds
+            }
+            for key in sorted(self._plan.gold)
+        }
 
     def of_run(self) -> dict[str, RunJudge]:
         return {judge: self._of_judge(judge) for judge in self._kinds}
+
+    def disagreements(self) -> list[Disagreement]:
+        """The most frequent first."""
+        titles = {(key, each.id): each.heading for key, known in self._known.items() for each in known}
+        listed = [
+            Disagreement(
+                system_id=key, id=id, title=titles[key, id], found_by=found, missed_by=missed, slots=slots
+            )
+            for key, tally in sorted(self._verdicts.tallies.items())
+            for id, found, missed, slots in tally.splits
+        ]
+        return sorted(listed, key=lambda each: -each.slots)
 
     @property
     def cells(self) -> int:
@@ -93,14 +128,12 @@ class RunJudges:
     @cached_property
     def answered(self) -> dict[Cell, dict[str, bool]]:
         """The cells that a person has answered, each with every judge's verdict."""
-        cells: dict[Cell, dict[str, bool]] = {}
-        for slot, found, judges in self._verdicts.slots:
-            for each in judges:
-                for verdict in each.verdicts:
-                    said = cells.setdefault(Cell(slot, verdict.known_id), {})
-                    said[each.judge] = verdict.threat_id is not None
-                    if found is not None:
-                        said[MATCHER] = verdict.known_id in found
+        cells = {
+            Cell(each.slot, known.id): each.votes(known.id)
+            for each in self._verdicts.slots
+            if any(given.kind == "person" for given in each.judges)
+            for known in self._known.get(each.slot.system_id, ())
+        }
         return {cell: said for cell, said in cells.items() if self._people(said)}
 
     @cached_property
@@ -109,12 +142,12 @@ class RunJudges:
         return list(takewhile(self.answered.__contains__, self.order())) if self.answered else []
 
     def _of_judge(self, judge: str) -> RunJudge:
-        judged = sum(self._total(judge, key).judged for key in self._known)
-        if judged < self.cells and judge != MATCHER:
-            recall = IntervalFigure(value=None, reason=lacking(self.cells - judged))
-        else:
-            whole = run_metric(list(self._recalls[judge].values()))
-            recall = IntervalFigure(value=whole.value, reason=whole.reason, ci95=whole.ci95)
+        metrics = {
+            name: run_metric([each[judge][name] for each in self.by_system.values()])
+            for name in CONTENT_METRICS
+        }
+        whole = metrics["threat_recall"]
+        recall = IntervalFigure(value=whole.value, reason=whole.reason, ci95=whole.ci95)
         compared = [
             Checked(said[judge], mean(others))
             for said in self.answered.values()
@@ -122,11 +155,12 @@ class RunJudges:
         ]
         return RunJudge(
             kind=self._kinds[judge],
-            judged=judged,
+            judged=sum(self._cells_judged(judge, key) for key in self._known),
             expected=self.cells,
             threat_recall=recall,
             agreement=agreement(compared),
             calibrated_recall=recall if recall.value is None else self._calibrated(judge, recall.value),
+            metrics=metrics,
         )
 
     def _calibrated(self, judge: str, recall: float) -> IntervalFigure:
@@ -145,24 +179,9 @@ class RunJudges:
     def _people(self, said: Mapping[str, bool], but: str | None = None) -> list[bool]:
         return [found for judge, found in said.items() if self._kinds[judge] == "person" and judge != but]
 
-    def _total(self, judge: str, system_id: str) -> Total:
-        known = self._known[system_id]
-        if judge == MATCHER:
-            return Total(self._recalls[MATCHER][system_id].scored * len(known))
-        totals = [self._verdicts.totals.get((judge, system_id, wording_of(each)), Total()) for each in known]
-        return Total(sum(each.judged for each in totals), sum(each.found for each in totals))
-
-    def _recall(self, judge: str, system_id: str) -> SystemMetric:
-        if judge == MATCHER:
-            plan = self._plan
-            return system_metric("threat_recall", plan, system_id, self._tallies[system_id], plan.formats)
-        total, graded = self._total(judge, system_id), self._graded[system_id]
-        missing = graded * len(self._known[system_id]) - total.judged
-        return SystemMetric(
-            value=None if missing else total.found / (self._slots * len(self._known[system_id])),
-            reason=lacking(missing) if missing else None,
-            received_only=None,
-            scored=graded,
-            zeroed=self._slots - graded,
-            not_applicable=0,
-        )
+    def _cells_judged(self, judge: str, system_id: str) -> int:
+        if judge != MATCHER:
+            return self.tally(judge, system_id).count("cells")
+        if MATCHER not in self.models(system_id, "threat_recall"):
+            return 0
+        return sum(self.count(judge, system_id, known.id).judged for known in self._known[system_id])

@@ -9,7 +9,7 @@ from tmgrade.reports.comparison import Comparison
 from tmgrade.reports.gate import Gate, GateResult
 from tmgrade.runs.decisions.gate_reader import parse_gate
 from tmgrade.server.api.replies import JSON, NOT_MODIFIED, conditional
-from tmgrade.server.api.routing import RunName, make_router, needs, service_of
+from tmgrade.server.api.routing import JudgeName, RunName, make_router, needs, service_of
 from tmgrade.server.service import decisions
 
 router = make_router("decisions")
@@ -24,13 +24,15 @@ GateBody = Annotated[Gate, BeforeValidator(parse_gate)]
     responses=NOT_MODIFIED,
     openapi_extra=needs("read"),
 )
-async def compare_runs(request: Request, run: RunName, baseline: RunName) -> Response:
+async def compare_runs(
+    request: Request, run: RunName, baseline: RunName, judge: JudgeName = None
+) -> Response:
     """How a run differs from a baseline, paired over the systems that both expect."""
     service = service_of(request)
     return await conditional(
         request,
         lambda: decisions.comparison_tag(service, run, baseline),
-        lambda: decisions.compare(service, run, baseline).map(Comparison.model_dump_json),
+        lambda: decisions.compare(service, run, baseline, judge).map(Comparison.model_dump_json),
         JSON,
     )
 

@@ -26,13 +26,13 @@ Judge = Annotated[str, Path(examples=["my-llm"])]
 
 @router.get("/v1/predictions/{id}/known-threats", openapi_extra=JUDGING)
 def prediction_known_threats(request: Request, id: PredictionId) -> PinnedThreats:
-    """The known threats that the prediction is judged on: those that its run pins, not today's."""
+    """The task, known and ruled-out threats that the prediction is judged on: its run's, not today's."""
     return pinned_threats(predictions.gold(service_of(request), id))
 
 
 @router.put("/v1/predictions/{id}/verdicts/{judge:path}", openapi_extra=needs("judge", "review"))
 def put_verdicts(request: Request, id: PredictionId, judge: Judge, given: VerdictsInput) -> VerdictReceipt:
-    """Store verdicts, all or none. Each replaces the judge's earlier one on its known threat.
+    """Store verdicts and standings, all or none. Each replaces the judge's last answer to its question.
 
     A `judge` token writes a model's, and a `review` token a person's under its own reviewer id.
     """
@@ -41,7 +41,7 @@ def put_verdicts(request: Request, id: PredictionId, judge: Judge, given: Verdic
 
 @router.get("/v1/predictions/{id}/verdicts", openapi_extra=JUDGING)
 def prediction_verdicts(request: Request, id: PredictionId) -> PredictionVerdicts:
-    """Each judge's standing verdicts. A `judge` token sees only models', and a `review` token its own."""
+    """What each judge says. A `judge` token sees only models', and a `review` token its own."""
     return verdicts.of_prediction(service_of(request), caller_of(request), id)
 
 

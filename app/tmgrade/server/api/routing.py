@@ -3,7 +3,7 @@
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.routing import APIRoute
 
 from tmgrade.server.api.bodies import JsonRequest
@@ -13,6 +13,10 @@ from tmgrade.server.service import Service
 from tmgrade.server.service.access import Caller, Scope
 from tmgrade.server.service.core import NAME_PATTERN
 
+JudgeName = Annotated[
+    str | None,
+    Query(description="Whose verdicts give the figures about content. By default, the run's judge."),
+]
 RunName = Annotated[str, Path(pattern=NAME_PATTERN, examples=["nightly-42"])]
 PredictionId = Annotated[str, Path(pattern=NAME_PATTERN, examples=["p_3f9a1c07be52d41e8a6c90f7"])]
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from tmgrade.core.errors import ForbiddenError, NotFoundError, TmgradeError, UnauthorizedError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.review.model import reviewer_fault, reviewer_key
+from tmgrade.runs.verdicts.checking import enrolled_name
 from tmgrade.server.service.core import Service
 from tmgrade.server.settings import is_loopback
 from tmgrade.server.store import tokens
@@ -26,6 +27,8 @@ class Caller:
     name: str
     scopes: frozenset[str]
     reviewer_id: str | None = None
+    # The one judge's name that its token may write, if it is bound to one.
+    judge: str | None = None
 
     def may(self, *scopes: str) -> bool:
         """Whether the caller has any of these scopes. `admin` has all."""
@@ -62,8 +65,8 @@ async def is_open(service: Service) -> bool:
 
 async def identify(service: Service, secret: str | None) -> Caller:
     if secret and (row := await service.quick_reads.token(_digest(secret))):
-        name, scopes, reviewer_id = row
-        return Caller(name, frozenset(scopes.split()), reviewer_id)
+        name, scopes, reviewer_id, judge = row
+        return Caller(name, frozenset(scopes.split()), reviewer_id, judge)
     if await is_open(service):
         return LOCAL
     if secret:
@@ -71,7 +74,24 @@ async def identify(service: Service, secret: str | None) -> Caller:
     raise UnauthorizedError("This needs a token, sent as `Authorization: Bearer <token>`.")
 
 
-def create_token(db: Database, name: str, scopes: Collection[str], reviewer_id: str | None = None) -> str:
+def require_judge(conn: Connection, caller: Caller, judge: str) -> None:
+    """A bound token writes only its judge's name, and no unbound one may, even once it is revoked."""
+    caller.require("judge")
+    if caller.may("admin") or reviewer_key(judge) == reviewer_key(caller.judge or ""):
+        return
+    if caller.judge:
+        raise ForbiddenError(
+            f"This token judges as {quote(caller.judge)}, not as {quote(judge)}.", code="wrong-judge"
+        )
+    if any(each.judge and reviewer_key(each.judge) == reviewer_key(judge) for each in tokens.every(conn)):
+        raise ForbiddenError(
+            f"Only a token that is bound to {quote(judge)} may judge as that.", code="wrong-judge"
+        )
+
+
+def create_token(
+    db: Database, name: str, scopes: Collection[str], reviewer_id: str | None = None, judge: str | None = None
+) -> str:
     """Make a token and return its secret, which is never seen again."""
     if not scopes or not set(scopes) <= set(SCOPES):
         raise TmgradeError(f"A token's scopes are one or more of {', '.join(SCOPES)}.")
@@ -79,13 +99,18 @@ def create_token(db: Database, name: str, scopes: Collection[str], reviewer_id: 
         raise TmgradeError(f"A review token needs a reviewer id to write under. {fault}")
     if reviewer_id and "review" not in scopes:
         raise TmgradeError("Only a token with the review scope has a reviewer id.")
+    if judge is not None and "judge" not in scopes:
+        raise TmgradeError("Only a token with the judge scope is bound to a judge.")
+    if name == LOCAL.name:
+        raise TmgradeError(f"The name {name} stands for callers of an open service. Choose another.")
     if not (name.strip() and len(name) <= 100 and (name + (reviewer_id or "")).isprintable()):
         raise TmgradeError("A token's name is 1 to 100 printable characters.")
+    bound = None if judge is None else enrolled_name(judge, "model", {})
     with db.write() as conn:
         tokens.lock(conn)
         if any(token.name == name and not token.revoked_at for token in tokens.every(conn)):
             raise TmgradeError(f"A token named {quote(name)} is in use. Revoke it, or choose another name.")
-        return _mint(conn, name, scopes, reviewer_id and reviewer_id.strip())
+        return _mint(conn, name, scopes, reviewer_id and reviewer_id.strip(), bound)
 
 
 def list_tokens(db: Database) -> list[tokens.Token]:
@@ -110,14 +135,19 @@ def first_token(db: Database, host: str) -> str | None:
         made = tokens.every(conn)
         if any(not token.revoked_at for token in made) or (is_loopback(host) and not made):
             return None
-        return _mint(conn, "admin", ["admin"], None)
+        return _mint(conn, "admin", ["admin"], None, None)
 
 
-def _mint(conn: Connection, name: str, scopes: Collection[str], reviewer_id: str | None) -> str:
+def _mint(
+    conn: Connection, name: str, scopes: Collection[str], reviewer_id: str | None, judge: str | None
+) -> str:
     secret = f"tmg_{secrets.token_urlsafe(32)}"
     granted = " ".join(scope for scope in SCOPES if scope in scopes)
     tokens.add(
-        conn, tokens.Token(f"t_{secrets.token_hex(4)}", _digest(secret), name, granted, reviewer_id, now())
+        conn,
+        tokens.Token(
+            f"t_{secrets.token_hex(4)}", _digest(secret), name, granted, reviewer_id, now(), judge=judge
+        ),
     )
     return secret
 

@@ -5,12 +5,14 @@ from tmgrade.reports.gate import Gate, GateResult
 from tmgrade.runs.decisions import comparison, gating
 from tmgrade.server.service.core import Service, Tagged, get_run
 from tmgrade.server.service.run_reports import report_in
+from tmgrade.server.service.verdicts import chosen_judges
 
 
-def compare(service: Service, name: str, baseline_name: str) -> Tagged[Comparison]:
+def compare(service: Service, name: str, baseline_name: str, judge: str | None = None) -> Tagged[Comparison]:
     with service.db.read() as conn:
         run, baseline = get_run(conn, name), get_run(conn, baseline_name)
-        reports = report_in(conn, run), report_in(conn, baseline)
+        ours, theirs = chosen_judges(conn, judge, run, baseline)
+        reports = report_in(conn, run, ours), report_in(conn, baseline, theirs)
     return Tagged(comparison.compare(*reports), _pair_tag(run.tag, baseline.tag))
 
 

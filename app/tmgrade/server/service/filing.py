@@ -1,5 +1,7 @@
 """Storing graded predictions in a run: as many as are waiting, in one transaction."""
 
+from contextlib import nullcontext
+
 from sqlalchemy import Connection
 
 from tmgrade.core.errors import ConflictError, TmgradeError
@@ -85,9 +87,10 @@ class _Filing:
 
         current: dict[str, Prediction] = {each.slot.format: each for each in trial if each.is_current}
         replaced = current.get(slot.format)
-        stored = predictions.add(self.conn, self.run, content, replaced)
-        if replaced:
-            verdicts.uncount(self.conn, replaced)
+        # A new revision has no verdicts yet, so only the one that it replaces changes their totals.
+        gold = terms.systems[slot.system_id]
+        with verdicts.keeping_totals(self.conn, self.run, slot, gold) if replaced else nullcontext():
+            stored = predictions.add(self.conn, self.run, content, replaced)
         tally.add_repeats(self._repeats(stored) - self._repeats(replaced))
         for sign, counted in ((-1, current), (1, current | {slot.format: stored})):
             tally.add({format: Filled(each.score, each.revision) for format, each in counted.items()}, sign)

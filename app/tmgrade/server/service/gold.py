@@ -8,13 +8,20 @@ from tmgrade.core.errors import InvalidGoldError, NotFoundError, UnknownSystemEr
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold import Gold, parse_gold, task
 from tmgrade.gold.loading import DESCRIPTION, find_gold, in_suite
+from tmgrade.gold.model import with_description
 from tmgrade.reports.resources import GoldSummary
 from tmgrade.server.service.core import Service
 from tmgrade.server.store import references
 
 
 def current(service: Service, conn: Connection) -> dict[str, Gold]:
-    return {name: gold for name, gold in (service.folder_gold | references.overrides(conn)).items() if gold}
+    uploads = {name: gold and _described(service, gold) for name, gold in references.overrides(conn).items()}
+    return {name: gold for name, gold in (service.folder_gold | uploads).items() if gold}
+
+
+def _described(service: Service, uploaded: Gold) -> Gold:
+    """An upload without a design document has the folder's, if that holds the same inventory."""
+    return with_description(uploaded, service.folder_gold.get(uploaded.system_id))
 
 
 def is_private(service: Service, conn: Connection, pinned: Gold) -> bool:
@@ -27,9 +34,9 @@ def is_private(service: Service, conn: Connection, pinned: Gold) -> bool:
 
 def summaries(service: Service, suite: str | None = None, *, every_suite: bool = False) -> list[GoldSummary]:
     with service.db.read() as conn:
-        systems, described = current(service, conn), references.with_task_file(conn, DESCRIPTION)
+        systems = current(service, conn)
     chosen = systems if every_suite else in_suite(systems, suite)
-    return [_summary(service, chosen[name], name in described) for name in sorted(chosen)]
+    return [_summary(service, chosen[name]) for name in sorted(chosen)]
 
 
 def task_file(service: Service, gold: Gold, name: str) -> bytes | None:
@@ -87,7 +94,7 @@ def upload(service: Service, system_id: str, document: dict[str, Any]) -> tuple[
         is_new = system_id not in current(service, conn)
         references.override(conn, gold)
         references.set_task_files(conn, system_id, files)
-    return _summary(service, gold, DESCRIPTION in files), is_new
+    return _summary(service, gold), is_new
 
 
 def retire(service: Service, system_id: str) -> None:
@@ -103,15 +110,14 @@ def _found(service: Service, conn: Connection, system_id: str) -> Gold:
         raise NotFoundError(error.detail, code=error.code, **error.extra) from None
 
 
-def _summary(service: Service, gold: Gold, has_uploaded_description: bool) -> GoldSummary:
-    in_folder = _in_folder(service, gold)
+def _summary(service: Service, gold: Gold) -> GoldSummary:
     return GoldSummary(
         system_id=gold.system_id,
         system_name=gold.system_name,
         sha256=gold.sha256,
         source="folder" if gold is service.folder_gold.get(gold.system_id) else "upload",
         has_contract=gold.contract is not None,
-        has_description=has_uploaded_description or bool(in_folder and task.has_description(in_folder)),
+        has_description=_described(service, gold).description is not None,
         has_inventory=gold.has_inventory,
         known_threats=len(gold.known_threats),
         suite=gold.suite,

@@ -11,6 +11,7 @@ from tmgrade.reports.resources import RunSummary
 from tmgrade.reports.run import RunReport
 from tmgrade.server.service import run_reports
 from tmgrade.server.service.core import Service, Tagged, get_prediction, get_run
+from tmgrade.server.service.verdicts import chosen_judges
 from tmgrade.server.store import overviews, reviews, runs
 from tmgrade.server.store.runs import Run
 
@@ -39,15 +40,15 @@ class Overview(NamedTuple):
     notes: list[ReviewerNote]
 
 
-def of_run(service: Service, name: str) -> Tagged[Overview]:
+def of_run(service: Service, name: str, judge: str | None = None) -> Tagged[Overview]:
     with service.db.read() as conn:
         run = get_run(conn, name)
-        return Tagged(overview_in(conn, run), run.tag)
+        return Tagged(overview_in(conn, run, judge), run.tag)
 
 
-def overview_in(conn: Connection, run: Run) -> Overview:
+def overview_in(conn: Connection, run: Run, judge: str | None = None) -> Overview:
     """With the newest notes only."""
-    report = run_reports.report_in(conn, run)
+    report = run_reports.report_in(conn, run, *chosen_judges(conn, judge, run))
     arrivals: dict[tuple[str, str], Arrivals] = {
         (system_id, part): Arrivals(tally.count("graded", part), tally.count("unreadable", part))
         for system_id, tally in runs.tallies(conn, run).items()

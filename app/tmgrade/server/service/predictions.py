@@ -7,26 +7,33 @@ from sqlalchemy import Connection
 from tmgrade.gold import Gold
 from tmgrade.grading.metrics.registry import METRICS
 from tmgrade.grading.prediction import with_reviews
+from tmgrade.grading.rejudging import report_by
+from tmgrade.grading.score import Score
 from tmgrade.grading.threats import read_threats
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import Page, PredictionSummary, Replaced, ThreatList
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.plan import subject_of
-from tmgrade.runs.verdicts.checking import prediction_judges
+from tmgrade.runs.verdicts.checking import prediction_judges, said_by
 from tmgrade.server.service.access import LOCAL, Caller
 from tmgrade.server.service.core import Service, Tagged, get_prediction, get_run, paged
-from tmgrade.server.service.verdicts import standing_in
+from tmgrade.server.service.verdicts import chosen_judges, counting_in, scores_by
 from tmgrade.server.store import generations, predictions, reviews, runs
 from tmgrade.server.store.predictions import Prediction
 
 
-def report(service: Service, prediction_id: str) -> Tagged[Report]:
+def report(service: Service, prediction_id: str, judge: str | None = None) -> Tagged[Report]:
+    """With its reviews, and by its run's judge unless another is asked for."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
+        (judge,) = chosen_judges(conn, judge, get_run(conn, prediction.run))
         reviewed = with_reviews(predictions.report(conn, prediction), reviewed_in(conn, prediction))
         pinned = _gold_in(conn, prediction)
-        reviewed.judges = prediction_judges(standing_in(conn, prediction, pinned), pinned)
-    return Tagged(reviewed, prediction.tag + prediction.generation)
+        given = counting_in(conn, prediction, pinned)
+    judged = report_by(said_by(judge, given), reviewed, prediction.score, pinned)
+    judged.judges = prediction_judges(given, pinned, prediction.score)
+    return Tagged(judged, prediction.tag + prediction.generation)
 
 
 def reviewed_in(conn: Connection, prediction: Prediction) -> Reviewed:
@@ -80,12 +87,16 @@ def summaries(
     filters = {"system_id": system_id, "format": format, "is_current": current}
     with service.db.read() as conn:
         run = get_run(conn, name)
-        return paged(
+        page = paged(
             lambda most, before: predictions.newest(conn, run, most, before, **filters),
-            lambda each: _summary(each, METRICS if caller.may("read") else ()),
+            lambda each: each,
             limit,
             cursor,
         )
+        metrics = METRICS if caller.may("read") else ()
+        scores = scores_by(conn, run, run.judge if metrics else MATCHER, page.items)
+        items = [_summary(each, score, metrics) for each, (_, score) in zip(page.items, scores, strict=True)]
+    return Page(items=items, next_cursor=page.next_cursor)
 
 
 def _gold_in(conn: Connection, prediction: Prediction) -> Gold:
@@ -93,8 +104,7 @@ def _gold_in(conn: Connection, prediction: Prediction) -> Gold:
     return runs.gold(conn, get_run(conn, prediction.run), only=system_id)[system_id]
 
 
-def _summary(prediction: Prediction, metrics: Iterable[str]) -> PredictionSummary:
-    score = prediction.score
+def _summary(prediction: Prediction, score: Score, metrics: Iterable[str]) -> PredictionSummary:
     return PredictionSummary(
         id=prediction.id,
         **prediction.slot._asdict(),

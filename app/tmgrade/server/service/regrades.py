@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from tmgrade.core.errors import ConflictError, LimitError
 from tmgrade.core.version import SCORING_VERSION
 from tmgrade.gold import Gold
+from tmgrade.gold.model import with_description
 from tmgrade.grading.matching.known.absent import TURNED_OFF, UNAVAILABLE, absence
 from tmgrade.grading.method import Method
 from tmgrade.grading.metrics.registry import RUN_METRICS
@@ -21,6 +22,8 @@ from tmgrade.server.store.predictions import Prediction
 from tmgrade.server.store.runs import Run
 
 _BATCH = 25
+# The first scoring version under which a run pins design documents.
+_PINS_DESCRIPTIONS = 3
 
 
 def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
@@ -28,8 +31,10 @@ def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
     with service.db.read() as conn:
         run = get_run(conn, name)
         systems, catalog = runs.gold(conn, run), references.catalog(conn, run.catalog_sha256)
+        today = gold.current(service, conn)
+        if run.scoring_version < _PINS_DESCRIPTIONS:
+            systems = {key: with_description(pinned, today.get(key)) for key, pinned in systems.items()}
         if spec.gold == "current":
-            today = gold.current(service, conn)
             # A retired system has no current gold, and dropping it would drop its predictions.
             systems, catalog = (
                 {key: today.get(key, pinned) for key, pinned in systems.items()},
@@ -39,13 +44,17 @@ def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
     if (
         matcher is UNAVAILABLE
         and not absence(run.matcher)
-        and any(it.known_threats for it in systems.values())
+        and any(it.needs_matcher for it in systems.values())
     ):
         raise ConflictError(
             f"A regrade would lose the run's recall. {UNAVAILABLE.reason}", code="matcher-differs"
         )
     job = _Regrade(
-        service, run, systems, Method(run.rubric, matcher, catalog, service.limits), runs.new_tag()
+        service,
+        run,
+        systems,
+        Method(run.rubric, matcher, catalog, service.limits, run.fields),
+        runs.new_tag(),
     )
 
     done = 0
@@ -76,6 +85,7 @@ class _Regrade:
         if (
             run.generation != self.started_from.generation
             or (run.rubric, run.matcher) != (self.started_from.rubric, self.started_from.matcher)
+            or run.fields != self.started_from.fields
             or runs.gold(conn, run).keys() != self.systems.keys()
         ):
             raise ConflictError(
@@ -118,5 +128,6 @@ class _Regrade:
             self.systems, ((each.slot, Filled(each.score, each.revision)) for each in current)
         )
         runs.set_systems(conn, run.seq, self.systems, tallies)
+        run = get_run(conn, run.name)
         verdicts.recount(conn, run)
-        return report_in(conn, get_run(conn, run.name))
+        return report_in(conn, run)

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from tmgrade.reports.judges import recall_name
+from tmgrade.reports.judges import figure_name
 from tmgrade.reports.resources import Page, Replaced, RunSummary
 from tmgrade.reports.run import RunReport
 from tmgrade.review.model import Reviewed
@@ -14,7 +15,7 @@ from tmgrade.runs.plan import subject_of
 from tmgrade.runs.render.tables import run_csv
 from tmgrade.runs.report import RunState, run_report
 from tmgrade.server.service.core import Service, Tagged, get_run, paged
-from tmgrade.server.service.verdicts import of_run_in
+from tmgrade.server.service.verdicts import chosen_judges, of_run_in, scores_by
 from tmgrade.server.store import generations, predictions, reviews, runs
 from tmgrade.server.store.runs import Run
 
@@ -23,13 +24,15 @@ _summaries: dict[str, RunSummary] = {}
 _MOST_SUMMARIES = 1000
 
 
-def report(service: Service, name: str) -> Tagged[RunReport]:
+def report(service: Service, name: str, judge: str | None = None) -> Tagged[RunReport]:
+    """By the run's own judge, unless another is asked for."""
     with service.db.read() as conn:
         run = get_run(conn, name)
-        return Tagged(report_in(conn, run), run.tag)
+        return Tagged(report_in(conn, run, *chosen_judges(conn, judge, run)), run.tag)
 
 
-def report_in(conn: Connection, run: Run) -> RunReport:
+def report_in(conn: Connection, run: Run, judge: str | None = None) -> RunReport:
+    """`judge` is one of `chosen_judges`."""
     gold = runs.gold(conn, run)
     reviewed = [
         Reviewed(subject_of(each.slot, each.score, gold[each.slot.system_id], each.id), answers)
@@ -39,7 +42,7 @@ def report_in(conn: Connection, run: Run) -> RunReport:
     return run_report(
         RunState(
             run.name,
-            run.plan(gold),
+            replace(run.plan(gold), judge=judge or run.judge),
             tallies,
             reviewed,
             run.catalog_sha256,
@@ -50,11 +53,12 @@ def report_in(conn: Connection, run: Run) -> RunReport:
     )
 
 
-def table(service: Service, name: str) -> Tagged[str]:
+def table(service: Service, name: str, judge: str | None = None) -> Tagged[str]:
     with service.db.read() as conn:
         run = get_run(conn, name)
-        scores = ((each.slot, each.score) for each in predictions.in_run(conn, run, is_current=True))
-        return Tagged(run_csv(run.plan(runs.gold(conn, run)), scores), run.tag)
+        (judge,) = chosen_judges(conn, judge, run)
+        scores = scores_by(conn, run, judge, predictions.in_run(conn, run, is_current=True))
+        return Tagged(run_csv(replace(run.plan(runs.gold(conn, run)), judge=judge), scores), run.tag)
 
 
 def history(service: Service, name: str) -> list[Replaced[RunReport]]:
@@ -87,7 +91,11 @@ def summaries(
 
 def _summarise(conn: Connection, run: Run) -> RunSummary:
     full = report_in(conn, run)
-    figures = full.metrics | {recall_name(name): it.threat_recall for name, it in full.judges.items()}
+    figures = full.metrics | {
+        figure_name(name, judge): metric
+        for judge, it in full.judges.items()
+        for name, metric in it.metrics.items()
+    }
     task = (run.rubric, *sorted(full.formats), *sorted(each.system_id for each in full.systems))
     if len(_summaries) >= _MOST_SUMMARIES:
         _summaries.clear()
@@ -98,6 +106,8 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
         complete=full.complete,
         sealed=run.sealed,
         rubric=run.rubric,
+        judge=run.judge,
+        threats_per_answer=full.threats_per_answer,
         task=hashlib.sha256(" ".join(task).encode()).hexdigest()[:12],
         metadata=run.metadata,
         slots=full.slots,

@@ -8,9 +8,11 @@ from sqlalchemy import Connection
 from tmgrade.core.errors import ConflictError, ForbiddenError
 from tmgrade.core.text.phrasing import listing, plural
 from tmgrade.grading.matching.known.absent import TURNED_OFF
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.resources import RunInfo, RunSpec
 from tmgrade.runs.evidence import Narrowing
 from tmgrade.runs.plan import Plan, asks_less, make_plan
+from tmgrade.runs.verdicts.checking import deciding_judge
 from tmgrade.server.service import gold
 from tmgrade.server.service.access import LOCAL, Caller
 from tmgrade.server.service.core import Service, check_run_name, get_run
@@ -35,9 +37,12 @@ def declare(service: Service, name: str, spec: RunSpec, caller: Caller = LOCAL) 
                 rubric=spec.rubric,
                 matcher=_matcher(service, spec, None),
             )
+            plan = replace(plan, judge=deciding_judge(spec.judge or MATCHER, {}), fields=spec.fields or {})
             created = runs.create(conn, name, plan, service.catalog, declared_by=caller.name)
         run = get_run(conn, name, lock=True)
-        if not created and spec.model_dump(exclude={"metadata"}, exclude_none=True):
+        if spec.judge is not None:
+            run = _change_judge(conn, run, spec.judge, caller)
+        if not created and spec.model_dump(exclude={"metadata", "judge"}, exclude_none=True):
             _change_plan(service, conn, run, spec, caller)
         elif caller.may("admin") and _is_open_to_another(run, caller):
             # An admin who names no slots has accepted them as they are.
@@ -73,6 +78,25 @@ def _matcher(service: Service, spec: RunSpec, pinned: str | None) -> str:
     return pinned
 
 
+def _change_judge(conn: Connection, run: Run, named: str, caller: Caller) -> Run:
+    """A pipeline that could choose its judge once it had seen the figures would choose the kindest."""
+    judge = deciding_judge(named, verdicts.kinds(conn, run))
+    if judge == run.judge:
+        return run
+    if not caller.may("admin") and (not _is_own(run, caller) or predictions.newest(conn, run, 1, None)):
+        why = "has predictions" if _is_own(run, caller) else "was declared by someone else"
+        raise ForbiddenError(
+            f"The run {run.name} {why}, so only an admin may change its judge.", code="judge-fixed"
+        )
+    runs.change(conn, run, judge=judge)
+    predictions.touch_all(conn, run)
+    return get_run(conn, run.name)
+
+
+def _is_own(run: Run, caller: Caller) -> bool:
+    return run.declared_by == caller.name or not (run.declared or run.declared_by)
+
+
 def _change_plan(service: Service, conn: Connection, run: Run, spec: RunSpec, caller: Caller) -> None:
     old = run.plan(runs.gold(conn, run))
     rubric = spec.rubric or old.rubric
@@ -85,8 +109,13 @@ def _change_plan(service: Service, conn: Connection, run: Run, spec: RunSpec, ca
         rubric=rubric,
         matcher=_matcher(service, spec, old.matcher),
     )
-    new = replace(wanted, metrics=old.metrics)
-    is_own = run.declared_by == caller.name or not (run.declared or run.declared_by)
+    new = replace(
+        wanted,
+        metrics=old.metrics,
+        judge=old.judge,
+        fields=old.fields if spec.fields is None else spec.fields,
+    )
+    is_own = _is_own(run, caller)
     # An admin's word for the slots protects them, whoever declared them first.
     takes_over = is_own or caller.may("admin")
     if new == old:
@@ -140,9 +169,9 @@ def _check_changeable(conn: Connection, run: Run, old: Plan, new: Plan) -> None:
             f"The run {run.name} has predictions, so its slots cannot change. Start another run.",
             code="slots-fixed",
         )
-    if filled and (old.rubric, old.matcher) != (new.rubric, new.matcher):
+    if filled and (old.rubric, old.matcher, old.fields) != (new.rubric, new.matcher, new.fields):
         raise ConflictError(
-            f"The run {run.name} has predictions, so its rubric and matcher cannot change.",
+            f"The run {run.name} has predictions, so its rubric, matcher and fields cannot change.",
             code="slots-fixed",
         )
     if left_out := [str(slot) for slot in predictions.filled_slots(conn, run) if slot not in new]:
@@ -161,6 +190,8 @@ def _info(conn: Connection, name: str) -> RunInfo:
         trials=run.trials,
         rubric=run.rubric,
         matcher=run.matcher,
+        judge=run.judge,
+        fields=run.fields,
         metadata=run.metadata,
         declared=run.declared,
         sealed=run.sealed,

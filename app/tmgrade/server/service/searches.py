@@ -1,8 +1,8 @@
 """Finding the predictions behind a line of a run's report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, tee
 
 from sqlalchemy import Connection
 
@@ -10,6 +10,7 @@ from tmgrade.core.vocabulary import Format
 from tmgrade.grading.score import Score
 from tmgrade.reports.resources import Page
 from tmgrade.server.service.core import Service, get_run, paged
+from tmgrade.server.service.verdicts import chosen_judges, scores_by
 from tmgrade.server.store import predictions
 from tmgrade.server.store.predictions import Prediction
 from tmgrade.server.store.runs import Run
@@ -27,6 +28,8 @@ class Search:
     unmet: str | None = None
     found: str | None = None
     missed: str | None = None
+    # By whom. By default, the run's judge.
+    judge: str | None = None
 
     @property
     def reads_scores(self) -> bool:
@@ -38,22 +41,36 @@ class Search:
             (not self.rule or self.rule in score.failed_rules)
             and (not self.unmet or self.unmet in score.unmet)
             and (not self.found or self.found in found)
-            and self.missed not in found
+            and (
+                not self.missed or (score.status == "graded" and self.missed not in (*found, *score.unjudged))
+            )
         )
 
 
 def find(
     service: Service, name: str, search: Search, limit: int, cursor: str | None = None
 ) -> Page[Prediction]:
-    """Newest first. A search of scores finds only the revisions that count, as the report does."""
+    """Newest first, scored by the judge. A search of scores finds only the revisions that count."""
     with service.db.read() as conn:
         run = get_run(conn, name)
+        (judge,) = chosen_judges(conn, search.judge, run)
 
         def fetch(most: int, before: int | None) -> list[Prediction]:
-            candidates = _newest(conn, run, search, _BATCH if search.reads_scores else most, before)
-            return list(islice((each for each in candidates if search.fits(each.score)), most))
+            candidates, again = tee(
+                _newest(conn, run, search, _BATCH if search.reads_scores else most, before)
+            )
+            scored = zip(candidates, scores_by(conn, run, judge, again), strict=True)
+            return list(
+                islice((_with(each, score) for each, (_, score) in scored if search.fits(score)), most)
+            )
 
         return paged(fetch, lambda each: each, limit, cursor)
+
+
+def _with(prediction: Prediction, score: Score) -> Prediction:
+    if score is prediction.score:
+        return prediction
+    return replace(prediction, packed_score=score.model_dump_json().encode())
 
 
 def _newest(

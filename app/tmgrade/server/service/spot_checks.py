@@ -15,7 +15,7 @@ from tmgrade.runs.verdicts.checking import checked, enrolled_name
 from tmgrade.runs.verdicts.summary import Cell, RunJudges
 from tmgrade.server.service.access import Caller
 from tmgrade.server.service.core import Service, get_run
-from tmgrade.server.service.verdicts import locked_in, of_run_in, standing_in, store_in
+from tmgrade.server.service.verdicts import counting_in, locked_in, of_run_in, store_in
 from tmgrade.server.store import predictions, runs, verdicts
 from tmgrade.server.store.runs import Run
 
@@ -78,15 +78,14 @@ def answer(
     with service.db.write() as conn:
         run, prediction, gold = locked_in(conn, prediction_id)
         name = enrolled_name(reviewer_id, "person", verdicts.kinds(conn, run))
-        accepted = checked([given], gold, prediction.score)
-        standing = answers_to(given.known_id, standing_in(conn, prediction, gold))
+        judged = checked(JudgeVerdicts(judge=name, kind="person", verdicts=[given]), gold, prediction.score)
+        standing = answers_to(given.known_id, counting_in(conn, prediction, gold))
         own = standing.get(name)
         # The same answer again would drop a reason that was given with it.
         if version(own) != version(given):
             if own and seen not in (None, version(own)):
                 raise OtherAnswerError(own)
-            judged = JudgeVerdicts(judge=name, kind="person", verdicts=accepted)
-            store_in(conn, run, prediction, judged, caller)
+            store_in(conn, run, prediction, gold, judged, caller)
     return Stored(prediction.is_current, not standing)
 
 

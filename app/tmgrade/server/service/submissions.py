@@ -9,6 +9,7 @@ from tmgrade.gold.loading import GoldSet, find_gold
 from tmgrade.grading.method import Method, choose_rubric
 from tmgrade.grading.prediction import systems_in, with_reviews
 from tmgrade.grading.privacy import without_answers
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.usage import Usage
 from tmgrade.review.model import Reviewed
@@ -70,7 +71,7 @@ def submit(service: Service, name: str, sent: Submission, caller: Caller = LOCAL
         revision = Revision(slot, caller.name, report.provenance.document_sha256, *packed)
         if filed := filing.file(service, name, revision, terms):
             stored, is_new = filed
-            if is_new:
+            if is_new and terms.plan.judge == MATCHER:
                 unreviewed = Reviewed(subject_of(slot, stored.score, against, stored.id))
                 report = with_reviews(stored.placed(report), unreviewed)
             else:

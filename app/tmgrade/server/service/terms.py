@@ -28,11 +28,13 @@ class Terms:
 
     def are_those_of(self, run: Run, system_id: str, gold_key: str) -> bool:
         ours = self.systems[system_id].key, self.method.catalog.sha256, self.plan.rubric, self.plan.matcher
-        return ours == (gold_key, run.catalog_sha256, run.rubric, run.matcher)
+        return (
+            ours == (gold_key, run.catalog_sha256, run.rubric, run.matcher) and self.plan.fields == run.fields
+        )
 
     def require_matcher(self, name: str, system: Gold) -> None:
         """Verdicts of two matchers must not be added up."""
-        if system.known_threats and self.plan.matcher != self.method.matcher.identity:
+        if system.needs_matcher and self.plan.matcher != self.method.matcher.identity:
             remedy = (
                 "Run `tmgrade model fetch` on the server"
                 if self.method.matcher is UNAVAILABLE
@@ -76,5 +78,5 @@ def _of_run(service: Service, conn: Connection, run: Run, systems: GoldSet, rubr
         )
     is_ours = run.catalog_sha256 == service.catalog.sha256
     catalog = service.catalog if is_ours else references.catalog(conn, run.catalog_sha256)
-    method = Method(run.rubric, absence(run.matcher) or service.matcher, catalog, service.limits)
+    method = Method(run.rubric, absence(run.matcher) or service.matcher, catalog, service.limits, run.fields)
     return Terms(systems, run.plan({}), method)

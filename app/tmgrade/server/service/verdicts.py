@@ -1,17 +1,29 @@
 """Storing and reading judges' verdicts."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from sqlalchemy import Connection
 
+from tmgrade.core.errors import NotFoundError
+from tmgrade.core.text.phrasing import listing, quote
 from tmgrade.gold import Gold
 from tmgrade.gold.loading import GoldSet
-from tmgrade.reports.judges import JudgeVerdicts, PredictionVerdicts, VerdictReceipt, VerdictsInput
+from tmgrade.grading.rejudging import score_by
+from tmgrade.grading.score import Score
+from tmgrade.reports.judges import MATCHER, JudgeVerdicts, PredictionVerdicts, VerdictReceipt, VerdictsInput
 from tmgrade.review.model import reviewer_key
 from tmgrade.runs.plan import Slot
-from tmgrade.runs.verdicts.checking import checked, enrolled_name, overworked_threats, standing
-from tmgrade.runs.verdicts.summary import JudgedSlot, RunVerdicts
-from tmgrade.server.service.access import Caller
+from tmgrade.runs.verdicts.checking import (
+    checked,
+    deciding_judge,
+    doubts,
+    enrolled_name,
+    said_by,
+    still_counting,
+)
+from tmgrade.runs.verdicts.summary import RunVerdicts
+from tmgrade.server.service.access import LOCAL, Caller, require_judge
 from tmgrade.server.service.core import Service, get_prediction, get_run
 from tmgrade.server.store import predictions, runs, verdicts
 from tmgrade.server.store.predictions import Prediction
@@ -22,17 +34,15 @@ def record(
     service: Service, caller: Caller, prediction_id: str, judge: str, given: VerdictsInput
 ) -> VerdictReceipt:
     """Store verdicts, all or none. They stay with their revision, even if a later one has just arrived."""
-    if given.kind == "person":
-        caller.require_reviewer(judge)
-    else:
-        caller.require("judge")
     with service.db.write() as conn:
+        if given.kind == "person":
+            caller.require_reviewer(judge)
+        else:
+            require_judge(conn, caller, judge)
         run, prediction, gold = locked_in(conn, prediction_id)
         name = enrolled_name(judge, given.kind, verdicts.kinds(conn, run))
-        accepted = checked(given.verdicts, gold, prediction.score)
-        store_in(conn, run, prediction, JudgeVerdicts(judge=name, kind=given.kind, verdicts=accepted), caller)
-        (own,) = (each for each in standing_in(conn, prediction, gold) if each.judge == name)
-    warnings = overworked_threats(own.verdicts)
+        store_in(conn, run, prediction, gold, JudgeVerdicts(judge=name, **dict(given)), caller)
+        warnings = doubts(said_by(name, counting_in(conn, prediction, gold)), gold)
     if not prediction.is_current:
         warnings.append(
             f"{prediction.slot} has a newer revision. These are kept, but not counted in the run."
@@ -42,7 +52,7 @@ def record(
         prediction_id=prediction.id,
         judge=name,
         current=prediction.is_current,
-        accepted=len(accepted),
+        accepted=len(given.verdicts) + len(given.threats),
         warnings=warnings,
     )
 
@@ -55,8 +65,13 @@ def locked_in(conn: Connection, prediction_id: str) -> tuple[Run, Prediction, Go
     return run, prediction, _gold_of(conn, run, prediction)
 
 
-def store_in(conn: Connection, run: Run, prediction: Prediction, given: JudgeVerdicts, by: Caller) -> None:
-    verdicts.merge(conn, run, prediction, given, by.name)
+def store_in(
+    conn: Connection, run: Run, prediction: Prediction, gold: Gold, given: JudgeVerdicts, by: Caller
+) -> None:
+    """Check verdicts and store them, in a locked run."""
+    accepted = checked(given, gold, prediction.score)
+    with verdicts.keeping_totals(conn, run, prediction.slot, gold):
+        verdicts.merge(conn, run, prediction, accepted, by.name)
     predictions.touch(conn, prediction)
     runs.change(conn, run)
 
@@ -64,10 +79,10 @@ def store_in(conn: Connection, run: Run, prediction: Prediction, given: JudgeVer
 def of_prediction(
     service: Service, caller: Caller, prediction_id: str, judge: str | None = None
 ) -> PredictionVerdicts:
-    """The standing verdicts that the caller may see, of every judge or of one."""
+    """The verdicts that count and that the caller may see, of every judge or of one."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        given = standing_in(conn, prediction, _gold_of(conn, get_run(conn, prediction.run), prediction))
+        given = counting_in(conn, prediction, _gold_of(conn, get_run(conn, prediction.run), prediction))
     wanted = [each for each in given if judge is None or reviewer_key(each.judge) == reviewer_key(judge)]
     return PredictionVerdicts(
         prediction_id=prediction.id,
@@ -83,8 +98,38 @@ def _may_see(caller: Caller, given: JudgeVerdicts) -> bool:
     return caller.may("read") or reviewer_key(given.judge) == reviewer_key(caller.reviewer_id or "")
 
 
-def standing_in(conn: Connection, prediction: Prediction, gold: Gold) -> list[JudgeVerdicts]:
-    return _standing(verdicts.of_prediction(conn, prediction), prediction, gold) if gold.known_threats else []
+def counting_in(conn: Connection, prediction: Prediction, gold: Gold) -> list[JudgeVerdicts]:
+    return still_counting(verdicts.of_prediction(conn, prediction), gold, prediction.score)
+
+
+def chosen_judges(conn: Connection, asked: str | None, *shown: Run) -> list[str]:
+    """For each run, the judge by which to show it: the one that was asked for, else its own.
+
+    A name that none of the runs knows is refused. Where only some do, the others' figures are null.
+    """
+    if not asked:
+        return [run.judge for run in shown]
+    kinds = [verdicts.kinds(conn, run) for run in shown]
+    names = [deciding_judge(asked, each) for each in kinds]
+    known = dict.fromkeys([MATCHER, *(name for each in kinds for name in each if each[name] == "model")])
+    if known.keys().isdisjoint(names):
+        raise NotFoundError(
+            f"There is no judge {quote(asked)} here. Judges: {listing(known)}.", code="unknown-judge"
+        )
+    return names
+
+
+def scores_by(
+    conn: Connection, run: Run, judge: str, chosen: Iterable[Prediction]
+) -> Iterator[tuple[Slot, Score]]:
+    """The scores of these predictions, in order, by one judge."""
+    if judge == MATCHER:
+        return ((each.slot, each.score) for each in chosen)
+    gold = runs.gold(conn, run)
+    return (
+        (slot, score_by(said_by(judge, given), score, gold[slot.system_id]))
+        for slot, score, given in verdicts.judged_slots(conn, chosen, gold)
+    )
 
 
 def of_run_in(conn: Connection, run: Run, gold: GoldSet) -> RunVerdicts:
@@ -97,18 +142,15 @@ def of_run_in(conn: Connection, run: Run, gold: GoldSet) -> RunVerdicts:
 
     if not (kinds := verdicts.kinds(conn, run)):
         return RunVerdicts(is_graded=is_graded)
-    slots = [
-        JudgedSlot(each.slot, each.score.found, _standing(given, each, gold[each.slot.system_id]))
-        for each, given in verdicts.checked_by_people(conn, run)
-    ]
-    return RunVerdicts(kinds, verdicts.totals(conn, run), slots, is_graded)
-
-
-def _standing(given: list[JudgeVerdicts], prediction: Prediction, gold: Gold) -> list[JudgeVerdicts]:
-    if prediction.score.status != "graded":  # a regrade may have found it unreadable
-        return []
-    pinned = (each.model_copy(update={"verdicts": standing(each.verdicts, gold)}) for each in given)
-    return [each for each in pinned if each.verdicts]
+    slots = list(verdicts.judged_slots(conn, verdicts.checked_by_people(conn, run), gold))
+    tallies = verdicts.tallies(conn, run)
+    # An open service has no tokens, so it cannot tell a judge from a pipeline.
+    writers = {name for tally in tallies.values() for name in tally.writers} - {LOCAL.name}
+    both = {name for name in writers if predictions.has_submitted(conn, run, name)}
+    self_judged = {
+        key: names for key, it in tallies.items() if (names := sorted(both.intersection(it.writers)))
+    }
+    return RunVerdicts(kinds, tallies, slots, is_graded, self_judged)
 
 
 def _gold_of(conn: Connection, run: Run, prediction: Prediction) -> Gold:

@@ -176,6 +176,15 @@ def touch(conn: Connection, prediction: Prediction) -> None:
     conn.execute(_UPDATE, {"prediction": prediction.seq, "tag": new_tag()})
 
 
+def touch_all(conn: Connection, run: Run) -> None:
+    conn.execute(update(predictions).where(_p.run_seq == run.seq).values(tag=new_tag()))
+
+
+def has_submitted(conn: Connection, run: Run, caller: str) -> bool:
+    query = select(_p.seq).where(_p.run_seq == run.seq, _p.submitted_by == caller)
+    return conn.scalar(query.limit(1)) is not None
+
+
 def report(conn: Connection, prediction: Prediction) -> Report:
     """The report as it was graded, without reviews."""
     where = (gradings.c.prediction_seq == prediction.seq, gradings.c.generation == prediction.generation)

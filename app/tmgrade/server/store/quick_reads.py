@@ -18,7 +18,9 @@ _RUN_TAG = "SELECT tag FROM runs WHERE name = :key"
 _PREDICTION_TAG = (
     "SELECT p.tag || r.generation FROM predictions p JOIN runs r ON r.seq = p.run_seq WHERE p.id = :key"
 )
-_TOKEN = "SELECT name, scopes, reviewer_id FROM tokens WHERE secret_sha256 = :key AND revoked_at IS NULL"
+_TOKEN = (
+    "SELECT name, scopes, reviewer_id, judge FROM tokens WHERE secret_sha256 = :key AND revoked_at IS NULL"
+)
 _ANY_TOKEN = "SELECT 1 FROM tokens WHERE id <> :key LIMIT 1"
 _compiled = cache(text)
 
@@ -39,7 +41,7 @@ class QuickReads:
         return row[0] if (row := await self._row(_PREDICTION_TAG, prediction_id)) else None
 
     async def token(self, secret_sha256: str) -> Row:
-        """The name, scopes and reviewer id of a live token."""
+        """The name, scopes, reviewer id and judge of a live token."""
         return await self._row(_TOKEN, secret_sha256)
 
     async def any_token(self) -> bool:

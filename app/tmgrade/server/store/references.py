@@ -60,7 +60,3 @@ def set_task_files(conn: Connection, system_id: str, files: Mapping[str, bytes])
 def task_file(conn: Connection, system_id: str, name: str) -> bytes | None:
     body: bytes | None = conn.scalar(select(task_files.c.body).filter_by(system_id=system_id, name=name))
     return body
-
-
-def with_task_file(conn: Connection, name: str) -> set[str]:
-    return set(conn.scalars(select(task_files.c.system_id).filter_by(name=name)))

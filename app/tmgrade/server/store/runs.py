@@ -62,6 +62,8 @@ class Run:
     metrics: str
     narrowings_json: str
     declared_by: str | None
+    judge: str
+    fields_json: str
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -69,12 +71,16 @@ class Run:
         return loaded
 
     @property
+    def fields(self) -> dict[str, str]:
+        return dict(json.loads(self.fields_json))
+
+    @property
     def narrowings(self) -> list[Narrowing]:
         return [Narrowing(*each) for each in json.loads(self.narrowings_json)]
 
     def plan(self, gold: GoldSet) -> Plan:
         formats, metrics = choose_formats(self.formats.split(",")), frozenset(self.metrics.split(","))
-        return Plan(gold, formats, self.trials, self.rubric, self.matcher, metrics)
+        return Plan(gold, formats, self.trials, self.rubric, self.matcher, metrics, self.judge, self.fields)
 
 
 def columns_of(plan: Plan) -> dict[str, Any]:
@@ -85,6 +91,8 @@ def columns_of(plan: Plan) -> dict[str, Any]:
         "rubric": plan.rubric,
         "matcher": plan.matcher,
         "metrics": ",".join(sorted(plan.metrics)),
+        "judge": plan.judge,
+        "fields_json": json.dumps(plan.fields),
     }
 
 

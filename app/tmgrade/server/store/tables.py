@@ -61,7 +61,7 @@ def _owner(name: str, target: str, **options: Any) -> Column[Any]:
 metadata = MetaData()
 
 # Gold systems and catalogs, by the hash of their content, so that a run can pin them.
-# For gold, that is its `key`, which covers its known threats too.
+# For gold, that is its `key`, which covers its known threats and design document too.
 references = Table(
     "reference_data",
     metadata,
@@ -115,6 +115,8 @@ runs = Table(
     _required("narrowings_json", Text),
     # Null while nobody has, and once more than one caller has.
     Column("declared_by", Text),
+    _required("judge", Text),
+    _required("fields_json", Text),
     sqlite_autoincrement=True,
 )
 
@@ -153,6 +155,7 @@ predictions = Table(
     UniqueConstraint("run_seq", "system_id", "trial", "format", "revision", name="one_of_each_revision"),
     Index("predictions_by_run", "run_seq", "seq"),
     Index("predictions_by_document", "run_seq", "document_sha256"),
+    Index("predictions_by_submitter", "run_seq", "submitted_by"),
     sqlite_autoincrement=True,
 )
 
@@ -210,28 +213,26 @@ judges = Table(
     sqlite_autoincrement=True,
 )
 
-# A judge's latest verdict on each wording of a known threat. The wording's hash covers the threat's id.
+# A judge's latest answer to each question. `wording` is the question's key: for a verdict the hash of the
+# known threat's id and words, and for a standing that of the threat's id and the task.
 verdicts = Table(
     "verdicts",
     metadata,
     _owner("prediction_seq", "predictions.seq", primary_key=True),
     _owner("judge_seq", "judges.seq", primary_key=True, index=True),
     Column("wording", Text, primary_key=True),
-    _required("found", Boolean),
     _required("body", LargeBinary),
     _required("uploaded_by", Text),
     _required("created_at", Moment),
 )
 
-# The same, summed over the current predictions that are readable.
-verdict_totals = Table(
-    "verdict_totals",
+# The same, summed over a system's current predictions. It can always be worked out again.
+verdict_tallies = Table(
+    "verdict_tallies",
     metadata,
-    _owner("judge_seq", "judges.seq", primary_key=True),
+    _owner("run_seq", "runs.seq", primary_key=True),
     Column("system_id", Text, primary_key=True),
-    Column("wording", Text, primary_key=True),
-    _required("judged", Integer),
-    _required("found", Integer),
+    _required("tally", LargeBinary),
 )
 
 missed_threats = Table(
@@ -258,4 +259,5 @@ tokens = Table(
     Column("reviewer_id", Text),
     _required("created_at", Moment),
     Column("revoked_at", Moment),
+    Column("judge", Text),
 )

@@ -17,6 +17,8 @@ class Token:
     reviewer_id: str | None
     created_at: datetime
     revoked_at: datetime | None = None
+    # The one judge's name that it may write, if it is bound to one.
+    judge: str | None = None
 
 
 def lock(conn: Connection) -> None:

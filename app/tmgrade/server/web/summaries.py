@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from tmgrade.core.text.phrasing import plural
-from tmgrade.reports.run import RunMetric, RunReport
+from tmgrade.reports.base import RunMetric
+from tmgrade.reports.run import RunReport
 from tmgrade.server.web.wording import amount, percent
 
 

@@ -24,7 +24,7 @@ class BuiltinMatcher:
         return _identity()
 
     def match(self, model: ThreatModel, gold: Gold) -> Matching:
-        if not gold.known_threats:
+        if not gold.needs_matcher:
             return Matching([])
         from tmgrade.grading.matching.known.engine import match_with
 

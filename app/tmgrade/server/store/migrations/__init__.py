@@ -11,6 +11,7 @@ from sqlalchemy import func, inspect, select
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.server.store.database import Database
+from tmgrade.server.store.verdicts import recount_every_run
 
 _LOCK = int.from_bytes(b"tmgrade")
 # Other programs have an `alembic_version` too, and `runs` or `tokens`.
@@ -41,4 +42,6 @@ def migrate(db: Database, target: str = "head") -> bool:
             )
         config.attributes["connection"] = conn
         command.upgrade(config, target)
+        if target == "head":
+            recount_every_run(conn)
     return True
