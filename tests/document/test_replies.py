@@ -273,7 +273,7 @@ def test_threats_are_not_taken_for_a_carrier(value):
     ("reply", "cause"),
     [
         ({"error": TABLE}, "provider's error"),
-        ({"custom_id": "1", "response": None, "error": {"message": "Expired"}}, "error.*Expired"),
+        ({"custom_id": "1", "response": None, "error": {"message": "Expired"}}, "batch that failed.*Expired"),
         ({"response": {"status_code": 400, "body": {"error": {"message": "Bad"}}}}, "error.*Bad"),
         ({"output": TABLE, "error": "Timed out"}, "error.*Timed out"),
         ({"type": "result", "is_error": True, "result": "No credit"}, "error.*No credit"),

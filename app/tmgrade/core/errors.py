@@ -20,6 +20,12 @@ class UnreadableDocumentError(TmgradeError):
     code = "unreadable-document"
 
 
+class ProviderFailedError(UnreadableDocumentError):
+    """The call failed through no fault of the model, so the reply says nothing about it. Ask again."""
+
+    code = "provider-failed"
+
+
 class LimitError(UnreadableDocumentError):
     code = "limit-exceeded"
 

@@ -22,14 +22,6 @@ _CAUSES = {
 }
 
 
-class CutOffError(UnreadableDocumentError):
-    """The text is the start of a JSON value and nothing more."""
-
-
-class TrailingTextError(UnreadableDocumentError):
-    """A whole JSON value has more text after it."""
-
-
 def parse(data: bytes, limits: Limits) -> Any:
     """The JSON value in UTF-8 `data`. Repeated keys and NaN are refused."""
     _check_values(data, limits)
@@ -75,10 +67,8 @@ def _refusal(message: str, data: bytes, limits: Limits) -> UnreadableDocumentErr
     cause, line, offset = located[1], int(located[2]), max(int(located[3]) - 1, 0)
     text = data.split(b"\n", line)[line - 1]
     column = len(text[:offset].decode(errors="ignore")) + 1
-    kinds = {"EOF": CutOffError, "trailing characters": TrailingTextError}
-    kind = next((kind for start, kind in kinds.items() if cause.startswith(start)), UnreadableDocumentError)
     detail = f"{_in_words(cause, text[offset : offset + 9])} at line {line}, column {column}."
-    return kind(detail, line=line, column=column)
+    return UnreadableDocumentError(detail, line=line, column=column)
 
 
 def _in_words(cause: str, following: bytes) -> str:

@@ -10,6 +10,7 @@ from tmgrade.core.jsonio.reading import plain_bytes
 from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 from tmgrade.core.text.encoding import UNICODE, Encodings, as_bytes, decode
 from tmgrade.formats.replies.envelopes import opened
+from tmgrade.formats.replies.failures import check_error_text
 from tmgrade.formats.replies.reasoning import without_reasoning
 from tmgrade.formats.replies.unwrap import bulk_of, unwrap
 
@@ -64,8 +65,8 @@ class Answer:
 def answer_in(data: bytes, limits: Limits = DEFAULT_LIMITS, allowed: Encodings = UNICODE) -> Answer:
     """The answer, free of gzip, envelopes, string encoding and reasoning.
 
-    `UnreadableDocumentError` names what came in its place: nothing, a provider's error, a reply
-    that its token limit cut off, reasoning alone, an image or a PDF.
+    `UnreadableDocumentError` names what came in its place: nothing, a refusal, a reply that its token limit
+    cut off, reasoning alone, an image or a PDF. It is a `ProviderFailedError` if the call itself failed.
     """
     return _unwrapped(data, (), limits, allowed)
 
@@ -99,6 +100,7 @@ def _read(data: bytes, limits: Limits, allowed: Encodings) -> Answer:
 def _inside(answer: Answer, wrappers: tuple[str, ...], limits: Limits) -> tuple[str, str] | None:
     """The outermost wrapper's name, and what it holds."""
     if answer.text is not None:
+        check_error_text(answer.text)
         return without_reasoning(answer.text) or _amid_text(answer.text, limits)
     if isinstance(answer.value, str):
         return None if _STRING in wrappers else (_STRING, answer.value)

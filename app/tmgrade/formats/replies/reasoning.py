@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import count
 
 from tmgrade.core.errors import LimitError, UnreadableDocumentError
-from tmgrade.core.jsonio.parsing import CutOffError
 from tmgrade.core.text.phrasing import snippet
 from tmgrade.formats.replies.fragments import Fragments
 
@@ -67,6 +66,13 @@ _HEADED = re.compile(
     r"^#{1,6} (?:final )?(?:answer|response)[: \t\r]*+$",
     re.IGNORECASE | re.MULTILINE,
 )
+# promptfoo writes each of Anthropic's and Bedrock's blocks of reasoning with a signature after it.
+_SIGNED = re.compile(r"^(?:Thinking: |Redacted Thinking: |<thinking>)", re.MULTILINE)
+_SIGNATURE = re.compile(
+    r"^(?:Signature|Redacted Thinking): (?:[A-Za-z0-9+/=]{10,}|[\w-]{32,}|undefined)?\r?$", re.MULTILINE
+)
+_STARTS_A_BLOCK = re.compile(r"\n[ \t\r]*+\n(?:```\w*+\s*+)?\Z")
+_FIRST_HEADING = re.compile(r"^#{1,6} (?P<about_threats>.{0,200}?threat)?", re.IGNORECASE | re.MULTILINE)
 _END_OF_PARAGRAPH = re.compile(r"\n(?=[ \t\r]*\n|```|[#|{\[])")
 
 
@@ -74,6 +80,8 @@ def without_reasoning(text: str) -> tuple[str, str] | None:
     """What kind of reasoning a reply has, and the reply without it. None if it has none."""
     if _CHANNELS.match(text):
         return "a reply with channel markers", _final_channel(text)
+    if _SIGNED.match(text) and (end := _end_of_signed(text)):
+        return _A_PREAMBLE, _without(text, [(0, end)])
     for opens, closes in _BRACKETS:
         if opener := opens.match(text):
             if closer := closes.search(text, opener.end()):
@@ -91,21 +99,53 @@ def without_reasoning(text: str) -> tuple[str, str] | None:
 def _final_channel(text: str) -> str:
     final = _FINAL_CHANNEL.search(text)
     if final is None:
-        raise CutOffError("The reply is cut off in its reasoning: it has no final channel.")
+        raise UnreadableDocumentError("The reply is cut off in its reasoning: it has no final channel.")
     text = text.rstrip()
     for token in _END_TOKENS:
         text = text.removesuffix(token)
     return _without(text, [(0, final.end())])
 
 
+def _end_of_signed(text: str) -> int:
+    """Where the last signed block of reasoning ends, or 0. An answer may have a line "Signature: …" too."""
+    end = 0
+    for signature in _SIGNATURE.finditer(text):
+        if _SIGNED.search(text, end, signature.end()) is None:
+            break
+        end = signature.end()
+    return end
+
+
+def is_unmarked(text: str) -> bool:
+    """Whether a reply opens with reasoning and nothing marks where that ends."""
+    preamble = _PREAMBLE.match(text)
+    return bool(preamble) and not (_end_of_signed(text) or _END_OF_PREAMBLE.search(text) or _final_json(text))
+
+
 def _after_preamble(text: str, start: int) -> tuple[str, str] | None:
-    """With no line that ends it, a preamble is one paragraph, and the rest is left as prose."""
-    if _JSON_NEXT.match(text, start) and not _END_OF_PREAMBLE.search(text, start):
+    if marked := _END_OF_PREAMBLE.search(text, start):
+        end = marked.end()
+    elif final := _final_json(text):
+        end = final
+    elif _JSON_NEXT.match(text, start):
         return None
-    end = _END_OF_PREAMBLE.search(text, start) or _END_OF_PARAGRAPH.search(text, start)
-    if end is None:
-        raise CutOffError("The reply is all reasoning: no answer follows its preamble.")
-    return _A_PREAMBLE, _without(text, [(0, end.end())])
+    elif (heading := _FIRST_HEADING.search(text, start)) and heading["about_threats"]:
+        end = heading.start()
+    elif paragraph := _END_OF_PARAGRAPH.search(text, start):
+        end = paragraph.end()
+    else:
+        raise UnreadableDocumentError("The reply is all reasoning: no answer follows its preamble.")
+    return _A_PREAMBLE, _without(text, [(0, end)])
+
+
+def _final_json(text: str) -> int:
+    """Where the paragraph starts that ends the text with one JSON value, whole or cut off. Else 0."""
+    end = len(text.rstrip().removesuffix("```").rstrip())
+    for fragment in Fragments(text).scan():
+        if fragment.end >= end:
+            block = _STARTS_A_BLOCK.search(text, max(fragment.start - _LINE, 0), fragment.start)
+            return block.start() if block else 0
+    return 0
 
 
 def _tagged(text: str) -> Iterator[tuple[int, int]]:
@@ -138,8 +178,8 @@ def _tagged(text: str) -> Iterator[tuple[int, int]]:
         raise _unclosed(opener[0])
 
 
-def _unclosed(opener: str) -> CutOffError:
-    return CutOffError(f"The reply is cut off in its reasoning: {snippet(opener)} never closes.")
+def _unclosed(opener: str) -> UnreadableDocumentError:
+    return UnreadableDocumentError(f"The reply is cut off in its reasoning: {snippet(opener)} never closes.")
 
 
 def _outreaches(text: str, start: int, end: int, fragments: Fragments) -> bool:

@@ -1,67 +1,58 @@
-"""Finding the one JSON document among fences and prose."""
+"""Choosing the one JSON document among a text's fences and prose."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from tmgrade.core.errors import UnreadableDocumentError
-from tmgrade.core.jsonio.parsing import parse
 from tmgrade.core.limits import Limits
 from tmgrade.formats.replies.fragments import Fragment, Fragments
 
-_OBJECT = re.compile(r'\{\s*["}]|\A\s*\[(?=\s*\{\s*")')
-_OBJECT_OR_LIST = re.compile(r'\{\s*["}]|\[(?=\s*\{\s*")|^\[(?=\][ \t\r]*$)', re.MULTILINE)
+_OBJECT = re.compile(r'\{\s*["}]')
+_OBJECT_OR_LIST = re.compile(r'\{\s*["}]|\[\s*\{\s*"|^\[\][ \t\r]*$', re.MULTILINE)
+_OPENS_WITH_A_LIST = re.compile(r'\s*\[\s*\{\s*"')
+_AT_LINE_START = re.compile(r'^(?:\[\s*+)?\{\s*+"', re.MULTILINE)
 _FENCE = re.compile(r"(?:```|~~~)\w*\Z")
 _MORE_JSON = re.compile(r"\s*[,\]}{]")
-_AT_LINE_START = re.compile(r'^(?=(?:\[\s*+)?\{\s*+")', re.MULTILINE)
-_NEXT_LINE = re.compile(r"[ \t\r]*+\n\s*+(?=\{)")
 # How far back the start of a candidate's line is looked for.
 _LINE = 200
 
 
 def unwrap(text: str, limits: Limits, *, lists: bool = False) -> Any:
     """The single object in `text`, or with `lists` the single object or list. Nothing is repaired."""
-    candidates = _candidates(text, _OBJECT_OR_LIST if lists else _OBJECT)
+    fragments = Fragments(text)
+    candidates = []
+    for each in fragments.scan(_OBJECT_OR_LIST if lists or _OPENS_WITH_A_LIST.match(text) else _OBJECT):
+        candidates.append(each)
+        if not each.whole and _starts_a_line(text, each.start):
+            break  # what follows may be its own insides
     if not candidates:
         raise UnreadableDocumentError(_why_none(text))
     candidates = _set_apart(text, candidates) or candidates
-    if broken := next((each for each in candidates if not each.whole), None):
-        return _parse_in_place(text, broken.start, len(text), limits)
-    if len(candidates) > 1:
-        line, column = _position(text, candidates[1].start)
+    if len(candidates) > 1 and all(each.whole for each in candidates):
+        line, column = fragments.position(candidates[1].start)
         raise UnreadableDocumentError(
             f"The input holds more than one JSON object; the second starts at line {line}, column {column}.",
             line=line,
             column=column,
         )
-    return _parse_in_place(text, candidates[0].start, candidates[0].end, limits)
+    return fragments.value(next((each for each in candidates if not each.whole), candidates[0]), limits)
 
 
 def bulk_of(text: str, limits: Limits) -> Any:
     """The JSON value that is most of a text, or as a list the first two of JSON Lines. Else None."""
-    start = _AT_LINE_START.search(text)
-    if start is None:
-        return None
     fragments = Fragments(text)
-    first = fragments.at(start.end())
-    follows = first.whole and not text[: first.start].strip() and _NEXT_LINE.match(text, first.end)
-    parts = [first, fragments.at(follows.end())] if follows else [first]
-    if not all(each.whole for each in parts) or not (follows or 2 * (first.end - first.start) > len(text)):
+    found = list(islice(fragments.scan(_AT_LINE_START), 2))
+    if not found or not found[0].whole:
         return None
+    first, last = found[0], found[-1]
+    are_lines = last != first and not (text[: first.start] + text[first.end : last.start]).strip()
     try:
-        values = [parse(text[each.start : each.end].encode(), limits) for each in parts]
+        if are_lines:
+            return [fragments.value(each, limits) for each in found]
+        return fragments.value(first, limits) if 2 * (first.end - first.start) > len(text) else None
     except UnreadableDocumentError:
         return None  # whoever reads the text says where the fault is
-    return values if follows else values[0]
-
-
-def _candidates(text: str, starts: re.Pattern[str]) -> list[Fragment]:
-    fragments = Fragments(text)
-    found: list[Fragment] = []
-    while start := starts.search(text, found[-1].end if found else 0):
-        found.append(fragments.at(start.end() - 1 if start[0].endswith("[") else start.start()))
-        if not found[-1].whole and _starts_a_line(text, found[-1].start):
-            break  # what follows may be its own insides
-    return found
 
 
 def _set_apart(text: str, candidates: list[Fragment]) -> list[Fragment]:
@@ -76,16 +67,6 @@ def _set_apart(text: str, candidates: list[Fragment]) -> list[Fragment]:
 def _starts_a_line(text: str, index: int) -> bool:
     before = text[max(index - _LINE, 0) : index].rpartition("\n")[2].strip()
     return not before or _FENCE.search(before) is not None
-
-
-def _parse_in_place(text: str, start: int, end: int, limits: Limits) -> Any:
-    """Parse a part of `text`, padded so that an error has its line and column in the whole."""
-    line, column = _position(text, start)
-    return parse(("\n" * (line - 1) + " " * (column - 1) + text[start:end]).encode(), limits)
-
-
-def _position(text: str, index: int) -> tuple[int, int]:
-    return text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
 
 
 def _why_none(text: str) -> str:
