@@ -165,3 +165,11 @@ def test_the_matcher_has_its_published_accuracy_on_systems_that_it_was_not_fitte
     cells, right = re.search(r"\| Held out \| (\d+) \| ([\d.]+)%", page).groups()
     # Another kind of processor may turn a few verdicts.
     assert (card["judged"], card["accuracy"]) == (int(cells), pytest.approx(float(right) / 100, abs=0.015))
+
+
+def test_a_run_answers_judges_and_reports_within_one_bound(cli, mock, where):
+    mock.answer = lambda prompt: SOUND if "<data>" in prompt else FINDS_ONE
+    words = ["run", *where, *mock.words, "--judge-model", "openai-api/mock/strong"]
+    assert (cli(*words, "--max-calls", 3).status, len(mock.requests)) == (1, 3)
+    assert cli(*words).status == 0
+    assert [each["model"] for each in mock.requests] == ["tiny", "tiny", "strong", "strong"]

@@ -1,6 +1,7 @@
 """`tmgrade run`: each system's task to a model or a tool, and the answers to a folder or a server."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,6 +27,7 @@ from tmgrade.cli.calling import (
     Timeout,
 )
 from tmgrade.cli.folders import Folders
+from tmgrade.cli.judging import Judge, JudgeBaseUrl, JudgeCommand, JudgeModel, JudgePrice
 from tmgrade.cli.options import (
     CatalogDir,
     GoldDir,
@@ -81,6 +83,13 @@ def run(
     command: Command = None,
     base_url: BaseUrl = None,
     model_option: ModelOptions = None,
+    judge: Annotated[
+        str | None, Option(help="The run's judge. By default --judge-model's name, else the matcher.")
+    ] = None,
+    judge_model: JudgeModel = None,
+    judge_command: JudgeCommand = None,
+    judge_base_url: JudgeBaseUrl = None,
+    judge_price: JudgePrice = None,
     concurrency: Concurrency = CONCURRENCY,
     timeout: Timeout = TIMEOUT,
     retries: Retries = RETRIES,
@@ -93,11 +102,14 @@ def run(
     """Give each system's task to a model or a tool, and grade the answers. Run it again to resume."""
     from tmgrade.runner.answering.destinations import FolderDestination, ServerDestination
     from tmgrade.runner.answering.recipe import RequestedOptions
+    from tmgrade.runner.judging.predictions import folder_targets
 
     calling = Calling.of(context)
-    requested = RequestedOptions(
-        split(systems), suite, split(formats), trials, rubric, pairs(metadata, "--metadata")
-    )
+    asked = Judge.beside(calling, context)
+    if judge_model and command:  # what only a model takes is then the judge's
+        calling = replace(calling, base_url=None, price=None, max_cost=None)
+    labels, judge = pairs(metadata, "--metadata"), asked.name if asked else judge
+    requested = RequestedOptions(split(systems), suite, split(formats), trials, rubric, labels, judge)
     report: RunReport | None
     if url and Path(run).name == run:
         if gold and gold != Path(os.environ.get("TMGRADE_GOLD", "")):
@@ -105,15 +117,19 @@ def run(
                 "A server has its own gold. Upload yours, and name it with --suite or --systems."
             )
         with connect(url, token) as client:
-            all_answered = _fill(ServerDestination(client, run), calling, requested, prompt, retry_failed)
+            answered = _fill(ServerDestination(client, run), calling, requested, prompt, retry_failed, asked)
+            judged = asked is None or asked.judge_if_allowed(client, run)
             if (report := report_if_allowed(client, run)) is None:
                 warn("This token may not read the run's report.")
-                raise Exit(0 if all_answered else 1)
+                raise Exit(0 if answered and judged else 1)
     else:
-        _fill(FolderDestination(Path(run), load_all_gold(gold)), calling, requested, prompt, retry_failed)
-        report = Folders(gold, catalog, None, None, None).grade(Path(run)).report
+        destination = FolderDestination(Path(run), load_all_gold(gold))
+        _fill(destination, calling, requested, prompt, retry_failed, asked)
+        graded = Folders(gold, catalog, None, None, None).grade(Path(run))
+        judged = asked is None or asked.judge(folder_targets(graded, asked.name)).is_done
+        report = (graded.by(judge) if judge else graded).report
     show_outline(run_outline(report))
-    raise Exit(0 if report.sound else 1)
+    raise Exit(0 if report.sound and judged else 1)
 
 
 def _fill(
@@ -122,6 +138,7 @@ def _fill(
     requested: "RequestedOptions",
     prompt: Path | None,
     retry: bool,
+    judge: Judge | None,
 ) -> bool:
     """Returns whether every call that the run needed was answered."""
     from tmgrade.runner.answering.planning import jobs_for, recipe_for
@@ -135,9 +152,13 @@ def _fill(
     if begun:
         recipe.require_continues(begun, destination.filled(begun, count_failures=True))
     jobs = jobs_for(destination, recipe, instructions, retry=retry)
+    if judge:
+        warn(f"{judge.model} then judges each answer, in a call or more, within the same bounds.")
     calling.announce(batch, jobs)
     destination.begin(recipe)
     calling.work(batch, jobs)
+    if judge:
+        judge.charge(batch)
     if batch.failures:
         warn("A failed call is stored as unreadable, and counts 0. To call again, add --retry-failed.")
     return batch.made == len(jobs) and not batch.failures

@@ -29,6 +29,7 @@ def recipe_for(destination: Destination, requested: RequestedOptions, begun: Rec
         trials=check_trials(trials if requested.trials is None else requested.trials),
         rubric=requested.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
         metadata={**(begun.metadata if begun else {}), **(requested.metadata or {})},
+        judge=requested.judge or (begun.judge if begun else None),
     )
 
 

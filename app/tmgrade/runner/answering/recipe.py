@@ -28,6 +28,7 @@ class RequestedOptions(NamedTuple):
     trials: int | None = None
     rubric: Rubric | None = None
     metadata: dict[str, str] | None = None
+    judge: str | None = None
 
 
 class Recipe(Input):
@@ -40,6 +41,7 @@ class Recipe(Input):
     model_options: str | None = None
     prompt_version: str | None = None
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
+    judge: str | None = None
 
     @property
     def declaration(self) -> dict[str, Any]:

@@ -69,6 +69,10 @@ class JudgeWork:
     def judged(self) -> int:
         return len(self._judged)
 
+    @property
+    def is_done(self) -> bool:
+        return self.judged == self.cells
+
     def add(self, target: JudgeTarget) -> None:
         """One name stands for one model and prompt, so others' verdicts under it are refused."""
         own = [it for it in target.given if (it.model, it.prompt_version) == (self.model, PROMPT_VERSION)]
