@@ -6,23 +6,28 @@ from pathlib import Path
 
 from tmgrade.cli.options import split
 from tmgrade.cli.output import warn
+from tmgrade.core.errors import TmgradeError
 from tmgrade.core.vocabulary import Rubric
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import load_catalog
 from tmgrade.gold.loading import GoldSet, find_gold, load_all_gold
 from tmgrade.grading.matchers import MatcherChoice, fetch_if_needed, model_dir
+from tmgrade.grading.method import choose_rubric
+from tmgrade.reports.judges import MATCHER
 from tmgrade.runner.answering.recipe import Recipe, folder_recipe
+from tmgrade.runs import remembered
 from tmgrade.runs.evidence import unread_expectations
-from tmgrade.runs.files import slot_of
-from tmgrade.runs.folder import GradedRun, grade_run
+from tmgrade.runs.files import UNEXPECTED, slot_of
+from tmgrade.runs.folder import GradedRun, grade_run, read_prediction
 from tmgrade.runs.plan import Slot, choose_systems
+from tmgrade.runs.remembered import Remembered, recall, remember
 
 
 @dataclass(frozen=True)
 class Folders:
     """The options that say what a run folder is graded against, and which slots it should have."""
 
-    gold: Path | None
+    gold: list[Path] | None
     catalog: Path | None
     systems: list[str] | None
     formats: list[str] | None
@@ -30,9 +35,18 @@ class Folders:
     suite: str | None = None
     rubric: Rubric | None = None
     matcher: MatcherChoice | None = None
+    judge: str | None = None
+    fields: dict[str, str] | None = None
 
     def grade(self, folder: Path, reviews: list[Path] | None = None) -> GradedRun:
-        return self.following(folder_recipe(folder))._grade(folder, reviews)
+        """Grade a folder as the options say, else as it remembers. It remembers what it is first told."""
+        recipe = folder_recipe(folder)
+        options = self.following(recipe).recalling(folder)
+        gold = checked_gold(options.gold)
+        run = options._grade(folder, gold)
+        if kept := remember(folder, self._worth_keeping(folder, gold, run, recipe)):
+            warn(f"The folder now remembers its {', '.join(kept)}, in {folder / remembered.FILE}.")
+        return with_sheets(run, reviews)
 
     def following(self, recipe: Recipe | None) -> "Folders":
         """A folder that `tmgrade run` made says what it expects, where no option does."""
@@ -44,23 +58,69 @@ class Folders:
             formats=self.formats or [*recipe.formats],
             trials=self.trials or recipe.trials,
             rubric=self.rubric or recipe.rubric,
+            judge=self.judge or recipe.judge,
         )
 
-    def _grade(self, folder: Path, reviews: list[Path] | None) -> GradedRun:
-        gold = checked_gold(self.gold)
+    def recalling(self, folder: Path) -> "Folders":
+        """With what the folder was told before, where no option says otherwise."""
+        kept = {name: value for name, value in recall(folder) if getattr(self, name) is None}
+        if self.systems or self.suite:
+            kept |= {"systems": self.systems, "suite": self.suite}
+        return replace(self, **kept)
+
+    def _worth_keeping(
+        self, folder: Path, gold: GoldSet, run: GradedRun, recipe: Recipe | None
+    ) -> Remembered:
+        """Options that leave out some of the folder's answers are a look at a part, and are not kept."""
+        told = Remembered(gold=self.gold, fields=self.fields)
+        left_out = {name for entry in folder.iterdir() for name in (entry.name, entry.stem)} & (
+            gold.keys() - run.plan.gold.keys()
+        )
+        if recipe or not run.reports:
+            return told if run.reports else Remembered()
+        told.rubric = self.rubric
+        if not left_out:
+            told.suite, told.systems = self.suite, split(self.systems)
+        if not any(UNEXPECTED in line for line in run.folder.ignored):
+            told.formats, told.trials = split(self.formats), self.trials
+        return told
+
+    def _grade(self, folder: Path, gold: GoldSet) -> GradedRun:
         chosen = choose_systems(gold, split(self.systems), self.suite)
-        run = grade_run(
+        if self.rubric is None and choose_rubric(None, chosen.values()) == "full":
+            _require_pack(folder)
+        return grade_run(
             folder,
             gold,
             suite=self.suite,
             rubric=self.rubric,
             matcher=ready_matcher(self.matcher, chosen.values()),
+            judge=self.judge or MATCHER,
             catalog=load_catalog(self.catalog),
             systems=split(self.systems),
             formats=split(self.formats),
             trials=1 if self.trials is None else self.trials,
         )
-        return with_sheets(run, reviews)
+
+
+def _require_pack(folder: Path) -> None:
+    """A run never guesses its rubric, and under `full` a folder of other dialects would score 0."""
+    files = [it for it in (*folder.glob("[!._]*"), *folder.glob("[!._]*/[!._]*")) if it.is_file()]
+    if files and not any(slot_of(file) and not _is_foreign(file) for file in files):
+        raise TmgradeError(
+            f"{folder} holds no prompt pack document. "
+            "Add --rubric threats, or --rubric inventory, which read any dialect.",
+            code="rubric-needed",
+        )
+
+
+def _is_foreign(file: Path) -> bool:
+    from tmgrade.formats.dialects.registry import foreign_dialect
+
+    try:
+        return foreign_dialect(read_prediction(file)) is not None
+    except OSError:  # grading names it
+        return False
 
 
 def ready_matcher(choice: MatcherChoice | None, systems: Iterable[Gold]) -> MatcherChoice:
@@ -70,7 +130,7 @@ def ready_matcher(choice: MatcherChoice | None, systems: Iterable[Gold]) -> Matc
     return choice or "built-in"
 
 
-def checked_gold(path: Path | None) -> GoldSet:
+def checked_gold(path: list[Path] | None) -> GoldSet:
     gold = load_all_gold(path)
     for unread in unread_expectations(gold):
         warn(f"warning: {unread.message}")

@@ -11,19 +11,23 @@ from tmgrade.cli.options import (
     CatalogDir,
     Formats,
     GoldDir,
+    JudgeOption,
     MatcherOption,
     RubricOption,
     Suite,
     Systems,
     Trials,
 )
-from tmgrade.cli.output import show_findings, show_outline
+from tmgrade.cli.output import show_findings, show_outline, warn
 from tmgrade.core.errors import TmgradeError
+from tmgrade.core.vocabulary import Rubric
+from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
-from tmgrade.gold.loading import GoldSet, in_suite
+from tmgrade.gold.loading import GoldSet, gold_of_task, in_suite
 from tmgrade.grading.matchers import choose_matcher
-from tmgrade.grading.method import Method, choose_rubric
+from tmgrade.grading.method import Method, choose_rubric, fitting_rubric
 from tmgrade.grading.prediction import Grading, grade_slot, systems_in
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Report
 from tmgrade.runs.files import RunFolder
 from tmgrade.runs.folder import GradedRun, read_prediction
@@ -48,44 +52,73 @@ def grade(
     system: Annotated[
         str | None, Option(help="The gold system that the file, or the folder, is about.")
     ] = None,
+    task: Annotated[
+        Path | None, Option(help="The design document that the file is about, in place of gold.")
+    ] = None,
     systems: Systems = None,
     formats: Formats = None,
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
+    judge: JudgeOption = None,
     reviews: Annotated[list[Path] | None, Option(help="A filled review sheet, or a folder of them.")] = None,
+    closure: Annotated[
+        bool, Option("--closure", help="List what closure lacks, even before any review.")
+    ] = False,
     output: Annotated[ReportOutput, Option(help="json is the same as the service's.")] = ReportOutput.TEXT,
 ) -> None:
     """Grade a prediction or a run folder, with no server."""
-    if path.is_dir():
-        expected = [*(systems or []), *([system] if system else [])]
-        sound = _show_run(
-            Folders(gold, catalog, expected, formats, trials, suite, rubric, matcher).grade(path, reviews),
-            output,
+    expected = [*(systems or []), *([system] if system else [])] or None
+    options = Folders(gold, catalog, expected, formats, trials, suite, rubric, matcher, judge)
+    if task and (path.is_dir() or system or suite or reviews):
+        raise TmgradeError(
+            "--task takes one file, and no --system, --suite or --reviews. "
+            "For a run, put the design document in a gold folder, as <system_id>/description.md."
         )
+    if path.is_dir():
+        sound = _show_run(options.grade(path, reviews), output, closure)
     elif systems or formats or trials:
         raise TmgradeError(
             "--systems, --formats and --trials describe a run folder. For one file, use --system."
         )
+    elif judge not in (None, MATCHER):
+        raise TmgradeError(
+            "--judge names a judge of a run folder. To have one file judged, use --judge-model."
+        )
     else:
-        folders = Folders(gold, catalog, None, None, None, suite, rubric, matcher)
-        sound = _show_file(path, _grade_file(path, folders, system, reviews), output)
+        sound = _show_file(path, _grade_file(path, options, system, task, reviews), output, closure)
     raise Exit(0 if sound else 1)
 
 
-def _grade_file(file: Path, options: Folders, system: str | None, reviews: list[Path] | None) -> Report:
-    gold = checked_gold(options.gold)
-    gold = in_suite(gold, options.suite) if options.suite else gold
-    against, slot = gold_of_file(file, gold, system)
-    systems = systems_in(against)
+def _grade_file(
+    file: Path, options: Folders, system: str | None, task: Path | None, reviews: list[Path] | None
+) -> Report:
+    against: Gold | GoldSet
+    if task:
+        against, slot, gold = gold_of_task(task.read_bytes()), None, {}
+    else:
+        gold = dict(checked_gold(options.gold))
+        gold = in_suite(gold, options.suite) if options.suite else gold
+        against, slot = gold_of_file(file, gold, system)
+    systems, data = systems_in(against), read_prediction(file)
     rubric = choose_rubric(options.rubric, systems)
+    if options.rubric is None and rubric == "full":
+        rubric = _fitting_rubric(file, data)
     matcher = choose_matcher(ready_matcher(options.matcher, systems), systems)
     method = Method(rubric, matcher, load_catalog(options.catalog))
-    graded = grade_slot(read_prediction(file), against, slot.format if slot else None, method)
+    graded = grade_slot(data, against, slot.format if slot else None, method)
     if reviews:
         return _reviewed_file(graded, gold, method.catalog, slot.trial if slot else 1, reviews)
     return graded.report
+
+
+def _fitting_rubric(file: Path, data: bytes) -> Rubric:
+    """Only one file, which is stored nowhere, is graded under the rubric that suits its shape."""
+    rubric = fitting_rubric(data, is_json=file.suffix.lower() == ".json")
+    if rubric != "full":
+        warn(f"{file} is no prompt pack document, so it is graded under the rubric {rubric}.")
+    return rubric
 
 
 def _reviewed_file(
@@ -100,33 +133,33 @@ def _reviewed_file(
     return with_sheets(run, reviews).prediction(slot)
 
 
-def _show_file(file: Path, report: Report, output: ReportOutput) -> bool:
+def _show_file(file: Path, report: Report, output: ReportOutput, to_do: bool) -> bool:
     if output is ReportOutput.JSON:
         print(report.model_dump_json(indent=2))
     elif output is ReportOutput.CSV:
         print(prediction_csv(report), end="")
     elif output is ReportOutput.MD:
-        print(prediction_outline(report).markdown(), end="")
+        print(prediction_outline(report, to_do=to_do).markdown(), end="")
     else:
         show_findings(file, report)
         if report.findings:
             print()
-        show_outline(prediction_outline(report, with_findings=False))
+        show_outline(prediction_outline(report, with_findings=False, to_do=to_do))
     return report.sound
 
 
-def _show_run(run: GradedRun, output: ReportOutput) -> bool:
+def _show_run(run: GradedRun, output: ReportOutput, to_do: bool) -> bool:
     report = run.report
     if output is ReportOutput.JSON:
         print(report.model_dump_json(indent=2))
     elif output is ReportOutput.CSV:
-        print(run_csv(run.plan, run.scores.items()), end="")
+        print(run_csv(run.plan, run.judged_scores()), end="")
     elif output is ReportOutput.MD:
-        print(run_outline(report).markdown(), end="")
+        print(run_outline(report, to_do=to_do).markdown(), end="")
     else:
         for slot, each in run.reports.items():
             show_findings(run.folder.files[slot], each, _FINDINGS_PER_FILE_OF_A_RUN)
         if report.top_findings:
             print()
-        show_outline(run_outline(report))
+        show_outline(run_outline(report, to_do=to_do))
     return report.sound

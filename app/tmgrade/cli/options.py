@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from tmgrade.reports.run import RunReport
 
 GoldDir = Annotated[
-    Path | None,
+    list[Path] | None,
     Option(
-        envvar="TMGRADE_GOLD", help="A folder of <system_id>/inventory.json, in place of the bundled gold."
+        envvar="TMGRADE_GOLD",
+        help="A folder of systems, in place of the bundled gold. Several combine; `bundled` is one.",
     ),
 ]
 CatalogDir = Annotated[
@@ -38,12 +39,14 @@ Suite = Annotated[
 ]
 RubricOption = Annotated[
     Rubric | None,
-    Option(
-        "--rubric", help="full, the default, reads prompt pack 3.0. inventory and threats read any dialect."
-    ),
+    Option("--rubric", help="full reads prompt pack 3.0. inventory and threats read any dialect."),
 ]
 MatcherOption = Annotated[
     Literal["built-in", "none"] | None, Option("--matcher", help="none leaves the known threats unmatched.")
+]
+JudgeOption = Annotated[
+    str | None,
+    Option("--judge", help="Whose verdicts give the figures about content. By default, the run's judge."),
 ]
 Metadata = Annotated[list[str] | None, Option(help="A key=value to keep with the run. May be repeated.")]
 Url = Annotated[str | None, Option(envvar="TMGRADE_URL", help="The server, such as http://127.0.0.1:8000.")]

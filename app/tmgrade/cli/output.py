@@ -55,6 +55,8 @@ def show_outline(outline: Outline) -> None:
     for section in outline.sections:
         out.print()
         show_section(section)
+    if outline.advice:
+        out.print(f"\n{printable(outline.advice)}", soft_wrap=True)
 
 
 def show_section(section: Section) -> None:

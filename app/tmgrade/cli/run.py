@@ -112,7 +112,7 @@ def run(
     requested = RequestedOptions(split(systems), suite, split(formats), trials, rubric, labels, judge)
     report: RunReport | None
     if url and Path(run).name == run:
-        if gold and gold != Path(os.environ.get("TMGRADE_GOLD", "")):
+        if gold and gold != [*map(Path, os.environ.get("TMGRADE_GOLD", "").split(os.pathsep))]:
             raise TmgradeError(
                 "A server has its own gold. Upload yours, and name it with --suite or --systems."
             )

@@ -1,6 +1,6 @@
 """Reading gold from files, and finding the system that a prediction is about."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -21,7 +21,12 @@ THREATS_FILE = "threats.json"
 DESCRIPTION = "description.md"
 MERMAID_FILE = "diagram.mmd"
 
+BUNDLED = "bundled"
+# The id of a system that is only a design document. No gold folder can have it.
+UNNAMED = "(design)"
+
 GoldSet = Mapping[str, Gold]
+GoldPaths = str | PathLike[str] | Sequence[str | PathLike[str]] | None
 ResolvedBy = Literal["query", "system_id", "system_name"]
 
 
@@ -53,14 +58,17 @@ def task_text(data: bytes) -> str | None:
     return "\n".join(text.strip().splitlines()) or None
 
 
-def gold_of_task(design: bytes, name: str = "design") -> Gold:
+def gold_of_task(design: bytes) -> Gold:
     """A system of which only the design document is known."""
     try:
         if not decode(design, UNICODE_OR_WINDOWS).strip():
             raise InvalidGoldError("The design document is empty.")
     except UnreadableDocumentError as error:
         raise InvalidGoldError(f"The design document cannot be read. {error.detail}") from None
-    return Gold({"system_id": name, "system_name": name}, description=task_text(design))
+    return Gold(
+        {"system_id": UNNAMED, "system_name": "The system of the design document"},
+        description=task_text(design),
+    )
 
 
 def load_gold(path: str | PathLike[str]) -> Gold:
@@ -112,19 +120,25 @@ def gold_folders(path: str | PathLike[str] | None = None) -> list[Path]:
     return sorted({file.parent for name in ("*.json", DESCRIPTION) for file in root.glob(f"[!._]*/{name}")})
 
 
-def load_gold_set(path: str | PathLike[str] | None = None, *, suite: str | None = None) -> dict[str, Gold]:
+def load_gold_set(path: GoldPaths = None, *, suite: str | None = None) -> dict[str, Gold]:
     """The systems of one suite under `path`, by id. By default, the bundled gold's default suite."""
     return in_suite(load_all_gold(path), suite)
 
 
-def load_all_gold(path: str | PathLike[str] | None = None) -> dict[str, Gold]:
-    """The systems of every suite."""
-    systems = {}
-    for folder in gold_folders(path):
-        gold = load_gold(folder)
-        if folder != Path(path or ""):
-            require_own_folder(gold, folder)
-        systems[gold.system_id] = gold
+def load_all_gold(path: GoldPaths = None) -> dict[str, Gold]:
+    """The systems of every suite, in one folder or in several. `bundled` stands for the bundled gold."""
+    roots = [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path or [BUNDLED]]
+    systems: dict[str, Gold] = {}
+    for root in roots:
+        is_bundled = not path or (root == Path(BUNDLED) and not root.exists())
+        for folder in gold_folders(None if is_bundled else root):
+            gold = load_gold(folder)
+            if folder != root:
+                require_own_folder(gold, folder)
+            if (other := systems.setdefault(gold.system_id, gold)).key != gold.key:
+                raise InvalidGoldError(
+                    f"{other.folder} and {gold.folder} are both {gold.system_id}. Keep one."
+                )
     return systems
 
 

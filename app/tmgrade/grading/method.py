@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tmgrade.core.errors import TmgradeError
+from tmgrade.core.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 from tmgrade.core.text.phrasing import quote
 from tmgrade.core.vocabulary import RUBRICS, Rubric
+from tmgrade.formats.dialects.pack import read_document
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.grading.matching.known.absent import TURNED_OFF, NoMatcher
@@ -32,3 +33,25 @@ def choose_rubric(named: str | None, systems: Iterable[Gold]) -> Rubric:
         if rubric == named:
             return rubric
     raise TmgradeError(f"The rubric {quote(str(named))} is not one of {', '.join(RUBRICS)}.")
+
+
+def fitting_rubric(data: bytes, *, is_json: bool, limits: Limits = DEFAULT_LIMITS) -> Rubric:
+    """`full` for a pack document, whole, partial or broken; else the strictest rubric that reads this.
+
+    Runs and the API never ask: a pipeline could escape the pack's rules by changing shape.
+    """
+    try:
+        if "chain_meta" in read_document(data, limits).raw:
+            return "full"
+        otherwise: Rubric = "full"
+    except UnreadableDocumentError:
+        otherwise = "full" if is_json else "threats"
+    from tmgrade.formats.dialects.registry import foreign_dialect, read_model
+
+    if not foreign_dialect(data, limits):
+        return otherwise
+    try:
+        has_inventory = any(read_model(data, "threats", limits).inventory.entries.values())
+    except UnreadableDocumentError:  # past a limit, which the grading names
+        has_inventory = False
+    return "inventory" if has_inventory else "threats"

@@ -16,6 +16,7 @@ from tmgrade.runs.plan import Slot
 
 # The folder of judges' verdicts. No system's id starts like this.
 VERDICTS = "_verdicts"
+UNEXPECTED = "is a format or trial that the run does not expect."
 
 _SLOT_NAME = re.compile(rf"({'|'.join(FORMATS)})(?:\.([0-9]{{1,9}}))?\.(?![0-9]+$)([^.]+)", re.IGNORECASE)
 
@@ -41,7 +42,7 @@ def scan_folder(
         if slot.format in formats and 1 <= slot.trial <= trials:
             claims[slot].append(file)
         else:
-            found.ignored.append(f"{file} is a format or trial that the run does not expect.")
+            found.ignored.append(f"{file} {UNEXPECTED}")
     for slot, files in claims.items():
         first, *rivals = [file for file in files if file.suffix.lower() == ".json"] or files
         if rivals:

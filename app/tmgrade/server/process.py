@@ -45,7 +45,9 @@ def serve(settings: Settings) -> None:
         _prepare_database(settings)
         # Workers are new processes, and read their settings from the environment.
         for name, value in settings.model_dump(exclude_none=True).items():
-            os.environ[f"TMGRADE_{name.upper()}"] = str(value)
+            os.environ[f"TMGRADE_{name.upper()}"] = (
+                os.pathsep.join(map(str, value)) if isinstance(value, list) else str(value)
+            )
         config = uvicorn.Config(
             "tmgrade.server.app:create_app",
             factory=True,

@@ -5,11 +5,11 @@ import os
 import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 from pydantic_core import PydanticUseDefault
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 
@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     db: str = "tmgrade.db"
-    gold: Path | None = None
+    gold: Annotated[list[Path], NoDecode] = Field(default_factory=list)
     catalog: Path | None = None
     model_dir: Path | None = None
     workers: int = Field(default=1, ge=1)
@@ -50,6 +50,12 @@ class Settings(BaseSettings):
         if isinstance(port, str) and port.startswith("tcp://"):
             raise PydanticUseDefault
         return port
+
+    @field_validator("gold", mode="before")
+    @classmethod
+    def _split_folders(cls, given: object) -> object:
+        """Several folders are written as in PATH."""
+        return str(given).split(os.pathsep) if isinstance(given, str | Path) else given or []
 
     @field_validator("root_path")
     @classmethod

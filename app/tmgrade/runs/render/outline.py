@@ -5,26 +5,39 @@ from typing import NamedTuple
 
 from tmgrade.core.text.escaping import interval, markdown_table, markdown_text, number
 from tmgrade.core.text.phrasing import listing, plural, snippet
-from tmgrade.core.vocabulary import THREAT_SEVERITIES, Rubric
+from tmgrade.core.vocabulary import Rubric
 from tmgrade.grading.matching.known.absent import UNAVAILABLE
 from tmgrade.grading.metrics.registry import DEFINITIONS
-from tmgrade.reports.base import NOT_MEASURED
+from tmgrade.reports.base import NOT_MEASURED, Figure
 from tmgrade.reports.judges import MATCHER
-from tmgrade.reports.prediction import ClassScore, KnownThreatResult, Metric, Report
+from tmgrade.reports.prediction import ClassScore, KnownThreatResult, Metric, Report, ThreatResult
 from tmgrade.reports.review import ClosureGap, Sme
-from tmgrade.reports.run import KnownThreatCount, RunReport
+from tmgrade.reports.run import RunReport
 from tmgrade.runs.decisions.summary import amount, mostly_missing
+from tmgrade.runs.render.content import (
+    MARK_WORDS,
+    applies,
+    doubt,
+    most_missed,
+    prediction_lead,
+    run_lead,
+    why_marked,
+)
 from tmgrade.runs.render.experts import expert_rows, rating_rows, reviewer_lines
 
 _BY_SYSTEM = {
     "recall": "threat_recall",
     "specific": "specific_fraction",
+    "avoided": "ruled_out_avoided",
+    "sound": "sound_fraction",
     "macro F1": "inventory_macro_f1",
     "wiring": "flow_wiring_f1",
     "STRIDE": "typed_stride_fraction",
     "PHANTOM-B": "phantom_b_fraction",
     "contract": "contract_recall",
 }
+_KINDS = {"severity": "Severity", "stride": "STRIDE", "tag": "Tag"}
+_MOST_LISTED = 10
 
 
 class Section(NamedTuple):
@@ -39,16 +52,19 @@ class Outline(NamedTuple):
     title: str
     summary: str
     sections: list[Section]
+    # A last line, on what to do next.
+    advice: str = ""
 
     def markdown(self) -> str:
         parts = [f"# {markdown_text(self.title)}", markdown_text(self.summary)]
         for title, rows, header in self.sections:
             items = "\n".join(f"- {markdown_text(row[0])}" for row in rows)
             parts += [f"## {title}", markdown_table(header, rows) if header else items]
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join([*parts, *([markdown_text(self.advice)] if self.advice else [])]) + "\n"
 
 
-def prediction_outline(report: Report, *, with_findings: bool = True) -> Outline:
+def prediction_outline(report: Report, *, with_findings: bool = True, to_do: bool = False) -> Outline:
+    """`to_do` lists what closure lacks even before any review has begun."""
     checks = report.checks
     verdict = "unreadable" if report.status == "unreadable" else "valid" if report.valid else "invalid"
     findings: list[Sequence[str]] = [
@@ -60,7 +76,10 @@ def prediction_outline(report: Report, *, with_findings: bool = True) -> Outline
         Section(
             "Known threats",
             [_evidence(each) for each in report.known_threats],
-            ("", "known threat", "what the model said"),
+            ("", "known threat", "evidence"),
+        ),
+        Section(
+            "Threats", [_marked(each, report) for each in report.threats], ("threat", "mark", "says", "why")
         ),
         Section(
             "Findings", findings if with_findings else [], ("severity", "rule", "pointer", "message", "hint")
@@ -70,7 +89,7 @@ def prediction_outline(report: Report, *, with_findings: bool = True) -> Outline
             [
                 (name, number(metric.value), _why(metric))
                 for name, metric in report.metrics.items()
-                if _applies(name, report.rubric)
+                if _applies(name, metric, report.rubric)
             ],
             ("metric", "value", "short of 1 because"),
         ),
@@ -83,18 +102,25 @@ def prediction_outline(report: Report, *, with_findings: bool = True) -> Outline
         Section(
             "Unmet contract", [[each.message] for each in report.contract.unmet] if report.contract else []
         ),
-        *_human_side(report.sme, report.closure_missing, by_system=False),
+        *_human_side(
+            report.sme, report.closure_missing if to_do or report.sme.reviewers else [], by_system=False
+        ),
     ]
+    rules = (
+        f"Rules: {checks.passed} passed, {checks.failed} failed, "
+        f"{checks.not_applicable} not applicable, {checks.skipped} skipped. "
+        if report.rubric == "full"
+        else ""
+    )
     return Outline(
         f"{report.system_id or 'No gold system'}{f' ({report.format})' if report.format else ''}: {verdict}",
-        f"{plural(report.threat_count, 'threat')}{_found(report)}. "
-        f"Rules: {checks.passed} passed, {checks.failed} failed, "
-        f"{checks.not_applicable} not applicable, {checks.skipped} skipped. {_closure(report.closure)}",
+        f"{prediction_lead(report)} {rules}{_closure(report.closure)}",
         [section for section in sections if section.rows],
+        doubt(report) if report.threats else "",
     )
 
 
-def run_outline(report: RunReport) -> Outline:
+def run_outline(report: RunReport, *, to_do: bool = False) -> Outline:
     slots, evidence = report.slots, report.evidence
     by_system = {
         title: name
@@ -118,14 +144,7 @@ def run_outline(report: RunReport) -> Outline:
             ],
             ("system", "valid", *by_system),
         ),
-        Section(
-            "Known threats missed most",
-            [
-                (each.system_id, each.title, each.severity or "", f"{each.found}/{each.slots}")
-                for each in most_missed(report)[:10]
-            ],
-            ("system", "known threat", "severity", "found"),
-        ),
+        *_run_content(report),
         Section(
             "Commonest findings",
             [(each.rule, each.severity, str(each.documents)) for each in report.top_findings[:10]],
@@ -140,21 +159,65 @@ def run_outline(report: RunReport) -> Outline:
         ),
         Section(
             "Evidence",
-            [[f"Results: {evidence.earned} earned, {evidence.zeroed} zeroed, {evidence.vacuous} vacuous."]]
-            + [[f"{each.system_id}: {each.message}"] for each in evidence.warnings]
+            [[f"{each.system_id}: {each.message}"] for each in evidence.warnings]
             + [[message] for message in evidence.narrowed]
             + [[each.message] for each in evidence.unread_expectations],
         ),
-        *_human_side(report.sme, report.closure_missing, by_system=True),
+        *_human_side(
+            report.sme, report.closure_missing if to_do or report.sme.reviewers else [], by_system=True
+        ),
     ]
     counts = (
         f"{plural(slots.expected, 'slot')}: {slots.graded} graded ({slots.valid} valid), {slots.unreadable} "
-        f"unreadable, {slots.missing} missing. Missing and unreadable slots count as 0."
+        f"unreadable, {slots.missing} missing."
     )
+    if slots.graded < slots.expected:
+        counts += " Missing and unreadable slots count as 0."
     return Outline(
         f"Run {report.run}: {'complete' if report.complete else 'incomplete'}",
-        " ".join(filter(None, (mostly_missing(report), counts, _closure(report.closure)))),
+        " ".join(filter(None, (mostly_missing(report), run_lead(report), counts, _closure(report.closure)))),
         [section for section in sections if section.rows],
+        doubt(report, "Run `tmgrade judge`") if slots.graded else "",
+    )
+
+
+def _run_content(report: RunReport) -> Iterator[Section]:
+    yield Section(
+        "Known threats missed most",
+        [
+            (it.system_id, _with_grounds(it.title, it.rests_on), it.severity or "", f"{it.found}/{it.judged}")
+            for it in most_missed(report)[:_MOST_LISTED]
+        ],
+        ("system", "known threat", "severity", "found"),
+    )
+    asserted = sorted((each for each in report.ruled_out if each.asserted), key=lambda each: -each.asserted)
+    yield Section(
+        "Ruled-out threats asserted",
+        [
+            (it.system_id, it.title, it.because, f"{it.asserted}/{it.judged}")
+            for it in asserted[:_MOST_LISTED]
+        ],
+        ("system", "threat", "ruled out because", "asserted"),
+    )
+    kinds = {
+        _KINDS[kind]: [
+            f"{name} {it.value:.2f} ({it.found}/{it.cells})"
+            for name, it in recalls.items()
+            if it.value is not None
+        ]
+        for kind, recalls in report.recall_by.items()
+    }
+    yield Section(
+        "Recall by kind",
+        [[f"{kind}: {', '.join(cells)}"] for kind, cells in kinds.items() if cells and report.slots.graded],
+    )
+    yield Section(
+        "Where judges disagree",
+        [
+            (it.system_id, it.title, listing(it.found_by), listing(it.missed_by), str(it.slots))
+            for it in report.disagreements[:_MOST_LISTED]
+        ],
+        ("system", "known threat", "found by", "missed by", "answers"),
     )
 
 
@@ -167,7 +230,7 @@ def _run_metrics(report: RunReport) -> Section:
             *(number(each.received_only), str(each.n_systems), number(each.sd_trials)),
         )
         for name, each in report.metrics.items()
-        if _applies(name, report.rubric)
+        if _applies(name, each, report.rubric)
     ]
     return Section("Metrics", [row[:width] for row in rows], header[:width])
 
@@ -209,28 +272,35 @@ def _usage(report: RunReport) -> Section:
     return Section("Usage", rows, ("figure", "mean", "total", "predictions"))
 
 
-def most_missed(report: RunReport) -> list[KnownThreatCount]:
-    """The known threats that some slot missed, in systems that have an answer: the least found first."""
-    answered = {each.system_id for each in report.systems if each.slots.graded}
-    gravity: dict[str | None, int] = {name: -n for n, name in enumerate(THREAT_SEVERITIES, 1)}
-    missed = [each for each in report.known_threats if each.found < each.slots and each.system_id in answered]
-    return sorted(missed, key=lambda each: (each.found, gravity.get(each.severity, 0)))
-
-
-def _applies(metric: str, rubric: Rubric) -> bool:
-    return metric not in DEFINITIONS or DEFINITIONS[metric].is_in(rubric)
-
-
-def _found(report: Report) -> str:
-    known = report.known_threats
-    return f"; found {sum(bool(each.found) for each in known)} of {len(known)} known" if known else ""
+def _applies(name: str, figure: Figure, rubric: Rubric) -> bool:
+    return (name not in DEFINITIONS or DEFINITIONS[name].is_in(rubric)) and applies(figure)
 
 
 def _evidence(known: KnownThreatResult) -> tuple[str, str, str]:
-    nearest = f"Nearest is {known.nearest_threat_id}: " if known.nearest_threat_id else ""
-    said = (f"{known.threat_id}: " if known.found else nearest) + snippet(known.threat_says, 160)
+    verdict = "unjudged" if known.found is None else "found" if known.found else "MISSED"
     title = f"{known.title} ({known.severity})" if known.severity else known.title
-    return "found" if known.found else "MISSED", title, said
+    if known.found:
+        said = f"{known.threat_id}: {snippet(known.threat_says, 160)}" + (
+            " Its mitigation would not close it." if known.mitigated is False else ""
+        )
+    else:
+        said = _with_grounds(
+            f"Nearest is {known.nearest_threat_id}." if known.nearest_threat_id else "", known.rests_on
+        )
+    return verdict + (" (unsure)" if known.sure is False else ""), title, said
+
+
+def _with_grounds(text: str, rests_on: Sequence[str]) -> str:
+    return (
+        f"{text.removesuffix('.')}. The design says: “{' … '.join(rests_on)}”".removeprefix(". ")
+        if rests_on
+        else text
+    )
+
+
+def _marked(threat: ThreatResult, report: Report) -> tuple[str, str, str, str]:
+    mark = MARK_WORDS[threat.mark] if threat.mark else "holds" if threat.standing else ""
+    return threat.id, mark, snippet(threat.says, 100), why_marked(threat, report)
 
 
 def _near_names(report: Report) -> list[tuple[str, str]]:
@@ -238,7 +308,11 @@ def _near_names(report: Report) -> list[tuple[str, str]]:
 
 
 def _closure(closed: bool) -> str:
-    return "Expert review is complete." if closed else "Expert review is not complete."
+    return (
+        "Closure is true: expert review is complete."
+        if closed
+        else "Closure is false: expert review is not complete."
+    )
 
 
 def _why(metric: Metric) -> str:

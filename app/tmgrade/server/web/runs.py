@@ -9,7 +9,7 @@ from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.runs.decisions.comparison import compare
 from tmgrade.runs.decisions.summary import mostly_missing
-from tmgrade.runs.render.outline import most_missed
+from tmgrade.runs.render.content import most_missed
 from tmgrade.server.api.replies import conditional, etag
 from tmgrade.server.api.routing import RunName, caller_of, needs, service_of
 from tmgrade.server.service import Service, Tagged, decisions, overviews, runs, searches, sharing

@@ -9,6 +9,7 @@ from tmgrade.core.vocabulary import DIAGRAM_FORMATS
 from tmgrade.formats.dialects.pack import Document
 from tmgrade.formats.dialects.pack.schema import violations
 from tmgrade.gold import Gold
+from tmgrade.gold.loading import UNNAMED
 from tmgrade.grading.rules.model import ERROR, WARNING, Context, Hit, PackFamily
 
 family = PackFamily("document", __doc__)
@@ -86,7 +87,8 @@ def system_mismatch(doc: Document, context: Context) -> Iterator[Hit]:
 
 
 def other_system(named: str, gold: Gold) -> Iterator[Hit]:
-    if normalise(named) not in ("", normalise(gold.system_id), normalise(gold.system_name)):
+    names = ("", normalise(gold.system_id), normalise(gold.system_name))
+    if gold.system_id != UNNAMED and normalise(named) not in names:
         yield Hit(
             "/system_id", f"The document is about {quote(named)}, but the gold is {quote(gold.system_id)}."
         )
