@@ -1,4 +1,4 @@
-"""The prediction schema, the library that applies it, and the walk that locates its faults."""
+"""The prediction schema, the library that applies it, and the one that locates its faults."""
 
 import random
 from types import SimpleNamespace
@@ -33,7 +33,7 @@ def test_the_schema_is_one():
     Draft202012Validator.check_schema(SCHEMA)
 
 
-def test_both_libraries_and_the_walk_agree_on_mutated_documents():
+def test_both_libraries_agree_on_mutated_documents():
     fast = jsonschema_rs.validator_for(SCHEMA, offline=True)
     oracle = Draft202012Validator(SCHEMA, registry=Registry())
     verdicts = []
@@ -60,13 +60,11 @@ def test_the_comparison_of_schemas_finds_a_small_difference():
         ("", {"not": {"type": "object"}}, ""),
     ],
 )
-def test_a_keyword_that_the_walk_does_not_know_still_makes_a_document_invalid(
+def test_a_keyword_that_has_no_message_of_its_own_still_makes_a_document_invalid(
     monkeypatch, place, keyword, pointer
 ):
     stricter = edited(SCHEMA, {f"{place}/{name}": value for name, value in keyword.items()})
     monkeypatch.setattr(pack_schema, "bundled", SimpleNamespace(schema=lambda name: stricter))
-    for cached in ("_whole", "_root"):
-        monkeypatch.setattr(pack_schema, cached, getattr(pack_schema, cached).__wrapped__)
     report = tmgrade.grade(FULL)
     assert not report.valid
     assert ("schema-bad-value", pointer) in {(each.rule, each.pointer) for each in report.findings}

@@ -1,29 +1,23 @@
 """Where a prediction breaks its JSON Schema.
 
-jsonschema-rs gives every verdict. Its own error list is built all at once and holds whole values, so
-this module instead walks down the parts that it refuses, and stops early in a flood of violations.
-What the walk cannot explain, jsonschema does.
+jsonschema-rs gives the verdict. Its errors come all at once and hold whole values, so jsonschema, which
+yields them one by one, explains a refusal. It is a hundred times slower, and so sees only the refused parts.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import jsonschema_rs
 
 from tmgrade.core import bundled
-from tmgrade.core.jsonio.validation import explain
 from tmgrade.formats.dialects.pack.view import Document, per_document
 
 # Beyond this many violations, each list shows only its first bad item.
 MOST_VIOLATIONS = 5_000
-_LIMITS = ("type", "enum", "const", "pattern", "minLength", "minimum", "maximum")
-_LIST_LIMITS = ("minItems", "maxItems", "uniqueItems")
-_CONDITION = {"if", "then", "description"}
-# The keyword of a violation that the walk cannot name. Its value is jsonschema's explanation.
-OTHER = "other"
 
 Schema = dict[str, Any]
+# By the id of a part of a schema, which is kept so that the id stays its own.
+_COMPILED: dict[int, tuple[Schema, Callable[[Any], bool]]] = {}
 
 
 class Violation(NamedTuple):
@@ -33,117 +27,69 @@ class Violation(NamedTuple):
     keyword: str
     schema: Schema
     value: Any
-    because: str
-
-
-def _verdict(schema: Schema) -> Callable[[Any], bool]:
-    return jsonschema_rs.Draft202012Validator(schema, offline=True).is_valid
-
-
-class _Part:
-    """A subschema, compiled when a document first needs it."""
-
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-
-    @cached_property
-    def accepts(self) -> Callable[[Any], bool]:
-        return _verdict(self.schema)
-
-    @cached_property
-    def limits(self) -> dict[str, Callable[[Any], bool]]:
-        present = (keyword for keyword in _LIMITS + _LIST_LIMITS if keyword in self.schema)
-        return {keyword: _verdict({keyword: self.schema[keyword]}) for keyword in present}
-
-    @cached_property
-    def properties(self) -> "dict[str, _Part]":
-        return {key: _Part(schema) for key, schema in self.schema.get("properties", {}).items()}
-
-    @cached_property
-    def items(self) -> "_Part":
-        return _Part(self.schema.get("items", {}))
-
-    @cached_property
-    def all_of(self) -> "list[_Part]":
-        return [_Part(schema) for schema in self.schema.get("allOf", [])]
-
-    @cached_property
-    def then(self) -> "_Part":
-        return _Part(self.schema["then"])
-
-
-class _Walk:
-    def __init__(self) -> None:
-        self.violations: dict[str, Violation] = {}
-
-    def enter(self, part: _Part, value: Any, pointer: str, because: str = "") -> None:
-        """Record why `part` refuses a value, which it does. The first violation at a pointer stands."""
-        if part.schema.keys() == _CONDITION:
-            self.enter(part.then, value, pointer, part.schema["description"])
-            return
-        found = [
-            Violation(pointer, keyword, part.schema, value, because)
-            for keyword, accepts in part.limits.items()
-            if not accepts(value)
-        ]
-        if type(value) is dict:
-            absent = (key for key in part.schema.get("required", ()) if key not in value)
-            found += [Violation(f"{pointer}/{key}", "required", part.schema, None, because) for key in absent]
-        for violation in found:
-            self.violations.setdefault(violation.pointer, violation)
-        explained = bool(found) or pointer in self.violations
-        for inner, item, at in self._refused(part, value, pointer):
-            self.enter(inner, item, at, because)
-            explained = True
-        if not explained:
-            fault = explain(part.schema, value, most=1)[0]
-            at = pointer + fault.pointer
-            self.violations.setdefault(at, Violation(at, OTHER, part.schema, fault.message, because))
-
-    def _refused(self, part: _Part, value: Any, pointer: str) -> Iterator[tuple[_Part, Any, str]]:
-        if type(value) is dict:
-            for key, inner in part.properties.items():
-                if key in value and not inner.accepts(value[key]):
-                    yield inner, value[key], f"{pointer}/{key}"
-        elif type(value) is list:
-            for index, accepted in enumerate(map(part.items.accepts, value)):
-                if not accepted:
-                    yield part.items, value[index], f"{pointer}/{index}"
-                    if len(self.violations) >= MOST_VIOLATIONS:
-                        break
-        if pointer not in self.violations:
-            yield from ((inner, value, pointer) for inner in part.all_of if not inner.accepts(value))
-
-
-def _inlined(schema: Any, definitions: Schema) -> Any:
-    """The schema with no `$ref` left, so that any part of it compiles alone."""
-    if isinstance(schema, list):
-        return [_inlined(each, definitions) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    own = {key: _inlined(each, definitions) for key, each in schema.items() if key not in ("$ref", "$defs")}
-    if "$ref" not in schema:
-        return own
-    target = _inlined(definitions[schema["$ref"].removeprefix("#/$defs/")], definitions)
-    return own | {"allOf": [target, *own.get("allOf", [])]} if own else target
-
-
-@cache
-def _whole() -> Callable[[Any], bool]:
-    return _verdict(bundled.schema("prediction"))
-
-
-@cache
-def _root() -> _Part:
-    schema = bundled.schema("prediction")
-    return _Part(_inlined(schema, schema["$defs"]))
+    because: str = ""
 
 
 @per_document
 def violations(doc: Document) -> list[Violation]:
     """Each violation at a pointer of its own. An absent key has the pointer that it should have."""
-    if _whole()(doc.raw):
+    schema = bundled.schema("prediction")
+    if _accepts(schema, doc.raw):
         return []
-    walk = _Walk()
-    walk.enter(_root(), doc.raw, "")
-    return list(walk.violations.values())
+    found: dict[str, Violation] = {}
+    for error in _explainer(schema, found).iter_errors(doc.raw):
+        for violation in _violations_in(error):
+            found.setdefault(violation.pointer, violation)
+    return list(found.values()) or [Violation("", "schema", schema, doc.raw)]
+
+
+def _violations_in(error: Any) -> list[Violation]:
+    pointer = "".join(f"/{step}" for step in error.path)
+    because = getattr(error, "__notes__", [""])[0]
+    if error.validator != "required":
+        return [Violation(pointer, error.validator, error.schema, error.instance, because)]
+    absent = (key for key in error.validator_value if key not in error.instance)
+    return [Violation(f"{pointer}/{key}", "required", error.schema, None, because) for key in absent]
+
+
+def _accepts(part: Schema, value: Any) -> bool:
+    if id(part) not in _COMPILED:
+        whole = {"$defs": bundled.schema("prediction")["$defs"]} | part
+        _COMPILED[id(part)] = part, jsonschema_rs.Draft202012Validator(whole, offline=True).is_valid
+    return _COMPILED[id(part)][1](value)
+
+
+def _explainer(schema: Schema, found: dict[str, Violation]) -> Any:
+    """jsonschema's validator, made to skip sound parts and to cut lists short once `found` is a flood."""
+    from jsonschema import Draft202012Validator, ValidationError, validators
+    from referencing import Registry
+
+    def properties(validator: Any, parts: Schema, value: Any, _: Schema) -> Iterator[Any]:
+        for key, part in parts.items() if type(value) is dict else ():
+            if key in value and not _accepts(part, value[key]):
+                yield from validator.descend(value[key], part, path=key)
+
+    def items(validator: Any, part: Schema, value: Any, _: Schema) -> Iterator[Any]:
+        for index, item in enumerate(value if type(value) is list else ()):
+            if not _accepts(part, item):
+                yield from validator.descend(item, part, path=index)
+                if len(found) >= MOST_VIOLATIONS:
+                    return
+
+    def condition(validator: Any, test: Schema, value: Any, part: Schema) -> Iterator[Any]:
+        for error in validator.descend(value, part["then"]) if _accepts(test, value) else ():
+            error.add_note(part["description"])
+            yield error
+
+    def by_verdict(keyword: str) -> Callable[..., list[Any]]:
+        return lambda _, limit, value, __: (
+            []
+            if jsonschema_rs.is_valid({keyword: limit}, value, offline=True)
+            else [ValidationError(keyword)]
+        )
+
+    # jsonschema's own `uniqueItems` is quadratic, and its `pattern` lets a final line break through.
+    keywords = {"properties": properties, "items": items, "if": condition}
+    keywords |= {keyword: by_verdict(keyword) for keyword in ("uniqueItems", "pattern")}
+    extended = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
+    return extended(schema, registry=Registry())

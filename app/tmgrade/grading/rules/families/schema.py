@@ -9,7 +9,7 @@ from typing import Any
 from tmgrade.core.jsonio.paths import path_of
 from tmgrade.core.text.phrasing import listing, nearest, plural, quote, snippet
 from tmgrade.formats.dialects.pack import Document
-from tmgrade.formats.dialects.pack.schema import OTHER, Violation, violations
+from tmgrade.formats.dialects.pack.schema import Violation, violations
 from tmgrade.grading.rules.families.document import VERSION
 from tmgrade.grading.rules.model import ERROR, Hit, PackFamily
 
@@ -86,7 +86,7 @@ def _reported(doc: Document) -> list[Violation]:
     return [
         each
         for each in violations(doc)
-        if each.keyword == OTHER or each.pointer not in (VERSION, "/chain_meta")
+        if each.pointer not in (VERSION, "/chain_meta") or each.keyword not in ("required", "type", "const")
     ]
 
 
@@ -101,8 +101,6 @@ def _in_words(violation: Violation) -> str:
         violation.value,
         violation.schema.get(violation.keyword),
     )
-    if violation.keyword == OTHER:
-        return f"{subject} does not fit the schema: {value}"
     match violation.keyword:
         case "required":
             return f"{subject} is missing."
@@ -117,7 +115,9 @@ def _in_words(violation: Violation) -> str:
             return f"{subject} has {plural(len(value), 'item')}; it may have {limit}."
         case "uniqueItems":
             return f"{subject} lists an item twice."
-    return f"{subject} is {_shown(value)}; it must be {_allowed(violation.keyword, limit)}."
+        case "type" | "enum" | "const" | "minimum" | "maximum":
+            return f"{subject} is {_shown(value)}; it must be {_allowed(violation.keyword, limit)}."
+    return f"{subject} does not fit the schema ({violation.keyword})."
 
 
 def _allowed(keyword: str, limit: Any) -> str:
