@@ -38,7 +38,7 @@ The report's `coverage` shows each phase's `declared` state beside its `rows`, a
 `expected` by the document's own lists those rows have `covered`.
 
 A flood of faults costs bounded work. A rule stops after {MOST_HITS:,} faults.
-After {MOST_VIOLATIONS:,} faults against the schema, each further list is read only to its first bad item.
+A list is read only as far as its first {MOST_VIOLATIONS:,} faults against the schema.
 Tables are looked for in a report's first {MOST_LINES:,} lines, and {MOST_OBSERVATIONS:,} observations
 are read.
 """

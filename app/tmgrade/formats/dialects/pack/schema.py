@@ -5,6 +5,8 @@ yields them one by one, explains a refusal. It is a hundred times slower, and so
 """
 
 from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import jsonschema_rs
@@ -12,7 +14,7 @@ import jsonschema_rs
 from tmgrade.core import bundled
 from tmgrade.formats.dialects.pack.view import Document, per_document
 
-# Beyond this many violations, each list shows only its first bad item.
+# The most that are looked for in one list.
 MOST_VIOLATIONS = 5_000
 
 Schema = dict[str, Any]
@@ -37,7 +39,7 @@ def violations(doc: Document) -> list[Violation]:
     if _accepts(schema, doc.raw):
         return []
     found: dict[str, Violation] = {}
-    for error in _explainer(schema, found).iter_errors(doc.raw):
+    for error in _explainer()(schema).iter_errors(doc.raw):
         for violation in _violations_in(error):
             found.setdefault(violation.pointer, violation)
     return list(found.values()) or [Violation("", "schema", schema, doc.raw)]
@@ -59,8 +61,9 @@ def _accepts(part: Schema, value: Any) -> bool:
     return _COMPILED[id(part)][1](value)
 
 
-def _explainer(schema: Schema, found: dict[str, Violation]) -> Any:
-    """jsonschema's validator, made to skip sound parts and to cut lists short once `found` is a flood."""
+@cache
+def _explainer() -> Any:
+    """jsonschema's validator, made to skip the sound parts and to stop in a flood."""
     from jsonschema import Draft202012Validator, ValidationError, validators
     from referencing import Registry
 
@@ -70,11 +73,9 @@ def _explainer(schema: Schema, found: dict[str, Violation]) -> Any:
                 yield from validator.descend(value[key], part, path=key)
 
     def items(validator: Any, part: Schema, value: Any, _: Schema) -> Iterator[Any]:
-        for index, item in enumerate(value if type(value) is list else ()):
-            if not _accepts(part, item):
-                yield from validator.descend(item, part, path=index)
-                if len(found) >= MOST_VIOLATIONS:
-                    return
+        listed = enumerate(value if type(value) is list else ())
+        bad = (validator.descend(item, part, path=at) for at, item in listed if not _accepts(part, item))
+        return islice(chain.from_iterable(bad), MOST_VIOLATIONS)
 
     def condition(validator: Any, test: Schema, value: Any, part: Schema) -> Iterator[Any]:
         for error in validator.descend(value, part["then"]) if _accepts(test, value) else ():
@@ -92,4 +93,4 @@ def _explainer(schema: Schema, found: dict[str, Violation]) -> Any:
     keywords = {"properties": properties, "items": items, "if": condition}
     keywords |= {keyword: by_verdict(keyword) for keyword in ("uniqueItems", "pattern")}
     extended = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
-    return extended(schema, registry=Registry())
+    return partial(extended, registry=Registry())
