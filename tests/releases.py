@@ -28,6 +28,8 @@ from tmgrade.server.service.access import create_token
 from tmgrade.server.settings import Settings
 from tmgrade.server.store.opening import open_database
 
+FIXED_COLUMNS = 22
+
 
 def public_names():
     """Every route, parameter, key, command, flag, setting, rule, metric, column and Python name."""
@@ -46,15 +48,35 @@ def public_names():
     yield from (f"rule {rule.id} in {rule.family}" for rule in describe_rules())
     yield from (f"metric {name}" for name in RUN_METRICS)
     yield from (f"csv column {n} {name}" for n, name in enumerate(COLUMNS, 1))
-    yield from (f"import {path}" for path in imports_in_manual())
+    yield from (f"import {path}" for path in imports_in(manual()))
     yield from (f"python {name}" for name in tmgrade.__all__)
     yield from (f"python Client.{name}" for name in dir(tmgrade.Client) if not name.startswith("_"))
 
 
-def imports_in_manual():
-    """The dotted paths that the manual shows."""
-    pages = (page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    return {path for page in pages for path in re.findall(r"\b(tmgrade(?:\.\w+){2,})\(", page)}
+def manual():
+    """The text of every page."""
+    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    return "\n".join(page.read_text(encoding="utf-8") for page in pages)
+
+
+def imports_in(text):
+    """The dotted paths below the top level that a text shows, bare or as `from … import …`."""
+    dotted = re.sub(r"from (tmgrade[\w.]*) import (\w+)", r"\1.\2", text)
+    return set(re.findall(r"\btmgrade(?:\.\w+){2,}", dotted))
+
+
+def is_shown(name, text):
+    """Whether the manual shows a public name, which makes it a promise. A CSV column's place always is."""
+    kind, *words = name.split()
+    if kind == "csv":
+        return int(words[1]) <= FIXED_COLUMNS
+    if kind == "import":
+        return words[0] in imports_in(text)
+    if kind == "route":
+        words = [[step for step in words[1].split("/") if "{" not in step][-1], *words[2:]]
+    elif kind in ("key", "python", "rule"):
+        words = [words[0].rpartition(".")[2]]
+    return all(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) for word in words)
 
 
 def _commands(words, command):
@@ -133,7 +155,9 @@ def record(folder):
         ("replies.json", json.dumps({"token": token, "replies": replies})),
     ):
         (folder / f"{name}.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
-    (folder / "public-names.txt").write_text("".join(f"{name}\n" for name in sorted(set(public_names()))))
+    text = manual()
+    promised = sorted({name for name in public_names() if is_shown(name, text)})
+    (folder / "public-names.txt").write_text("".join(f"{name}\n" for name in promised))
 
 
 if __name__ == "__main__":

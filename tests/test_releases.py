@@ -1,4 +1,4 @@
-"""The two promises: what a release stored still opens, and what it named still works."""
+"""The two promises: what a release stored still opens, and what its manual showed still works."""
 
 import gzip
 import json
@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy import Boolean, DateTime, MetaData, func, select
 
 import tmgrade
-from releases import public_names, shown
+from releases import imports_in, manual, public_names, shown
 from servers import Server
 from support import GOLD_DIR, ROOT, prediction
 from tmgrade import RunReport
@@ -85,6 +85,15 @@ def test_no_public_name_is_gone(release):
     paths = {name for name in held if name.startswith("import ")}
     assert not held - paths - set(public_names())
     assert all(callable(pkgutil.resolve_name(path.removeprefix("import "))) for path in paths)
+
+
+def test_every_import_in_the_manual_works():
+    assert imports_in("`tmgrade.a.B`, tmgrade.c.d.e(x), from tmgrade.f import g, tmgrade.db") == {
+        "tmgrade.a.B",
+        "tmgrade.c.d.e",
+        "tmgrade.f.g",
+    }
+    assert all(pkgutil.resolve_name(path) for path in imports_in(manual()))
 
 
 def test_what_the_first_release_never_measured_is_null_until_a_regrade(db, tmp_path):

@@ -61,9 +61,7 @@ def _systems(run: RunReport) -> set[str]:
 def _in_content(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     ours, theirs = run.provenance, baseline.provenance
     if not (ours.threats_sha256 and theirs.threats_sha256):
-        # Content has no delta to explain. Every run of the first release is so, and its client knows
-        # neither code below.
-        return
+        return  # one has no known threats, so there is no change in recall to explain
     shared = sorted(_systems(run) & _systems(baseline))
     if changed := [
         each for each in shared if ours.threats_sha256.get(each) != theirs.threats_sha256.get(each)

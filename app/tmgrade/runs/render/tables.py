@@ -10,15 +10,15 @@ from tmgrade.reports.prediction import Report
 from tmgrade.runs.aggregation import inapplicable
 from tmgrade.runs.plan import Plan, Slot
 
-# Programs read these by position, so any other metric comes after them.
-_RELEASED = (
+# These keep their places. Every other metric comes after them, to be found by its name.
+_LEADING = (
     *("system_id", "format", "inventory_macro_f1", "schema_ok", "threat_count", "flow_wiring_f1"),
     *("phantom_b_fraction", "typed_stride_fraction", "crossing_fraction", "crossing_direct_fraction"),
     *("unpadded_fraction", "contract_recall", "contract_precision", "trial", "status"),
     *("threat_recall", "severe_threat_recall", "threat_recall_top10", "specific_fraction"),
     *("aligned_inventory_f1", "boundary_membership_f1", "stride_scenario_fraction"),
 )
-COLUMNS = tuple(dict.fromkeys((*_RELEASED, *METRICS)))
+COLUMNS = tuple(dict.fromkeys((*_LEADING, *METRICS)))
 _TRIAL = COLUMNS.index("trial")
 
 
