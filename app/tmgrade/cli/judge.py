@@ -43,7 +43,7 @@ from tmgrade.cli.options import (
 )
 from tmgrade.cli.output import printable, show_section, warn
 from tmgrade.core.errors import TmgradeError
-from tmgrade.core.text.escaping import interval, number
+from tmgrade.core.text.numbers import interval, number
 from tmgrade.core.text.phrasing import did_you_mean, plural, quote
 from tmgrade.grading.matchers import model_dir
 from tmgrade.grading.matching.known.files import fetch_matcher

@@ -7,7 +7,7 @@ from typer import Argument, Option, confirm
 
 from tmgrade.cli.options import Token, Url, connect
 from tmgrade.core.errors import TmgradeError
-from tmgrade.core.text.escaping import number
+from tmgrade.core.text.numbers import number
 
 Run = Annotated[str, Argument(help="The run's name on the server.")]
 

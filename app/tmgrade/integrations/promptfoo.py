@@ -6,6 +6,7 @@ from typing import Any
 
 from tmgrade.core.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.core.text.encoding import Reply, as_bytes
+from tmgrade.core.text.numbers import number
 from tmgrade.core.text.phrasing import did_you_mean, quote
 from tmgrade.formats.replies.failures import check_stop_reason
 from tmgrade.formats.replies.providers import provider_reply
@@ -50,7 +51,7 @@ def get_assert(output: Reply, context: dict[str, Any]) -> dict[str, Any]:
     return {
         "pass": meets and report.status == "graded",
         "score": metric.value,
-        "reason": f"{name} is {metric.value:.2f}, against {threshold:g}. {explanation(report)}",
+        "reason": f"{name} is {number(metric.value)}, against {threshold:g}. {explanation(report)}",
         "namedScores": {key: each.value for key, each in report.metrics.items() if each.value is not None},
     }
 

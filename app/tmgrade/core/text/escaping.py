@@ -48,12 +48,3 @@ def one_line(text: str) -> str:
 def mermaid_text(text: str) -> str:
     """`text` on one line, safe between the quotes of a Mermaid label. Never empty, which Mermaid refuses."""
     return _MERMAID.sub(lambda m: "#quot;" if m[0] == '"' else f"#{ord(m[0])};", one_line(text)) or " "
-
-
-def number(value: float | None) -> str:
-    """A value for people to read. What does not apply never looks like a number."""
-    return "n/a" if value is None else f"{value:.4f}"
-
-
-def interval(bounds: tuple[float, float] | None) -> str:
-    return "n/a" if bounds is None else f"{bounds[0]:.4f} to {bounds[1]:.4f}"

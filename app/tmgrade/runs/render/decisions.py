@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from tmgrade.core.text.escaping import number
+from tmgrade.core.text.numbers import number, signed
 from tmgrade.core.text.phrasing import listing, plural
 from tmgrade.reports.comparison import (
     OUTCOME_WORDS,
@@ -138,7 +138,7 @@ def _by_system(comparison: Comparison) -> Section:
     moved = {name: sum(abs(each.deltas.get(name, 0)) for each in systems) for name in comparison.metrics}
     names = sorted(filter(moved.get, moved), key=lambda name: (name != comparison.lead, -moved[name]))
     shown = names[:_MOST_COLUMNS]
-    rows = [(each.system_id, *(_signed(each.deltas.get(name)) for name in shown)) for each in systems]
+    rows = [(each.system_id, *(signed(each.deltas.get(name)) for name in shown)) for each in systems]
     return Section("Deltas by system", rows if shown else [], ("system", *shown))
 
 
@@ -150,22 +150,16 @@ def _change_cells(change: MetricChange) -> list[str]:
     return [
         number(change.baseline_value),
         number(change.value),
-        _signed(change.delta),
-        " to ".join(map(_signed, change.ci95)) if change.ci95 else "n/a",
+        signed(change.delta),
+        " to ".join(map(signed, change.ci95)) if change.ci95 else "n/a",
         number(change.p_value),
         str(change.n_systems),
         OUTCOME_WORDS[change.outcome],
     ]
 
 
-def _signed(value: float | None) -> str:
-    if value is None:
-        return "n/a"
-    return f"{value:+.4f}" if round(value, 4) else "0.0000"
-
-
 def _system_line(system: WorseSystem | BetterSystem) -> str:
-    moves = listing((f"{name} {_signed(delta)}" for name, delta in system.deltas.items()), most=3)
+    moves = listing((f"{name} {signed(delta)}" for name, delta in system.deltas.items()), most=3)
     return f"{system.system_id}: {moves}"
 
 

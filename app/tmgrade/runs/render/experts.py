@@ -1,6 +1,6 @@
 """The experts' figures as rows of text."""
 
-from tmgrade.core.text.escaping import number
+from tmgrade.core.text.numbers import number
 from tmgrade.core.text.phrasing import listing, plural
 from tmgrade.reports.review import ReviewFigure, Sme
 from tmgrade.runs.decisions.experts import EXPERT_MEASURES

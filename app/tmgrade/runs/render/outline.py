@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tmgrade.core.text.escaping import interval, markdown_table, markdown_text, number
+from tmgrade.core.text.escaping import markdown_table, markdown_text
+from tmgrade.core.text.numbers import interval, number
 from tmgrade.core.text.phrasing import listing, plural, snippet
 from tmgrade.core.vocabulary import Rubric
 from tmgrade.grading.matching.known.absent import UNAVAILABLE

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from tmgrade.core.errors import NotFoundError
+from tmgrade.core.text import numbers
 from tmgrade.core.text.phrasing import listing, plural, snippet
 from tmgrade.formats.dialects import registry
 from tmgrade.grading.metrics.registry import DEFINITIONS
@@ -14,6 +15,7 @@ from tmgrade.grading.rules import describe_rule
 from tmgrade.reports.comparison import OUTCOME_WORDS
 from tmgrade.runs.decisions import summary
 
+_PLACES = 3
 METRICS = {name: (each.title, each.meaning) for name, each in DEFINITIONS.items()}
 USAGE = {
     "cost_usd": "Cost",
@@ -66,14 +68,11 @@ def url(path: str, /, **query: object) -> str:
 
 
 def number(value: float) -> str:
-    """Three places. Rounding never makes a perfect score, or a zero, of one that is not."""
-    if 0 < abs(value) < 1:
-        value = min(max(abs(value), 0.001), 0.999) * (1 if value > 0 else -1)
-    return f"{value + 0.0:.3f}".replace("-", "\N{MINUS SIGN}")
+    return numbers.number(value, _PLACES).replace("-", "\N{MINUS SIGN}")
 
 
 def signed(value: float) -> str:
-    return f"+{number(value)}" if value > 0 else number(value)
+    return numbers.signed(value, _PLACES).replace("-", "\N{MINUS SIGN}")
 
 
 def percent(value: float) -> str:
