@@ -1,44 +1,21 @@
-"""Which libraries each part may use. `scripts/lint` holds the order of the layers."""
+"""What the code may import. The contracts are in pyproject.toml."""
 
 import ast
 import re
 import subprocess
 import sys
-
-import pytest
+import tomllib
+from importlib.metadata import packages_distributions
 
 import tmgrade
+from servers import COMMAND
 from support import ROOT
 
 PACKAGE = ROOT / "app/tmgrade"
-PURE = [
-    "decisions",
-    "dialects",
-    "exports",
-    "grading",
-    "metrics",
-    "model",
-    "reports",
-    "retest",
-    "review",
-    "rules",
-]
-WORLD = {
-    "fastapi",
-    "starlette",
-    "uvicorn",
-    "sqlalchemy",
-    "sqlite3",
-    "httpx",
-    "socket",
-    "time",
-    "random",
-    "secrets",
-}
 
 
-def imports(part):
-    for file in [PACKAGE / part] if part.endswith(".py") else (PACKAGE / part).rglob("*.py"):
+def imports(folder):
+    for file in folder.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name for alias in node.names)
@@ -46,28 +23,27 @@ def imports(part):
                 yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def offenders(part, forbidden):
-    names = set(imports(part))
-    assert names, f"{part} is gone"
-    return {name for name in names if any(f"{name}.".startswith(f"{each}.") for each in forbidden)}
+def test_the_contracts_on_imports_hold():
+    words = [COMMAND.with_name("lint-imports"), "--no-logo", "--no-cache"]
+    done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.parametrize("part", PURE)
-def test_the_grader_knows_no_web_framework_database_clock_or_network(part):
-    assert not offenders(part, WORLD)
+def test_only_the_store_writes_queries():
+    assert "sqlalchemy.select" in set(imports(PACKAGE / "server/store"))
+    assert "sqlalchemy.select" not in set(imports(PACKAGE / "server/service"))
 
 
-@pytest.mark.parametrize(
-    ("part", "forbidden"),
-    [
-        ("store", {"fastapi"}),
-        ("service", {"fastapi", "starlette", "httpx", "sqlalchemy.select"}),
-        ("api", {"sqlalchemy", "httpx", "tmgrade.client"}),
-        ("web", {"sqlalchemy", "httpx", "tmgrade.client", "tmgrade.server.store"}),
-    ],
-)
-def test_each_layer_keeps_to_those_inside_it(part, forbidden):
-    assert not offenders(part, forbidden)
+def test_every_library_that_is_imported_is_declared():
+    def plain(name):
+        return re.match(r"[\w.-]+", name)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [needs for name, needs in project["optional-dependencies"].items() if name != "dev"]
+    declared = {plain(need) for needs in (project["dependencies"], *extras) for need in needs}
+    libraries = {name.partition(".")[0] for name in imports(PACKAGE)} - sys.stdlib_module_names - {"tmgrade"}
+    owners = packages_distributions()
+    assert not {name for name in libraries if not declared & set(map(plain, owners.get(name, [name])))}
 
 
 def test_the_command_starts_without_the_heavy_libraries():
