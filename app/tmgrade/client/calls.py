@@ -38,7 +38,7 @@ _GZIP_FROM = 4096
 
 
 class Client:
-    """A refusal raises `TmgradeError` with the server's `status`, `code` and `detail`.
+    """A server's API. A refusal raises `TmgradeError` with the server's `status`, `code` and `detail`.
 
     A request that fails on the way, or with 502, 503 or 504, is sent again up to `retries` times.
     A regrade or a deletion that may have reached the server is not: it raises `outcome-unknown`.
@@ -66,7 +66,7 @@ class Client:
         format: str | None = None,
         rubric: str | None = None,
     ) -> Report:
-        """Grade and store nothing."""
+        """Grade a document without storing it."""
         return self._model(
             Report,
             "POST",
@@ -95,7 +95,7 @@ class Client:
         return self._model(RunInfo, "PUT", _path("runs", run), json=spec)
 
     def run(self, run: str) -> RunInfo:
-        """A run as it stands. `declare` says so too, but would create it."""
+        """What an existing run expects. Unlike `declare`, this never creates it."""
         return self._model(RunInfo, "GET", _path("runs", run))
 
     def submit(
@@ -128,7 +128,7 @@ class Client:
         return self._model(Report, "POST", _path("runs", run, "predictions"), query, **_body(data))
 
     def report(self, run: str, *, judge: str | None = None) -> RunReport:
-        """By the run's own judge, unless another is named."""
+        """A run's report, by the run's own judge unless another is named."""
         return self._model(RunReport, "GET", _path("runs", run, "report"), {"judge": judge})
 
     def prediction(self, prediction_id: str, *, judge: str | None = None) -> Report:
@@ -164,7 +164,7 @@ class Client:
         return self._model(Comparison, "GET", _path("runs", run, "compare", baseline), {"judge": judge})
 
     def gate(self, run: str, gate: Gate | Mapping[str, Any]) -> GateResult:
-        """A failed gate is a result with `passed` false, not an error."""
+        """Check a run against a gate. A failed gate is a result with `passed` false, not an error."""
         # Without its defaults, so that an older server is sent no key that it would refuse.
         body = gate.model_dump(exclude_defaults=True) if isinstance(gate, Gate) else dict(gate)
         return self._model(GateResult, "POST", _path("runs", run, "gate"), json=body)
@@ -173,7 +173,7 @@ class Client:
         return self._model(RunInfo, "POST", _path("runs", run, "seal"))
 
     def regrade(self, run: str, *, gold: Literal["pinned", "current"] = "pinned") -> RunReport:
-        """Waits for as long as the regrade takes."""
+        """Grade a run again under the server's release, and wait until that is done."""
         path = _path("runs", run, "regrade")
         return self._model(RunReport, "POST", path, json={"gold": gold}, timeout=None, repeatable=False)
 
@@ -270,7 +270,7 @@ class Client:
         return context
 
     def description(self, system_id: str) -> bytes:
-        """The task of the format `text`."""
+        """A system's design document, which a pipeline reads in the format `text`."""
         return self._transport.send("GET", _path("gold", system_id, "description.md")).content
 
     def known_threats(self, system_id: str) -> dict[str, Any]:
@@ -282,7 +282,7 @@ class Client:
         return self._transport.send("GET", _path("gold", system_id, f"diagram.{kind}")).content
 
     def upload_gold(self, gold: Gold) -> GoldSummary:
-        """Sends the description and diagrams of the folder that it was loaded from, too."""
+        """Add or replace a system, with the description and diagrams in the folder that it came from."""
         more = {"known_threats": gold.threats, "task_files": packed_files(gold)}
         document = gold.inventory | {"contract": gold.contract} | {key: it for key, it in more.items() if it}
         return self._model(GoldSummary, "PUT", _path("gold", gold.system_id), json=document)

@@ -48,7 +48,10 @@ class Transport:
         repeatable: bool = True,
         **options: Any,
     ) -> httpx.Response:
-        """A request that is not `repeatable` is sent again only if it is known to have done nothing."""
+        """Send a request, with retries.
+
+        One that is not `repeatable` is sent again only if it is known to have done nothing.
+        """
         params = {key: value for key, value in (query or {}).items() if value is not None}
         failure: TmgradeError
         for attempt in range(self._retries + 1):

@@ -68,7 +68,7 @@ class ConflictError(TmgradeError):
 
 
 class UnavailableError(TmgradeError):
-    """Nothing was stored, and the same request may succeed later."""
+    """A passing fault of the service. Nothing was stored, and the same request may succeed later."""
 
     status = 503
     code = "unavailable"

@@ -31,7 +31,7 @@ _REDRAW = "Run `tmgrade gold render`."
 
 @dataclass(frozen=True)
 class Source:
-    """One system's inventory file. In a folder of systems, its own folder must bear its id."""
+    """One system's inventory file. If it is `in_set`, a folder of systems, its folder must bear its id."""
 
     file: Path
     in_set: bool = False
@@ -45,7 +45,7 @@ class Source:
 
 @dataclass(frozen=True)
 class GoldCheck:
-    """Lines of `file:pointer message`. Errors make gold unfit to use; notes are for its author to judge."""
+    """What `gold check` found, as `file:pointer message`. Errors make gold unfit; notes are advice."""
 
     errors: list[str]
     notes: list[str]
@@ -117,7 +117,7 @@ def fix_crossings(source: Source) -> list[str]:
 
 
 def _replace(file: Path, text: str) -> None:
-    """The old file stands until the new one is whole."""
+    """Replace a file atomically, keeping its permissions."""
     target = file.resolve()
     spare = target.with_name(f".{target.name}.new")
     try:
@@ -168,7 +168,10 @@ def _unread(gold: Gold) -> Iterator[tuple[str, str]]:
 
 
 def _unanswerable(gold: Gold) -> Iterator[tuple[str, str]]:
-    """A model never sees gold ids. It matches a flow by its ends, and the rest by the names drawn."""
+    """Elements that no model could match: those with no name, since a model never sees gold ids.
+
+    A flow needs none, as it is matched by its ends.
+    """
     for kind, elements in gold.elements.items():
         for n, element in enumerate(elements):
             if kind != FLOWS and not element.name_key:

@@ -14,7 +14,10 @@ from tmgrade.core.jsonio.validation import read_file, refuse, schema_faults
 
 
 class Catalog:
-    """Only the facts that rules read, so that prose edits to the published files change no hash."""
+    """The personas, slugs and accountability that rules check against.
+
+    It holds only those facts, so that prose edits to the published files change no hash.
+    """
 
     def __init__(self, facts: dict[str, Any]) -> None:
         self.personas: frozenset[str] = frozenset(facts["personas"])

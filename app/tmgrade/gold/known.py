@@ -41,7 +41,7 @@ class KnownThreat:
 
     @property
     def heading(self) -> str:
-        """Its title, or for want of one the start of its description."""
+        """The threat's title or, if it has none, the start of its description."""
         return self.title or snippet(self.description, 120)
 
     @property

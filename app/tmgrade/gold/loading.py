@@ -89,7 +89,10 @@ def load_gold(path: str | PathLike[str]) -> Gold:
 
 
 def _is_described_only(folder: Path) -> bool:
-    """Any other JSON file may be a misnamed inventory, which must be refused and not passed over."""
+    """Whether a folder has a design document and no inventory.
+
+    Any other JSON file may be a misnamed inventory, which must be refused and not passed over.
+    """
     others = {file.name for file in folder.glob("[!._]*.json")} - {THREATS_FILE}
     return (folder / DESCRIPTION).is_file() and not others
 
@@ -143,7 +146,7 @@ def load_all_gold(path: GoldPaths = None) -> dict[str, Gold]:
 
 
 def in_suite(systems: GoldSet, suite: str | None = None) -> dict[str, Gold]:
-    """With no suite named: the systems that name none, or all of them where each names one."""
+    """The systems of a suite. By default those that name none, or all if each names one."""
     chosen = {name: gold for name, gold in systems.items() if gold.suite == (suite or DEFAULT_SUITE)}
     if suite and not chosen:
         suites = listing(sorted({gold.suite for gold in systems.values()}))

@@ -187,7 +187,7 @@ def unpack_gold(packed: bytes) -> Gold:
 
 @lru_cache(maxsize=512)
 def with_description(gold: Gold, other: Gold | None) -> Gold:
-    """Gold that has no design document, with that of another copy of the same inventory."""
+    """`gold`, given the design document of `other` if it has none and their inventories are the same."""
     if gold.description or not (other and other.description and other.sha256 == gold.sha256):
         return gold
     return Gold(gold.inventory, gold.contract, gold.threats, other.description)

@@ -77,5 +77,5 @@ def _refuse_if_too_large(picture: Picture, inventory: Mapping[str, Any]) -> None
 
 
 def _bare(svg: bytes) -> bytes:
-    """Without the prolog, so that it can stand in a page, or the titles, which give some arrows backwards."""
+    """An SVG without its prolog, so that it fits in a page, or its titles, which reverse some arrows."""
     return re.sub(rb"<!--.*?-->\n|<title>.*?</title>\n", b"", svg[svg.index(b"<svg") :], flags=re.DOTALL)

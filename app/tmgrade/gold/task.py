@@ -27,7 +27,7 @@ def quotes(task: str, quote: str) -> bool:
 
 
 def task_file(gold: Gold, name: str) -> bytes | None:
-    """A file of the gold's folder. A diagram that was drawn from another inventory does not count."""
+    """The bytes of a file in the gold's folder. None if it is absent, or a diagram of another inventory."""
     if gold.folder is None or not (gold.folder / name).is_file():
         return None
     content = (gold.folder / name).read_bytes()

@@ -78,7 +78,7 @@ def _broken_references(inventory: Json) -> Iterator[Fault]:
 
 
 def _broken_workflow(inventory: Json) -> Iterator[Fault]:
-    """The rubric's five workflow contracts."""
+    """Faults against the rubric's five rules on an inventory's workflow expectations."""
     expected = inventory.get("workflow_expectations", {})
     at = "/workflow_expectations" if "workflow_expectations" in inventory else ""
     artifact_only = inventory.get("review_profile_hint") == "artifact-only"
@@ -121,7 +121,7 @@ def _unknown_contract_ids(contract: Json, inventory: Json) -> Iterator[Fault]:
 
 
 def _broken_known_threats(lists: Json, inventory: Json) -> Iterator[Fault]:
-    """Known and ruled-out threats share their ids, since a verdict names either."""
+    """Faults of known and ruled-out threats. An id is unique across both, since a verdict names either."""
     known, seen = _ids(inventory, *ELEMENT_CLASSES), set()
     for key in ("threats", "ruled_out"):
         for n, threat in enumerate(lists.get(key, ())):

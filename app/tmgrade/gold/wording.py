@@ -1,4 +1,4 @@
-"""Known threats that no matcher or judge could do much with, found by counting words."""
+"""Warnings about known threats that are too vague, repeated or given away by the task."""
 
 import re
 from collections.abc import Iterator

@@ -34,14 +34,14 @@ def _not_boolean(value: Any) -> Any:
 
 
 def _id_text(value: Any) -> Any:
-    """Finding 7 and finding "7" are the same row."""
+    """A finding's id as text, so that 7 and "7" are the same finding."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return str(value) if type(value) is int else value
 
 
 def _status_text(value: Any) -> Any:
-    """`Still open` is `still_open`. Anything else stays as it was typed, for the refusal."""
+    """A status in its canonical form, such as `still_open`. An unknown one stays as typed."""
     spelt = "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else None
     return spelt if spelt in _STATUSES else value
 
@@ -70,7 +70,7 @@ class RetestVerdict(_Open):
     @model_validator(mode="before")
     @classmethod
     def _lift_nested(cls, row: Any) -> Any:
-        """Older exports keep the status and the evidence under `verdict`."""
+        """Move the status and evidence up from `verdict`, where some exports keep them."""
         if isinstance(row, dict) and isinstance(nested := row.get("verdict"), dict):
             return row | {key: nested.get(key) for key in ("status", "evidence") if row.get(key) is None}
         return row
@@ -108,7 +108,7 @@ class RetestGroundTruth(_Open):
 
 
 def title_key(title: str) -> str:
-    """Unlike `names.normalise` this keeps punctuation: `/api/user` and `/api?user` are two findings."""
+    """A title as it is compared. Punctuation stays: `/api/user` and `/api?user` are two findings."""
     return " ".join(unicodedata.normalize("NFC", title).casefold().split())
 
 

@@ -1,4 +1,4 @@
-"""A retest report as plain text, which two runs can be diffed in."""
+"""A retest report as plain text, stable enough to diff between runs."""
 
 from rich.cells import cell_len, set_cell_size
 
@@ -10,7 +10,10 @@ _WIDEST_TITLE = 60
 
 
 def objections(report: RetestReport, *, allow_unmatched: bool) -> list[str]:
-    """Why the command fails. Dropping its hardest findings from the export must not get a tool through."""
+    """The reasons why the command fails.
+
+    An incomplete export is one, or a tool could pass by dropping its hardest findings.
+    """
     if report.complete or allow_unmatched:
         return report.failures
     absent = plural(len(report.unmatched_ground_truth), "finding")

@@ -1,1 +1,1 @@
-"""JSON: strict parsing, unwrapping, a view that is safe on any shape, and schema checks."""
+"""JSON: strict parsing, paths, a view that is safe on any shape, and schema checks."""

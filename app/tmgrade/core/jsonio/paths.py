@@ -12,7 +12,7 @@ _INDEX = re.compile(r"/\d+")
 
 
 class Columns(dict[str, list[Any]]):
-    """The values at each path, worked out once. A step into the wrong type finds nothing."""
+    """A cache of the list of values at each path. A step into the wrong type finds nothing."""
 
     def __missing__(self, path: str) -> list[Any]:
         parent, step, pick = _last_step(path)
@@ -64,7 +64,7 @@ def path_of(pointer: str) -> str:
 
 
 def existing(root: Any, pointer: str) -> str:
-    """As much of a pointer as the document has."""
+    """The longest start of a JSON pointer that exists in the document."""
     reached = ""
     for step in pointer.split("/")[1:]:
         key = step.replace("~1", "/").replace("~0", "~")

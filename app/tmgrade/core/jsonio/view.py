@@ -1,4 +1,4 @@
-"""One object of a document, read without ever checking a type."""
+"""A view of JSON objects in which an absent or mistyped field reads as empty."""
 
 from functools import lru_cache
 from typing import Any, Self
@@ -12,7 +12,7 @@ _LONGEST_KEPT = 100
 
 
 class Keys(dict[str, str]):
-    """Text to its normalised form, worked out once per document."""
+    """A cache, for one document, of each text's normalised form."""
 
     def __missing__(self, text: str) -> str:
         key = self[text] = _recurring(text) if len(text) <= _LONGEST_KEPT else normalise(text)
@@ -46,7 +46,7 @@ class JsonObject:
         return f"{self.pointer}/{field}" if field in self.raw else self.pointer
 
     def place(self, field: str = "") -> str:
-        """Where this object or one of its fields belongs, whether or not it is there."""
+        """The JSON pointer that this object or one of its fields has, or would have if it were there."""
         holder = self.parent.place(self.field)
         own = holder if self.index is None else f"{holder}/{self.index}"
         return f"{own}/{field}" if field else own

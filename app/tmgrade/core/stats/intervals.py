@@ -20,14 +20,14 @@ def mean(values: Sequence[float]) -> float:
 
 
 def t_interval(values: Sequence[float], low: float, high: float) -> Interval | None:
-    """Student's t, clipped to `low` and `high`."""
+    """Student's t interval for the mean, clipped to `low` and `high`."""
     if len(values) < _FEWEST:
         return None
     return _clipped(_score_intervals(values)[0], low, high)
 
 
 def value_interval(values: Sequence[float]) -> Interval | None:
-    """For the mean of scores from 0 to 1."""
+    """The interval for the mean of scores from 0 to 1."""
     if len(values) < _FEWEST:
         return None
     _, (low, high) = _score_intervals(values)
@@ -35,7 +35,9 @@ def value_interval(values: Sequence[float]) -> Interval | None:
 
 
 def delta_interval(deltas: Sequence[float], value: float, baseline_value: float) -> Interval | None:
-    """For the mean change in such scores. It holds the paired t interval, and 0 only if that does.
+    """The interval for the mean change in scores.
+
+    It contains the paired t interval, and contains 0 only if that does.
 
     In the missed system, one run scores its mean and the other 0 or 1. Where the systems agree on the
     direction, the missed system on the side of 0 is one that did not change.
@@ -50,7 +52,7 @@ def delta_interval(deltas: Sequence[float], value: float, baseline_value: float)
 
 
 def _score_intervals(values: Sequence[float]) -> tuple[Interval, Interval]:
-    """The means within t standard errors of the sample's: with a fixed variance, then with a moving one.
+    """Two intervals of t standard errors around the mean: with a fixed variance, and with a moving one.
 
     The first is Student's. In the second, as in Wilson's interval for a proportion, the variance moves
     with the mean that is tried. Its slope is the third moment over the second.

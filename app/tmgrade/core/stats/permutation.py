@@ -16,7 +16,7 @@ _DRAWS = 100_000
 
 
 def sign_flip_p(deltas: Sequence[float]) -> float:
-    """The share of all ways to sign the deltas whose sum is at least as far from 0 as theirs.
+    """The p-value: the share of all ways to sign the deltas whose sum is at least as far from 0.
 
     Exact for up to 32 deltas that are not 0. Beyond that it is estimated from a fixed sample of signs.
     """
@@ -28,7 +28,7 @@ def sign_flip_p(deltas: Sequence[float]) -> float:
 
 
 def _exact(sizes: list[float], reach: float) -> float:
-    """Meets in the middle: for each sum of one half, bisects the sorted sums of the other."""
+    """The exact p-value. For each sum of half the sizes, it bisects the sorted sums of the other half."""
     left, right = _signed_sums(sizes[::2]), _signed_sums(sizes[1::2])
     right.sort()
     low_tail = int(right.searchsorted(-reach - left, side="right").sum())
@@ -36,7 +36,10 @@ def _exact(sizes: list[float], reach: float) -> float:
 
 
 def _sampled(sizes: list[float], reach: float) -> float:
-    """A byte signs eight sizes at once. The bytes come from a hash, which no library's release can change."""
+    """The p-value from random signs, eight to a byte.
+
+    The bytes come from a hash, which no library's release can change.
+    """
     import numpy as np
 
     sums = np.zeros(_DRAWS)

@@ -32,7 +32,7 @@ def shuffled_trials_p(samples: Sequence[tuple[Sample, Sample]]) -> float:
 
 
 def _variance(now: Sample, then: Sample) -> float:
-    """Of the difference between the two means, over all ways to deal the trials."""
+    """The variance of the difference between the two means, over all ways to deal the trials."""
     scale = 1 / now.trials + 1 / then.trials
     within = (now.trials - 1) * now.sd**2 + (then.trials - 1) * then.sd**2
     between = (now.mean - then.mean) ** 2 / scale

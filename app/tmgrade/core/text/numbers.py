@@ -5,7 +5,7 @@ _NOISE_PLACES = 9
 
 
 def number(value: float | None, places: int = 4) -> str:
-    """Rounding never makes a perfect score, or a zero, of one that is not. None is "n/a"."""
+    """A score as text, or "n/a". Rounding never makes a 1 or a 0 of a score that is neither."""
     if value is None:
         return "n/a"
     size, step = round(abs(value), _NOISE_PLACES), 10**-places

@@ -1,4 +1,4 @@
-"""Speaking of ids, names and counts in messages."""
+"""Wording ids, names and counts for messages."""
 
 from collections.abc import Collection, Iterable
 
@@ -29,7 +29,7 @@ def quote(text: str) -> str:
 
 
 def listing(items: Iterable[str], most: int = 8) -> str:
-    """`a, b, c and 4 more`."""
+    """Items as a phrase, such as `a, b, c and 4 more`."""
     every = list(items)
     shown = ", ".join(map(snippet, every[:most]))
     return shown if len(every) <= most else f"{shown} and {len(every) - most} more"

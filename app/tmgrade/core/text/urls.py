@@ -8,5 +8,8 @@ _AS_PARAMETER = re.compile(r"(password\s*=).*", re.DOTALL | re.IGNORECASE)
 
 
 def without_password(url: str) -> str:
-    """Works on text that no parser accepts, which is when a URL is most often shown. It may hide too much."""
+    """A URL with its password hidden, and at times more.
+
+    It works on text that no parser accepts, which is when a URL is most often shown.
+    """
     return _IN_USER_PART.sub(":***@", _AS_PARAMETER.sub(r"\1***", url))

@@ -14,7 +14,7 @@ _SHAPES = {"components": '["{}"]', "external_actors": '(["{}"])', "data_stores":
 
 
 def referents(doc: Document | ThreatModel) -> dict[str, Entry]:
-    """What each normalised id refers to: a node, else a flow, else a boundary."""
+    """The inventory's entries by normalised id. Of two with one id, a node wins, then a flow."""
     found: dict[str, Entry] = {}
     for entries in doc.inventory.entries.values():
         for entry in entries:
@@ -59,7 +59,7 @@ class _Diagram:
             yield f'unplaced["Not on the diagram<br/>{mermaid_text(", ".join(unplaced))}"]'
 
     def _sound_part(self) -> dict[str, Any]:
-        """As much of the inventory as `Picture` needs to nest the nodes, with nothing malformed in it."""
+        """The well-formed part of the inventory that `Picture` needs to nest the nodes."""
         nodes = {
             kind: [{"id": each.id, "name": ""} for each in self.known.values() if each.field == kind]
             for kind in NODE_CLASSES

@@ -16,7 +16,7 @@ Pair = tuple[str, str]
 
 
 def _alias(text: str) -> str:
-    """Mermaid ids are often an inventory id in another case style, such as `webApp`."""
+    """An id in a form that ignores case style, since Mermaid ids often have another: `webApp`."""
     return normalise(text).replace("-", "")
 
 
@@ -94,7 +94,10 @@ class Drawing:
         return self._among(self.vertices, threat_id, entry) or self._among(self.notes, threat_id, entry)
 
     def shows_between(self, threat_id: str, source: Entry, target: Entry) -> bool:
-        """On the arrow, or in a note at either end: Mermaid cannot link a note to an arrow."""
+        """Whether the diagram shows a threat on the arrow between two nodes.
+
+        A note at either end counts, since Mermaid cannot link a note to an arrow.
+        """
         on_arrow = not alias_pairs(source, target).isdisjoint(self.on_arrows.get(threat_id, set()))
         return on_arrow or any(self._among(self.notes, threat_id, end) for end in (source, target))
 

@@ -20,7 +20,7 @@ _MOST_COLUMNS = 1_000
 
 
 class CsvExport(NamedTuple):
-    """Each row comes with the number that a spreadsheet shows for it."""
+    """A pipeline's own threat CSV. Each row comes with the number that a spreadsheet shows for it."""
 
     header: list[str]
     rows: list[tuple[int, list[str]]]

@@ -26,7 +26,7 @@ def export(doc: Document, kind: ExportKind) -> str:
 
 
 def export_model(model: ThreatModel, kind: ExportKind) -> str:
-    """The exports that make sense in a dialect other than the pack."""
+    """An export of a threat model that is in another dialect than the prompt pack's."""
     if kind == "csv":
         return model_csv(model)
     if kind == "mmd" and model.inventory.ids:

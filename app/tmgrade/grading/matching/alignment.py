@@ -127,7 +127,7 @@ class Alignment:
     def _pair(
         self, entries: list[Entry], elements: Iterable[Element], passes: Sequence[_Pass]
     ) -> dict[Entry, str]:
-        """Pair what is still free, one to one, an earlier pass winning."""
+        """Pair unpaired entries and elements one to one. An earlier pass wins."""
         paired: dict[Entry, str] = {}
         free = list(elements)
         for name, predicted_key, gold_key in passes:
@@ -150,7 +150,7 @@ class Alignment:
         return paired
 
     def _left(self, entries: list[Entry], elements: Iterable[Element]) -> list[Entry]:
-        """The entries that are still free, if an element is too."""
+        """The entries that are not paired yet. Empty if every element is already paired."""
         left = [entry for entry in entries if entry not in self.stands_for]
         return left if left and any(element not in self.seen_as for element in elements) else []
 
@@ -186,7 +186,7 @@ class Alignment:
                 break
 
     def _pair_near_flows(self, flows: list[Entry], shared_ends: int) -> None:
-        """Labels repeat across a diagram, so a near one counts only on a flow with these ends in common."""
+        """Pair flows with similar labels. Labels repeat, so the flows must also share this many ends."""
         if not (left := self._left(flows, self.gold.flows)):
             return
         least = Likeness.LOOSE if shared_ends > 1 else Likeness.CLOSE
@@ -208,7 +208,7 @@ class Alignment:
         )
 
     def _pair_near_boundaries(self, boundaries: list[Entry]) -> None:
-        """What a boundary holds is its wiring."""
+        """Pair boundaries with similar names, checked against the nodes that they hold."""
         if not (left := self._left(boundaries, self.gold.elements[BOUNDARIES])):
             return
         due = {normalise(raw["id"]): raw.get("contains", ()) for raw in self.gold.inventory[BOUNDARIES]}
@@ -223,7 +223,7 @@ class Alignment:
         self._accept(credible)
 
     def _index(self, kinds: Sequence[str]) -> None:
-        """Let references reach these classes. An id that an earlier class has keeps its meaning."""
+        """Make the ids of these classes resolvable. An id that an earlier class has keeps its meaning."""
         entries = _joined(self.inventory.entries[kind] for kind in kinds)
         # `stands_for` is in the order of the passes, so of two entries with one id the better match wins.
         for entry in [*(entry for entry in self.stands_for if entry.field in kinds), *entries]:
@@ -232,7 +232,7 @@ class Alignment:
 
 
 def _overlap(predicted: set[str], gold: set[str]) -> bool | None:
-    """Whether two surroundings share a node. None when either is empty, and so says nothing."""
+    """Whether two sets of neighbouring nodes share one. None if either is empty."""
     return not predicted.isdisjoint(gold) if predicted and gold else None
 
 

@@ -1,4 +1,4 @@
-"""What near names know about words. The lists are short, since a wrong pair is worse than a missed one."""
+"""Word lists for matching similar names. They are short, since a wrong pair is worse than a missed one."""
 
 from tmgrade.core.vocabulary import BOUNDARIES, FLOWS
 

@@ -47,7 +47,7 @@ class Fit(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, bool]:
-        """Fits of one rank are equal, however many words each leaves out."""
+        """The key by which fits are ordered. It ignores how many words each leaves out."""
         return self.shared, self.likeness is Likeness.SAME
 
 
@@ -82,7 +82,7 @@ class NameIndex:
                 self._by_word[word].append((element, name))
 
     def fits(self, text: str) -> list[Fit]:
-        """Each element that the text is near to, once, at its best."""
+        """The best fit of a text to each element that has a similar name."""
         if len(text) > LONGEST_NAME:
             return []
         name = self._name(text, respell=True)
@@ -175,7 +175,7 @@ def _initials(words: list[str]) -> str:
 
 
 def _contractions(names: list[list[str]]) -> dict[str, list[str]]:
-    """`webapp` for `web app`, and `lb` for `load balancer`. One with two meanings stands for nothing."""
+    """The short forms of names, such as `webapp` and `lb`, with their words. Ambiguous ones are left out."""
     meanings: dict[str, dict[tuple[str, ...], list[str]]] = defaultdict(dict)
     for words in names:
         for at in range(len(words) - 1):

@@ -1,4 +1,4 @@
-"""Choosing the pairs that near names and wiring agree on."""
+"""Choosing pairs whose names are similar and whose neighbours in the diagram agree."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ def uncontested(claimed: Claims) -> Claims:
 
 
 def is_credible(entry: Entry, fit: Fit, wiring: bool | None) -> bool:
-    """`wiring` is whether the surroundings agree, and None when they say nothing."""
+    """Whether a fit is good enough to pair. `wiring` is whether the neighbours agree, or None if unknown."""
     if fit.likeness is Likeness.SAME:
         return True
     if fit.likeness is Likeness.CLOSE and entry.field == fit.element.kind:

@@ -54,7 +54,7 @@ class Placer:
         return self._placed[text]
 
     def _meanings(self, text: str) -> list[Element]:
-        """Everything that the text may mean, by the surest way that gives anything."""
+        """The elements that a text may name, by the most exact method that finds any."""
         exact, text = self._exact(text), _LABEL.sub("", text[:LONGEST_NAME])
         # Keys drop punctuation, so `Rider -> gateway` has the key of `Rider gateway`.
         if exact and not _ARROW.search(text.replace(" to ", " ")):
@@ -97,7 +97,7 @@ class Placer:
         return found
 
     def _nodes(self, texts: Iterable[str]) -> list[Element]:
-        """The nodes that one end may be. Several will do, if only one of them has the flow."""
+        """The nodes that one end of a flow may be. Several will do, if only one of them has the flow."""
         for text in texts:
             exact = [each for each in self._exact(text) if each.kind in NODE_CLASSES]
             if nodes := exact or [fit.element for fit in best_fits(self._names.nodes.fits(text))]:
@@ -119,7 +119,7 @@ class Placer:
 
 
 def _routes(text: str) -> Iterator[tuple[list[str], list[str], str, bool]]:
-    """Each reading: spellings of the source and of the target, a label, and whether it runs both ways."""
+    """Each way to read a text as a flow: sources, targets, a label, and whether it runs both ways."""
     if between := _BETWEEN.match(text):
         yield *_ends(f"{between[1]}:{between[2]}", between[3]), True
     for arrow in islice(_ARROW.finditer(text), _MOST_ARROWS):
@@ -146,7 +146,7 @@ def _spellings(end: str) -> list[str]:
 
 
 def _meant(fits: list[Fit]) -> list[Element]:
-    """With no wiring to go by, `Customer portal` must not be taken for the customer."""
+    """The elements that the best fits stand for. `Customer portal` is not taken for the customer."""
     credible = (
         fit
         for fit in best_fits(fits)
@@ -156,7 +156,7 @@ def _meant(fits: list[Fit]) -> list[Element]:
 
 
 def _first_group(elements: Collection[Element]) -> list[Element]:
-    """Nodes come before flows, and flows before boundaries."""
+    """The nodes among these elements, or else the flows, or else the boundaries."""
     groups = ([each for each in elements if each.kind in kinds] for kinds in _GROUPS)
     return next(filter(None, groups), [])
 

@@ -1,4 +1,4 @@
-"""A name as words, in the one form that their spellings and endings share."""
+"""Splitting a name into words, and reducing each to a form that its spellings share."""
 
 import re
 import unicodedata
@@ -77,7 +77,10 @@ def roots(words: str) -> frozenset[str]:
 
 
 def is_misspelling(word: str, of: str) -> bool:
-    """One slip of a kind that seldom makes another word: `gatway`, but not `contact` for `contract`."""
+    """Whether two words differ by one typo that seldom makes another word.
+
+    `gatway` is one, and `contact` for `contract` is not.
+    """
     from rapidfuzz.distance import OSA, Levenshtein
 
     longest = max(len(word), len(of))

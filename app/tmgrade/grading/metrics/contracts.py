@@ -1,4 +1,4 @@
-"""Holding a prediction to its gold's label contract."""
+"""Checking a prediction against its gold's label contract."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -13,7 +13,10 @@ State = Literal["covered", "dismissed", "inherited", "missing", "not-due"]
 
 
 class GridRow(NamedTuple):
-    """`written` letters have a row, and `argued` ones a scenario too. Both hold those `inherited`."""
+    """One gold element's letters: those that are `due`, have a row (`written`) or a scenario (`argued`).
+
+    The last two include the `inherited` ones.
+    """
 
     element: Element
     due: str

@@ -21,7 +21,7 @@ def gold_membership(gold: Gold) -> list[tuple[Element, Element]]:
 
 
 def predicted_membership(inventory: Inventory) -> list[tuple[str, Entry]]:
-    """Nodes are given by their normalised ids, which is how a boundary lists them."""
+    """Each predicted node's normalised id, with the boundary that it lies directly inside."""
     nodes = {each.id_key for kind in NODE_CLASSES for each in inventory.entries[kind]} - {""}
     keys = inventory.keys.__getitem__
     members = {each: set(map(keys, each.texts("contains"))) for each in inventory.entries[BOUNDARIES]}
@@ -29,7 +29,7 @@ def predicted_membership(inventory: Inventory) -> list[tuple[str, Entry]]:
 
 
 def _innermost(nodes: Iterable[str], members: Mapping[T, set[str]]) -> list[tuple[str, T]]:
-    """A boundary may list its nested boundaries, their nodes, or both."""
+    """Each node with its innermost boundary. A boundary may list nested boundaries, their nodes, or both."""
     holders: dict[str, list[T]] = defaultdict(list)
     # In an order that the document's own cannot change, since ties are settled by it.
     ordered = sorted(members, key=lambda each: (each.name_key, each.id_key, len(members[each])))

@@ -15,7 +15,7 @@ _MOST_NAMED = 100
 
 
 def coverage(doc: Document) -> dict[str, PhaseCoverage]:
-    """By the document's own inventory and lists. The metrics measure against the gold."""
+    """Each phase's coverage, by the document's own inventory and lists and not by the gold."""
     with_rows = set(doc.stride_letters)
     with_rows |= {replica for representative, replica in doc.replica_pairs if representative in with_rows}
     paths, layers = doc.key_set(ROW_PATHS), doc.key_set(f"{SRF}/layer", f"{SRF}/affected_layers/*")

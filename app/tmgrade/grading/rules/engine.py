@@ -19,7 +19,7 @@ from tmgrade.reports.prediction import Checks, Finding, PhaseCoverage
 
 @dataclass(frozen=True)
 class RuleResults:
-    """`failed` has every rule that failed, also those whose findings are all among the `omitted`."""
+    """What the rules found. `failed` has every failed rule, even if all its findings are `omitted`."""
 
     findings: list[Finding]
     omitted: int
@@ -74,7 +74,7 @@ class _Run:
         return any(within(path, self.malformed_paths) for path in paths)
 
     def _unexplained(self, rule: Rule[Document, Context], hits: list[Hit]) -> list[Hit]:
-        """Without what follows from a violation of the schema, or from an older prompt pack."""
+        """The hits that do not merely follow from a violation of the schema or from an older prompt pack."""
         if self.malformed and rule.family not in ("document", "schema"):
             hits = [hit for hit in hits if not within(hit.pointer, self.malformed)]
         if self.older and rule.family != "document":

@@ -16,7 +16,7 @@ _MOST_COUNTED = 1_000
 
 class Findings:
     def __init__(self, root: Any) -> None:
-        """`root` is the JSON that pointers lead into."""
+        """Start with no findings. `root` is the JSON that pointers lead into."""
         self._root = root
         self._failed: list[tuple[Rule[Any, Any], list[Hit]]] = []
         # For each cause, the pointers of the hits after its first.
@@ -41,7 +41,7 @@ class Findings:
         return {rule.id: rule.severity for rule, _ in self._failed}
 
     def listed(self, most: int) -> tuple[list[Finding], int]:
-        """At most so many findings, and the count of the rest."""
+        """The findings up to a limit, and how many were left out."""
         failed = sorted(self._failed, key=lambda each: each[0].severity != ERROR)
         findings = []
         # One rule's flood must not hide the others, so each failed rule keeps a place in the list.

@@ -29,7 +29,7 @@ class Context:
 
     @property
     def gold(self) -> Gold:
-        """For rules that need gold, which run only when there is one."""
+        """The gold system. Only a rule that needs gold may ask, and it runs only when there is one."""
         assert self.alignment is not None
         return self.alignment.gold
 

@@ -1,4 +1,4 @@
-"""Reading free prose. This takes judgement, so only warnings use it."""
+"""Spotting claims in free prose. That can be wrong, so only warnings use it."""
 
 import re
 
@@ -67,14 +67,17 @@ def claims_deployed_absence(observation: str) -> str:
 
 
 def _lacks(clause: str, observation: str) -> bool:
-    """Said outright, or by a bare "no filter" in an observation that never mentions the diagram."""
+    """Whether a clause says that a control is absent.
+
+    A bare "no filter" counts, unless the observation mentions the diagram.
+    """
     return bool(_SAYS_LACKING.search(clause)) or (
         clause.startswith("no ") and not _DIAGRAM.search(observation)
     )
 
 
 def mentions_rating(text: str) -> bool:
-    """A quick look, good for any length: false means that `rating_in` finds nothing."""
+    """Whether a text may rate a risk. It is a quick test: if false, `rating_in` finds nothing."""
     text = text.lower()
     return any(word in text for word in ("likelihood", "impact", "severity", "risk"))
 

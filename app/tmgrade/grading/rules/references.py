@@ -21,7 +21,7 @@ _MOST_CANDIDATES = 2_000
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The ids at some paths. `noun` finishes the sentence "it is no ..."."""
+    """The paths of the ids that a reference may name. `noun` says what they are in a message."""
 
     noun: str
     paths: tuple[str, ...]
@@ -71,7 +71,7 @@ class Ids:
         return text in self._as_written or self.keys[text] in self.spelling
 
     def has_all(self, values: list[object]) -> bool:
-        """A quick yes where every value is an id exactly as written."""
+        """Whether every value is one of these ids exactly as written, which spares normalising them."""
         try:
             return self._as_written.issuperset(values)
         except TypeError:
@@ -101,7 +101,7 @@ class Ids:
 
 
 class _Hints:
-    """What a wrong reference may have meant. `entries` are the inventory's, if the ids are from there."""
+    """Suggestions for a wrong reference. `entries` are the inventory's, if the ids are from there."""
 
     def __init__(self, spelling: dict[str, str], entries: list[Entry]) -> None:
         self._kinds = {entry.id_key: entry.field for entry in entries}

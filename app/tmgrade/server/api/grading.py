@@ -39,7 +39,7 @@ RecordFailure = Annotated[
 
 
 async def in_grading_thread(request: Request, job: Callable[..., T], *args: Any) -> T:
-    """Grading has threads of its own, so that a queue of documents leaves the others free for reports."""
+    """Run a job on grading's own threads, so that a queue of documents does not hold up reports."""
     return await to_thread.run_sync(job, *args, limiter=request.app.state.grading_threads)
 
 

@@ -51,7 +51,7 @@ def _is_cross_site(request: Request) -> bool:
 
 
 def _is_invited(request: Request, service: Service) -> bool:
-    """A CORS origin may write in its own right, but not as whoever is signed in to the pages."""
+    """Whether a request is from an allowed CORS origin, and has no signed-in user's cookie."""
     allowed = request.headers.get("origin") in service.settings.allowed_origins
     return allowed and SESSION_COOKIE not in request.cookies
 

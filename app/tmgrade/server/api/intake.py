@@ -15,7 +15,7 @@ _INFLATING_THREADS = 2
 
 
 class Intake:
-    """Used on the event loop alone, so it needs no lock."""
+    """A worker's count of the body bytes that it holds. Only the event loop uses it, so it has no lock."""
 
     def __init__(self, most_bytes: int) -> None:
         self.most_bytes = most_bytes
@@ -33,13 +33,16 @@ class Intake:
 
 @dataclass
 class IntakeShare:
-    """What one request holds. It counts bytes that came, not bytes that were announced."""
+    """One request's part of the intake: the bytes that came, not those that were announced."""
 
     intake: Intake
     held: int = 0
 
     def grow_to(self, size: int) -> None:
-        """A request that is alone always may, so that no body within the limit is refused for ever."""
+        """Count `size` bytes for this request, or refuse it as busy.
+
+        A request that is alone is never refused, so any body within the limit gets in at last.
+        """
         if size <= max(self.held, _ALWAYS_TAKEN):
             return
         others = self.intake.held - self.held

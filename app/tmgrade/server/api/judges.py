@@ -47,7 +47,7 @@ def prediction_verdicts(request: Request, id: PredictionId) -> PredictionVerdict
 
 @router.get("/v1/predictions/{id}/verdicts/{judge:path}", openapi_extra=JUDGING)
 def judge_verdicts(request: Request, id: PredictionId, judge: Judge) -> PredictionVerdicts:
-    """The same, for one judge."""
+    """One judge's verdicts on a prediction."""
     return verdicts.of_prediction(service_of(request), caller_of(request), id, judge)
 
 

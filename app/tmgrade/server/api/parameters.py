@@ -22,7 +22,7 @@ class KnownParameters:
         self._patterns = [name for path, name in _UNDECLARED.items() if fnmatchcase(route.path, path)]
 
     def ignored(self, request: Request) -> list[str]:
-        """The other names in the request, percent-encoded so that they are safe in a header."""
+        """The query parameters that the route does not read, percent-encoded to be safe in a header."""
         if not request.scope["query_string"]:
             return []
         names = [name for name in request.query_params if name and not self._knows(name)]

@@ -85,7 +85,7 @@ def _has_route(app: FastAPI, method: str, path: str) -> bool:
 
 
 def _run_with_slash(app: FastAPI, scope: Scope) -> str | None:
-    """The name, such as a branch's, whose slash kept a request from its route."""
+    """The run name with a slash in it, such as a branch's, that made a request miss its route."""
     path = scope["path"].removeprefix(scope.get("root_path", ""))
     if not path.startswith(_RUNS):
         return None

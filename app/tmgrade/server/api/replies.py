@@ -28,7 +28,7 @@ async def conditional(
     build: Callable[[], Tagged[str]],
     media_type: str,
 ) -> Response:
-    """304, at the cost of one row, if the client is up to date. Otherwise `build` runs in a thread."""
+    """A 304 if the client's ETag is current, which costs one row. Else what `build` makes in a thread."""
     if "if-none-match" in request.headers and (tag := await current_tag()) and _has(request, tag):
         return Response(status_code=304, headers=_validators(tag))
     built = await run_in_threadpool(build)
@@ -36,7 +36,7 @@ async def conditional(
 
 
 def tagged(request: Request, tag: str, build: Callable[[], str | bytes], media_type: str) -> Response:
-    """The same, for a route that already has the tag and runs in a thread."""
+    """A 304 or what `build` makes, for a route that already has the tag and runs in a thread."""
     return unchanged(request, tag) or with_tag(build(), tag, media_type)
 
 

@@ -1,4 +1,4 @@
-"""What every route is made with."""
+"""The route class and helpers that make every route declare who may call it."""
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any

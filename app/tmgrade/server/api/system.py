@@ -32,13 +32,13 @@ class Health(Model):
 
 @router.get("/healthz", openapi_extra=PUBLIC)
 async def health() -> Health:
-    """The process answers."""
+    """Whether the process answers."""
     return Health()
 
 
 @router.get("/readyz", openapi_extra=PUBLIC)
 async def readiness(request: Request) -> Health:
-    """The database answers too, and takes writes."""
+    """Whether the service can work: its database answers and takes writes."""
     service = service_of(request)
     try:
         async with asyncio.timeout(_READY_SECONDS):

@@ -17,7 +17,7 @@ class _Queue:
 
 
 class Batcher:
-    """Nobody waits for a batch to fill: it is whatever arrived while the one before was being worked on."""
+    """Works on waiting items together. A batch is whatever arrived during the one before it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -90,7 +90,7 @@ def _explainer() -> Any:
         )
 
     # jsonschema's own `uniqueItems` is quadratic, and its `pattern` lets a final line break through.
-    keywords = {"properties": properties, "items": items, "if": condition}
+    keywords: dict[str, Callable[..., Any]] = {"properties": properties, "items": items, "if": condition}
     keywords |= {keyword: by_verdict(keyword) for keyword in ("uniqueItems", "pattern")}
     extended = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     return partial(extended, registry=Registry())

@@ -1,4 +1,4 @@
-"""Did it look everywhere that the rubric asks?"""
+"""Metrics of coverage: whether an answer looks everywhere that the rubric asks."""
 
 from collections.abc import Iterable
 

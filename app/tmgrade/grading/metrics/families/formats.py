@@ -1,4 +1,4 @@
-"""Does it see the same system, whatever it was shown?"""
+"""Metrics of agreement between a pipeline's answers to the image, SVG and Mermaid of one system."""
 
 from tmgrade.grading.metrics.case import Case
 from tmgrade.grading.metrics.definition import agreement, no_inventory, zero_threats_expected

@@ -1,4 +1,4 @@
-"""Did it see the system as it is drawn?"""
+"""Metrics of the inventory: whether an answer sees the system as it is drawn."""
 
 from collections import Counter
 from math import fsum

@@ -1,4 +1,4 @@
-"""Does it keep the rubric's rules, and its gold's contract?"""
+"""Metrics of soundness: whether an answer keeps the rubric's rules and its gold's contract."""
 
 from tmgrade.core.text.phrasing import snippet
 from tmgrade.grading.metrics.case import Case
