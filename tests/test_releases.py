@@ -53,13 +53,14 @@ def copy_rows(dump, conn):
 
 
 def as_far_as(old, new):
-    """`new`, without the keys that later releases added.
+    """`new`, without the keys that later releases added. Why a figure is null may be put in other words.
 
     The first release's `ci95` was Student's t, and is now wider. That is a correction and no break. Its
     recorded run has under three systems, and so no interval, which is why none is excused here.
     """
     if isinstance(old, dict) and isinstance(new, dict):
-        return {key: old[key] if key == "grader_version" else as_far_as(old[key], new[key]) for key in old}
+        excused = {"grader_version"} | ({"reason"} if "value" in old and new.get("reason") else set())
+        return {key: old[key] if key in excused else as_far_as(old[key], new[key]) for key in old}
     if isinstance(old, list) and isinstance(new, list):
         return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
     return new

@@ -31,7 +31,9 @@ def test_findings_are_file_pointer_rule_message_and_text_stays_text(grade, tmp_p
     assert result.returncode == 1
     assert f"{file}:/threats/1/diagram_referent unknown-referent " in result.stdout
     assert r"[red]\x1b[2J:smile:" in result.stdout
-    assert "To do for closure" in result.stdout
+    assert "Closure is false" in " ".join(result.stdout.split())
+    assert "To do for closure" not in result.stdout
+    assert "To do for closure" in grade(file, "--closure").stdout
 
 
 def test_an_unmet_contract_exits_1_though_the_file_is_valid(grade, tmp_path):

@@ -147,7 +147,7 @@ def test_deleting_a_run_leaves_nothing_of_its_judges(service):
     missed_threats.add(service, LOCAL, prediction, "ann", MissedThreatInput(description="A flaw."))
     runs.delete(service, "r")
     with service.db.read() as conn:
-        for table in (tables.judges, tables.verdicts, tables.verdict_totals, tables.missed_threats):
+        for table in (tables.judges, tables.verdicts, tables.verdict_tallies, tables.missed_threats):
             assert conn.scalar(select(func.count()).select_from(table)) == 0
 
 

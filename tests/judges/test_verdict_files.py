@@ -46,7 +46,8 @@ def test_a_folder_reports_what_the_server_does(grade, client, run):
                 said = [it for it in said if (prediction, it.known_id) != (late.prediction_id, late.known_id)]
             graded.verdicts.merge(slot, name, kind, said)
             client.put_verdicts(prediction, name, said, kind=kind)
-        assert graded.verdicts.read(slot) == client.verdicts(prediction).judges
+        served = [each.model_copy(update={"written_by": []}) for each in client.verdicts(prediction).judges]
+        assert graded.verdicts.read(slot) == served
         assert _json(graded.prediction(slot))["judges"] == _json(client.prediction(prediction))["judges"]
     again = grade()
     assert _json(again.report)["judges"] == _json(client.report(run))["judges"]

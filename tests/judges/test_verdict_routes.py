@@ -39,7 +39,7 @@ def test_a_judge_has_a_figure_once_no_verdict_is_missing(client, bench, run):
     client.put_verdicts(club, "llm", [FOUND])
     report = client.report(run)
     assert (report.judges["llm"].judged, report.judges["llm"].expected) == (3, 5)
-    assert report.judges["llm"].threat_recall.reason == "2 verdicts are missing."
+    assert report.judges["llm"].threat_recall.reason.endswith("That leaves 1 prediction unjudged.")
     assert [each.judges["llm"].value for each in report.systems] == [None, 0.5]
     assert [client.prediction(each).judges["llm"].threat_recall.value for each in filled] == [0.5, None]
     assert not set(tags) & {bench.http.get(each).headers["etag"] for each in addresses}
@@ -50,7 +50,7 @@ def test_a_judge_has_a_figure_once_no_verdict_is_missing(client, bench, run):
     assert next(each for each in client.runs() if each.run == run).metrics["threat_recall@llm"] == 0.4167
     for name in ("ann", "bo"):
         judge_all(client, filled, name, 2, "person")
-    apart = {"judges": True, "systems": {"__all__": {"judges"}}}
+    apart = {"judges": True, "systems": {"__all__": {"judges", "by_judge"}}}
     assert client.report(run).model_dump(exclude=apart) == before.model_dump(exclude=apart)
 
 

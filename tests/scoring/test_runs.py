@@ -125,9 +125,9 @@ def test_jaccards_that_have_nothing_to_compare_are_null():
 
 
 def test_evidence_counts_every_metric_of_every_slot_once():
-    # Of 16 metrics, 12 apply to helpdesk, 9 to ledger and 4 to brochure.
+    # Of 20 metrics, 12 apply to helpdesk, 9 to ledger and 4 to brochure.
     evidence = run_of(sound_but({"ledger/svg": None, "brochure/svg": b""})).evidence
-    assert (evidence.earned, evidence.zeroed, evidence.vacuous) == (36 + 18 + 8, 9 + 4, 12 + 21 + 36)
+    assert (evidence.earned, evidence.zeroed, evidence.vacuous) == (36 + 18 + 8, 9 + 4, 24 + 33 + 48)
     assert evidence.warnings == evidence.unread_expectations == []
 
 
