@@ -1,9 +1,9 @@
 """A later answer replaces an earlier one, which then costs nothing to keep."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
+from pydantic import TypeAdapter
 from sqlalchemy import update
 
 from support import prediction
@@ -11,7 +11,6 @@ from tmgrade.review.answers import ReviewInput
 from tmgrade.server.service import predictions, reviewing, reviews, run_reports, submissions
 from tmgrade.server.service.access import LOCAL
 from tmgrade.server.service.submissions import Submission
-from tmgrade.server.store import reviews as stored_reviews
 from tmgrade.server.store.tables import answers
 
 
@@ -34,14 +33,13 @@ def rate(service, stored):
 @pytest.fixture
 def cost(service, run, stored, rate, monkeypatch):
     """How many stored answers are parsed for a save, the reports and a reviewer's list."""
-    real, parsed = stored_reviews._ANSWER, []
+    real, parsed = TypeAdapter.validate_json, []
 
-    def parse(body):
+    def parse(adapter, body, **options):
         parsed.append(body)
-        return real.validate_json(body)
+        return real(adapter, body, **options)
 
-    counting = SimpleNamespace(validate_json=parse, dump_json=real.dump_json)
-    monkeypatch.setattr(stored_reviews, "_ANSWER", counting)
+    monkeypatch.setattr(TypeAdapter, "validate_json", parse)
 
     def count():
         parsed.clear()

@@ -25,7 +25,7 @@ def all_at_once(batcher, key, jobs):
         futures = []
         for job in jobs:
             futures.append(pool.submit(job))
-            wait_until(lambda: len(batcher._queues[key].waiting) == len(futures))
+            wait_until(lambda: len(batcher.queues[key].waiting) == len(futures))
         release.set()
     return futures
 

@@ -57,12 +57,14 @@ def test_equal_bytes_across_trials_are_flagged_until_they_are_replaced(service):
 
 def test_a_run_that_is_deleted_during_its_regrade_is_not_found(service, monkeypatch):
     post(service)
-    grade = regrades._Regrade.grade
+    post(service, "A second revision.")
+    grade = service.graders.grade
 
-    def after_deleting(job, prediction):
+    def after_deleting(*given):
         runs.delete(service, "r")
-        return grade(job, prediction)
+        monkeypatch.undo()
+        return grade(*given)
 
-    monkeypatch.setattr(regrades._Regrade, "grade", after_deleting)
+    monkeypatch.setattr(service.graders, "grade", after_deleting)
     with pytest.raises(NotFoundError):
         regrades.regrade(service, "r", RegradeSpec())

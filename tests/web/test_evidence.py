@@ -154,7 +154,7 @@ def test_findings_and_unmet_expectations_lead_to_their_predictions(http, store, 
 
 
 def test_a_search_reads_on_past_a_batch_with_no_match(service, run, monkeypatch):
-    monkeypatch.setattr(searches, "_BATCH", 2)
+    monkeypatch.setattr(searches, "BATCH", 2)
     runs.declare(service, run, RunSpec(rubric="threats", trials=7))
     for trial in range(1, 8):
         data = FINDS_ONE.encode() if trial > 2 else b"No."
@@ -167,7 +167,7 @@ def test_a_search_reads_on_past_a_batch_with_no_match(service, run, monkeypatch)
 
 
 def test_a_run_has_only_the_newest_notes_that_stand(service, run, monkeypatch):
-    monkeypatch.setattr(overviews, "_MOST_NOTES", 2)
+    monkeypatch.setattr(overviews, "MOST_NOTES", 2)
     report, _ = submissions.submit(service, run, Submission(FINDS_ONE.encode(), "ledger", rubric="threats"))
     rating = {"threat_id": "T1", "realistic": 3, "false_positive": False}
     overall = {"clear_scenarios": 3, "enhances_experience": 3, "would_threat_model_again": "no"}

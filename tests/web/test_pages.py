@@ -7,22 +7,15 @@ import html
 import io
 import json
 import re
-from threading import Thread
 
-import httpx
 import openpyxl
 import pytest
-import uvicorn
 from sqlalchemy import Engine, event
 
-from servers import free_port, wait_until
-from support import GOLD_DIR, prediction
+from servers import Server
+from support import GOLD, GOLD_DIR, prediction
 from tmgrade.formats.diagrams import graphviz
 from tmgrade.review.cells import QUESTIONS
-from tmgrade.server.app import create_app
-from tmgrade.server.settings import Settings
-from tmgrade.server.store.opening import open_database
-from tmgrade.server.web import diagrams
 
 RATING = {"realistic": "4", "false_positive": "no"}
 CY = {"reviewer": "cy"}
@@ -31,17 +24,8 @@ CY = {"reviewer": "cy"}
 @pytest.fixture
 def fresh(tmp_path):
     """A client of an empty service that runs in this process, where a test can watch and patch it."""
-    db = str(tmp_path / "tmgrade.db")
-    open_database(db, create=True).close()
-    app, port = create_app(Settings(db=db, gold=GOLD_DIR, graders=0)), free_port()
-    server = uvicorn.Server(uvicorn.Config(app, port=port, log_config=None, ws="none"))
-    thread = Thread(target=server.run, daemon=True)
-    thread.start()
-    wait_until(lambda: server.started)
-    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
-        yield client
-    server.should_exit = True
-    thread.join()
+    with Server(tmp_path, gold=GOLD_DIR) as server:
+        yield server.http
 
 
 def history(http, stored):
@@ -143,10 +127,9 @@ def test_the_box_grades_or_says_why_not(http, form, status, says):
     assert (reply.status_code, says in reply.text) == (status, True)
 
 
-def test_without_graphviz_the_system_is_listed(fresh, store, monkeypatch, request):
+def test_without_graphviz_the_system_is_listed(fresh, store, monkeypatch):
     monkeypatch.setattr(graphviz, "find_spec", lambda name: None)
-    diagrams._drawing.cache_clear()
-    request.addfinalizer(diagrams._drawing.cache_clear)
+    fresh.put("/v1/gold/helpdesk", json=GOLD["helpdesk"].inventory | {"notes": "Never drawn before."})
     document = prediction()
     document["inventory"]["data_stores"].pop()
     stored = store(fresh, document)

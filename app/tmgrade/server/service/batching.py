@@ -21,7 +21,7 @@ class Batcher:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._queues: WeakValueDictionary[Hashable, _Queue] = WeakValueDictionary()
+        self.queues: WeakValueDictionary[Hashable, _Queue] = WeakValueDictionary()
 
     def run(self, key: Hashable, item: Item, work: Callable[[list[Item]], Sequence[Outcome]]) -> Outcome:
         """The outcome of `item`, from one call of `work` on the waiting items of `key`, in their order.
@@ -30,7 +30,7 @@ class Batcher:
         """
         mine: Future[Outcome] = Future()
         with self._lock:
-            queue = self._queues.setdefault(key, _Queue())
+            queue = self.queues.setdefault(key, _Queue())
             queue.waiting.append((item, mine))
         with queue.turn:
             if not mine.done():

@@ -15,7 +15,7 @@ from tmgrade.server.service.verdicts import chosen_judges
 from tmgrade.server.store import overviews, reviews, runs
 from tmgrade.server.store.runs import Run
 
-_MOST_NOTES = 50
+MOST_NOTES = 50
 _RUNS_WITH_CHOICES = 200
 _ANSWER: TypeAdapter[Answer] = TypeAdapter(Answer)
 
@@ -56,7 +56,7 @@ def overview_in(conn: Connection, run: Run, judge: str | None = None) -> Overvie
     }
     notes = [
         ReviewerNote(prediction_id, system_id, format, _ANSWER.validate_json(body))
-        for prediction_id, system_id, format, body in overviews.noted_answers(conn, run, _MOST_NOTES)
+        for prediction_id, system_id, format, body in overviews.noted_answers(conn, run, MOST_NOTES)
     ]
     return Overview(report, arrivals, notes)
 

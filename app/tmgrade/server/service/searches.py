@@ -15,7 +15,7 @@ from tmgrade.server.store import predictions
 from tmgrade.server.store.predictions import Prediction
 from tmgrade.server.store.runs import Run
 
-_BATCH = 500
+BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def find(
 
         def fetch(most: int, before: int | None) -> list[Prediction]:
             candidates, again = tee(
-                _newest(conn, run, search, _BATCH if search.reads_scores else most, before)
+                _newest(conn, run, search, BATCH if search.reads_scores else most, before)
             )
             scored = zip(candidates, scores_by(conn, run, judge, again), strict=True)
             return list(
