@@ -12,7 +12,7 @@ from tmgrade.reports.judges import Standing, Verdict
 from tmgrade.runs.plan import Slot
 
 LIST = (
-    "- A stranger guesses a treasurer's password and edits the books.\n- The journal has no backup at all.\n"
+    "# Threats\n\n- A stranger guesses a password and edits the books.\n- The journal has no backup at all.\n"
 )
 
 

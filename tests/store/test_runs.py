@@ -277,3 +277,12 @@ def test_nul_and_odd_text_are_stored_whole(service):
     assert predictions.report(service, stored.id).value.model_dump_json() == stored.model_dump_json()
     assert refused(run_reports.report, service, "a\x00") == (404, "unknown-run")
     assert refused(post, service, "a\x00", data=data) == (422, "unknown-system")
+
+
+def test_the_list_of_runs_says_what_each_report_does(service):
+    runs.declare(service, "part", RunSpec(systems=["ledger", "brochure"], trials=2))
+    post(service, "ledger", run="part")
+    (summary,), report = run_reports.summaries(service).items, run_reports.report(service, "part").value
+    assert summary.metrics == {name: each.value for name, each in report.metrics.items()}
+    assert (summary.slots, summary.closure, summary.complete) == (report.slots, False, False)
+    assert summary.threats_per_answer == report.threats_per_answer > 0

@@ -24,6 +24,9 @@ class Figure(Model):
 class SystemMetric(Figure):
     """The counts are of slots, or for a Jaccard metric of pairs of formats."""
 
+    # Reports share the instances that are alike.
+    model_config = ConfigDict(frozen=True)
+
     received_only: Number | None = Field(description="The value with missing slots left out.")
     scored: int
     zeroed: int = Field(description="Missing or unreadable, and so counted as 0.")

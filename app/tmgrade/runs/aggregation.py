@@ -47,32 +47,46 @@ def system_metric(
     reason = inapplicable(plan, system_id).get(name)
     parts, expected = formats, len(formats) * plan.trials
     if name in JACCARDS:
-        parts, expected = () if reason else [PAIRS], comb(len(formats), 2) * plan.trials
+        parts, expected = [PAIRS], comb(len(formats), 2) * plan.trials
         reason = reason if expected else "The run has one format."
-    if reason == NOT_MEASURED:
-        parts = ()  # a later post may have it, but not every slot
+    if reason:
+        return _null(reason, not_applicable=expected)
 
     values = judged if judged and name in JUDGED_METRICS else tally
-    scored = sum(values.count("scored", part, name) for part in parts)
-    if values is judged and not reason:
-        scored += sum(tally.count("empty", part) for part in parts)
-    total = fsum(values.total(part, name) for part in parts)
-    unreadable = 0 if reason else sum(tally.count("unreadable", part) for part in parts)
-    unjudged = 0
-    if name in CONTENT_METRICS and not reason:
-        unjudged = sum(tally.count("graded", part) for part in parts) - scored
-    zeroed = 0 if reason else expected - scored - unjudged
-    counted = 0 if unjudged else scored + zeroed
-    deviation = values.deviation(parts, name, plan.trials) if counted else None
+    scored = graded = unreadable = 0
+    for part in parts:
+        scored += values.count("scored", part, name) + (tally.count("empty", part) if values is judged else 0)
+        graded += tally.count("graded", part)
+        unreadable += tally.count("unreadable", part)
+    if name in CONTENT_METRICS and scored < graded:
+        why = _unjudged(plan.judge if values is judged else MATCHER)
+        return _null(why, scored=scored, zeroed=expected - graded, unjudged=graded - scored)
+    total = fsum([values.total(part, name) for part in parts]) if scored else 0.0
+    deviation = values.deviation(parts, name, plan.trials)
+    spread = None if deviation is None else deviation / (expected // plan.trials)
+    return _measured(total, scored, unreadable, expected, spread)
+
+
+# A report has over a thousand of these figures, and most of them are alike.
+@lru_cache(maxsize=1024)
+def _null(
+    reason: str, *, scored: int = 0, zeroed: int = 0, unjudged: int = 0, not_applicable: int = 0
+) -> SystemMetric:
+    counts = {"scored": scored, "zeroed": zeroed, "unjudged": unjudged, "not_applicable": not_applicable}
+    return SystemMetric(value=None, reason=reason, received_only=None, **counts)
+
+
+@lru_cache(maxsize=8192)
+def _measured(
+    total: float, scored: int, unreadable: int, expected: int, spread: float | None
+) -> SystemMetric:
     return SystemMetric(
-        value=total / counted if counted else None,
-        reason=None if counted else reason or _unjudged(plan.judge if values is judged else MATCHER),
-        received_only=total / (scored + unreadable) if scored + unreadable and not unjudged else None,
+        value=total / expected,
+        received_only=total / (scored + unreadable) if scored + unreadable else None,
         scored=scored,
-        zeroed=zeroed,
-        unjudged=unjudged,
-        not_applicable=expected - scored - zeroed - unjudged,
-        sd_trials=None if deviation is None else deviation / (expected // plan.trials),
+        zeroed=expected - scored,
+        not_applicable=0,
+        sd_trials=spread,
     )
 
 

@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import fsum
+from typing import Any
 
 from tmgrade.core.version import SCORING_VERSION, VERSION
 from tmgrade.core.vocabulary import CLASSES
 from tmgrade.grading.metrics.contracts import expectations_of, unmet_message
 from tmgrade.grading.metrics.registry import RUN_METRICS, SLOT_METRICS
 from tmgrade.reports.base import Figure, RunMetric, SystemMetric
+from tmgrade.reports.judges import figure_name
+from tmgrade.reports.review import ClosureGap
 from tmgrade.reports.run import (
     FindingCount,
     RunContracts,
@@ -44,9 +47,22 @@ class RunState:
     narrowings: Sequence[Narrowing] = ()
     verdicts: RunVerdicts = field(default_factory=RunVerdicts)
 
-    @property
+    @cached_property
     def systems(self) -> list[str]:
         return sorted(self.plan.gold)
+
+    @cached_property
+    def overall(self) -> dict[str, list[SystemMetric]]:
+        return {name: self.per_system(name) for name in RUN_METRICS}
+
+    def review_gaps(self, system_id: str) -> list[ClosureGap]:
+        """What expert review still lacks in one system."""
+        tally, gold = self.tallies[system_id], self.plan.gold[system_id]
+        empty = 0 if gold.expects_zero_threats else tally.count("warning", "no-threats")
+        return system_gaps(system_id, self.reviewed_in(system_id), tally.in_all_formats("graded") - empty)
+
+    def reviewed_in(self, system_id: str) -> list[Reviewed]:
+        return [each for each in self.reviewed if each.subject.system_id == system_id]
 
     @cached_property
     def judges(self) -> RunJudges:
@@ -59,17 +75,13 @@ class RunState:
 
 def run_report(run: RunState) -> RunReport:
     plan = run.plan
-    overall = {name: run.per_system(name) for name in RUN_METRICS}
+    overall = run.overall
     by_format = {part: {name: run.per_system(name, [part]) for name in SLOT_METRICS} for part in plan.formats}
     systems, gaps = [], []
     for n, system_id in enumerate(run.systems):
         tally = run.tallies[system_id]
         slots = slot_counts(plan, [tally])
-        reviewed = [each for each in run.reviewed if each.subject.system_id == system_id]
-        without_threats = (
-            0 if plan.gold[system_id].expects_zero_threats else tally.count("warning", "no-threats")
-        )
-        lacking = system_gaps(system_id, reviewed, reviewable=slots.graded - without_threats)
+        lacking = run.review_gaps(system_id)
         received = {
             part: tally.count("graded", part) + tally.count("unreadable", part) for part in plan.formats
         }
@@ -85,7 +97,7 @@ def run_report(run: RunState) -> RunReport:
                 by_judge=by_judge,
                 by_format={part: _figures(metrics, n) for part, metrics in by_format.items()},
                 findings={rule: count for (rule, _), count in tally.under("rule").items()},
-                sme=sme_figures(reviewed, predictions=slots.graded + slots.unreadable),
+                sme=sme_figures(run.reviewed_in(system_id), predictions=slots.graded + slots.unreadable),
                 closure=not lacking,
             )
         )
@@ -121,6 +133,26 @@ def run_report(run: RunState) -> RunReport:
         closure_missing=gaps,
         provenance=_provenance(run),
     )
+
+
+def headline_figures(run: RunState) -> dict[str, Any]:
+    """The fields of a run's summary that come from its report, for a fraction of that report's cost."""
+    slots = slot_counts(run.plan, list(run.tallies.values()))
+    by_judge = {
+        figure_name(name, judge): each
+        for judge, metrics in run.judges.metrics.items()
+        for name, each in metrics.items()
+    }
+    figures = _over_systems(run.overall) | by_judge
+    return {
+        "slots": slots,
+        "complete": not slots.missing,
+        "closure": not slots.missing and not any(map(run.review_gaps, run.systems)),
+        "metrics": {name: each.value for name, each in figures.items()},
+        "ci95": {name: each.ci95 for name, each in figures.items()},
+        "threats_per_answer": threats_per_answer(run.tallies.values()),
+        "usage": {name: _usage(run, name).mean for name in USAGE_FIGURES},
+    }
 
 
 def _provenance(run: RunState) -> RunProvenance:

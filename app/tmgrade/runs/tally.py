@@ -50,13 +50,13 @@ class Tally:
         self._counts["warning", "same-trial"] += slots
 
     def count(self, *key: str) -> int:
-        return self._counts[key]
+        return self._counts.get(key, 0)
 
     def in_all_formats(self, key: str) -> int:
         return sum(self._counts[key, part] for part in FORMATS)
 
     def total(self, part: str, metric: str) -> float:
-        return self._counts["sum", part, metric] / _ONE
+        return self.count("sum", part, metric) / _ONE
 
     def deviation(self, parts: Sequence[str], metric: str, trials: int) -> float | None:
         """The standard deviation, between trials, of a trial's total over one format or all its parts.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tmgrade.core.stats.intervals import mean
 from tmgrade.grading.metrics.registry import CONTENT_METRICS
-from tmgrade.reports.base import SystemMetric
+from tmgrade.reports.base import RunMetric, SystemMetric
 from tmgrade.reports.judges import MATCHER, Disagreement, IntervalFigure, JudgeKind, RunJudge
 from tmgrade.reports.run import JudgeCount
 from tmgrade.runs.aggregation import inapplicable, run_metric, slot_counts, system_metric
@@ -95,6 +95,15 @@ class RunJudges:
             for key in sorted(self._plan.gold)
         }
 
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, RunMetric]]:
+        """The same over all systems: by judge, by name."""
+        systems = self.by_system.values()
+        return {
+            judge: {name: run_metric([each[judge][name] for each in systems]) for name in CONTENT_METRICS}
+            for judge in self._kinds
+        }
+
     def of_run(self) -> dict[str, RunJudge]:
         return {judge: self._of_judge(judge) for judge in self._kinds}
 
@@ -142,10 +151,7 @@ class RunJudges:
         return list(takewhile(self.answered.__contains__, self.order())) if self.answered else []
 
     def _of_judge(self, judge: str) -> RunJudge:
-        metrics = {
-            name: run_metric([each[judge][name] for each in self.by_system.values()])
-            for name in CONTENT_METRICS
-        }
+        metrics = self.metrics[judge]
         whole = metrics["threat_recall"]
         recall = IntervalFigure(value=whole.value, reason=whole.reason, ci95=whole.ci95)
         compared = [

@@ -1,27 +1,28 @@
 """Reading runs: their reports, and the list of them."""
 
 import hashlib
+from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from tmgrade.reports.judges import figure_name
 from tmgrade.reports.resources import Page, Replaced, RunSummary
 from tmgrade.reports.run import RunReport
 from tmgrade.review.model import Reviewed
 from tmgrade.runs.plan import subject_of
 from tmgrade.runs.render.tables import run_csv
-from tmgrade.runs.report import RunState, run_report
+from tmgrade.runs.report import RunState, headline_figures, run_report
+from tmgrade.runs.verdicts.summary import RunVerdicts
 from tmgrade.server.service.core import Service, Tagged, get_run, paged
 from tmgrade.server.service.verdicts import chosen_judges, of_run_in, scores_by
-from tmgrade.server.store import generations, predictions, reviews, runs
+from tmgrade.server.store import generations, predictions, reviews, runs, verdicts
 from tmgrade.server.store.runs import Run
 
-# A list would otherwise work out every report on its page again. A tag is never reused, so none goes stale.
-_summaries: dict[str, RunSummary] = {}
-_MOST_SUMMARIES = 1000
+# By a run's tag, which is never reused, so that none goes stale. A few kilobytes each.
+_summaries: OrderedDict[str, RunSummary] = OrderedDict()
+_MOST_SUMMARIES = 5000
 
 
 def report(service: Service, name: str, judge: str | None = None) -> Tagged[RunReport]:
@@ -33,23 +34,27 @@ def report(service: Service, name: str, judge: str | None = None) -> Tagged[RunR
 
 def report_in(conn: Connection, run: Run, judge: str | None = None) -> RunReport:
     """`judge` is one of `chosen_judges`."""
+    return run_report(_state(conn, run, judge or run.judge, with_people=True))
+
+
+def _state(conn: Connection, run: Run, judge: str, *, with_people: bool) -> RunState:
+    """Without people's answers, nothing is read that grows with the run."""
     gold = runs.gold(conn, run)
     reviewed = [
         Reviewed(subject_of(each.slot, each.score, gold[each.slot.system_id], each.id), answers)
-        for each, answers in reviews.current(conn, run)
+        for each, answers in (reviews.current(conn, run) if with_people else ())
     ]
-    tallies = runs.tallies(conn, run)
-    return run_report(
-        RunState(
-            run.name,
-            replace(run.plan(gold), judge=judge or run.judge),
-            tallies,
-            reviewed,
-            run.catalog_sha256,
-            run.scoring_version,
-            run.narrowings,
-            of_run_in(conn, run, gold),
-        )
+    return RunState(
+        run.name,
+        replace(run.plan(gold), judge=judge),
+        runs.tallies(conn, run),
+        reviewed,
+        run.catalog_sha256,
+        run.scoring_version,
+        run.narrowings,
+        of_run_in(conn, run, gold)
+        if with_people
+        else RunVerdicts(verdicts.kinds(conn, run), verdicts.tallies(conn, run)),
     )
 
 
@@ -83,37 +88,31 @@ def summaries(
     with service.db.read() as conn:
         return paged(
             lambda most, before: runs.newest(conn, most, before, since, complete, metadata or {}),
-            lambda run: _summaries.get(run.tag) or _summarise(conn, run),
+            lambda run: _summary(conn, run),
             limit,
             cursor,
         )
 
 
+def _summary(conn: Connection, run: Run) -> RunSummary:
+    summary = _summaries[run.tag] = _summaries.pop(run.tag, None) or _summarise(conn, run)
+    if len(_summaries) > _MOST_SUMMARIES:
+        _summaries.popitem(last=False)
+    return summary
+
+
 def _summarise(conn: Connection, run: Run) -> RunSummary:
-    full = report_in(conn, run)
-    figures = full.metrics | {
-        figure_name(name, judge): metric
-        for judge, it in full.judges.items()
-        for name, metric in it.metrics.items()
-    }
-    task = (run.rubric, *sorted(full.formats), *sorted(each.system_id for each in full.systems))
-    if len(_summaries) >= _MOST_SUMMARIES:
-        _summaries.clear()
-    summary = _summaries[run.tag] = RunSummary(
+    # Only closure rests on reviews, and a run that lacks a slot has none.
+    state = _state(conn, run, run.judge, with_people=not run.missing)
+    task = (run.rubric, *sorted(state.plan.formats), *state.systems)
+    return RunSummary(
         run=run.name,
         created_at=run.created_at,
         updated_at=run.updated_at,
-        complete=full.complete,
         sealed=run.sealed,
         rubric=run.rubric,
         judge=run.judge,
-        threats_per_answer=full.threats_per_answer,
         task=hashlib.sha256(" ".join(task).encode()).hexdigest()[:12],
         metadata=run.metadata,
-        slots=full.slots,
-        closure=full.closure,
-        metrics={name: metric.value for name, metric in figures.items()},
-        ci95={name: metric.ci95 for name, metric in figures.items()},
-        usage={name: each.mean for name, each in full.usage.items()},
+        **headline_figures(state),
     )
-    return summary
