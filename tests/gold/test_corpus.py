@@ -78,6 +78,13 @@ def test_the_corpus_covers_each_kind_of_system(has):
 
 
 @each_system
-def test_the_docs_list_it_with_its_size(gold):
-    sizes = f"| {len(gold.nodes)} | {len(gold.flows)} | {len(gold.contract['required_threats'])} |"
-    assert f"| `{gold.system_id}` {sizes}" in (ROOT / "docs/gold.md").read_text(encoding="utf-8")
+def test_the_docs_list_it(gold):
+    assert f"| `{gold.system_id}` |" in (ROOT / "docs/gold.md").read_text(encoding="utf-8")
+
+
+def test_a_ruled_out_threat_cites_the_diagram():
+    ruled_out = [(gold, threat) for gold in CORPUS.values() for threat in gold.ruled_out]
+    assert ruled_out
+    for gold, threat in ruled_out:
+        assert threat.rests_on
+        assert all(f'"{label}"' in diagram(gold, "mmd").decode() for label in threat.rests_on)

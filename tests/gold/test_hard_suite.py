@@ -46,3 +46,17 @@ def test_blind_readings_find_what_the_manual_says(voice, least, most):
     ]
     assert least <= sum(stated) / len(stated) <= most
     assert f"| {sum(stated)} of {len(stated)} |" in MANUAL
+
+
+@pytest.mark.parametrize("gold", HARD.values(), ids=HARD)
+def test_every_threat_cites_the_document_and_every_known_one_has_a_kind(gold):
+    assert len(gold.ruled_out) >= 5
+    for threat in (*gold.known_threats, *gold.ruled_out):
+        assert threat.rests_on
+        assert all(sentence in gold.description for sentence in threat.rests_on)
+    assert all(1 <= len(known.tags) <= 3 for known in gold.known_threats)
+
+
+def test_the_manual_lists_the_tags_in_use():
+    listed = re.findall(r"`(.+?)`", MANUAL.partition("Its tags are ")[2].partition(".")[0])
+    assert {tag for gold in HARD.values() for known in gold.known_threats for tag in known.tags} == {*listed}

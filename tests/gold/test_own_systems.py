@@ -1,13 +1,17 @@
 """`tmgrade gold check` on known threats, descriptions and systems with no inventory."""
 
 import json
+import os
 import shutil
 
 import pytest
 
+from servers import Server
+from support import GOLD_DIR
 from tmgrade import TmgradeError, load_gold
 from tmgrade.core import bundled
 from tmgrade.gold import authoring
+from tmgrade.gold.loading import load_all_gold
 from tmgrade.gold.render import is_stale, render
 
 REPLAY = "The gate never records that a ticket was used, so a photocopy lets a second person ride for free."
@@ -102,3 +106,42 @@ def test_fix_sets_the_crossings_and_nothing_else(command, gold_dir, inventory):
     )
     assert json.loads(file.read_text()) == sound
     assert (gold_dir / "ledger/inventory.json").read_bytes() == untouched
+
+
+@pytest.mark.parametrize(("key", "more"), [("threats", {}), ("ruled_out", {"because": "It scans."})])
+def test_a_sentence_that_the_task_lacks_is_an_error(kiosk, key, more):
+    rests_on = ["a gate scans\nprinted tickets", "A guard checks tickets."]
+    threat = {"id": "k", "description": REPLAY, "rests_on": rests_on, **more}
+    (kiosk / "threats.json").write_text(json.dumps({"threats": [], key: [threat]}))
+    assert authoring.check(source(kiosk)).errors == [
+        f"{kiosk}/threats.json:/{key}/0/rests_on/1 The task does not say 'A guard checks tickets.'."
+    ]
+
+
+@pytest.fixture
+def designs(tmp_path):
+    """A folder with one system, which is only a design document, as saved on Windows."""
+    (folder := tmp_path / "designs/gate").mkdir(parents=True)
+    (folder / "description.md").write_text("# Gate\n\nIt scans tickets.\n", encoding="utf-16", newline="\r\n")
+    return folder.parent
+
+
+@pytest.mark.parametrize("within", [".", "gate"])
+def test_a_description_alone_is_checked_and_uploaded_and_has_nothing_to_draw(
+    command, designs, tmp_path, within
+):
+    checked, drawn = (
+        command("gold", *words, designs / within) for words in (["check", "--strict"], ["render"])
+    )
+    assert (checked.returncode, checked.stdout) == (0, "Checked 1 system: 0 errors, 0 notes.\n")
+    assert (drawn.returncode, drawn.stdout) == (0, f"{designs / 'gate'}: no nodes, so nothing to draw.\n")
+    with Server(tmp_path, gold=GOLD_DIR) as server:
+        assert command("gold", "upload", designs / within, url=server.url).returncode == 0
+        assert "It scans tickets." in server.http.get("/v1/gold/gate/description.md").text
+        report = server.http.post("/v1/grade?system_id=gate&rubric=threats", json={"threats": []}).json()
+    assert report["provenance"]["description_sha256"] == load_gold(designs / "gate").description_sha256
+
+
+def test_check_takes_the_bundled_gold_beside_a_folder(command, designs):
+    done = command("gold", "check", gold=f"bundled{os.pathsep}{designs}")
+    assert done.stdout == f"Checked {len(load_all_gold()) + 1} systems: 0 errors, 0 notes.\n"

@@ -7,10 +7,10 @@ SKIP = "not_applicable"
 PLANTED = {"id": "leak", "on": ["g5"], "stride": ["I"]}
 
 
-def faults(inventory, contract=None):
+def faults(inventory, contract=None, threats=None):
     """The pointer of each fault."""
     try:
-        parse_gold(inventory, contract)
+        parse_gold(inventory, contract, threats)
     except InvalidGoldError as error:
         return [each["pointer"] for each in error.extra["errors"]]
     return []
@@ -109,3 +109,18 @@ def test_a_contract_cannot_ask_for_a_boundary_that_is_not_drawn(inventory):
     contract = {"inventory_includes": ["office"]}
     assert faults(inventory, contract) == []
     assert faults(inventory | {"missing_trust_boundaries": True}, contract) == ["/inventory_includes/0"]
+
+
+@pytest.mark.parametrize(
+    ("change", "pointers"),
+    [
+        ({}, []),
+        ({"id": "leak"}, ["/ruled_out/0/id"]),
+        ({"on": ["ghost"]}, ["/ruled_out/0/on/0"]),
+        ({"because": " "}, ["/ruled_out/0/because"]),
+    ],
+)
+def test_a_ruled_out_threat_needs_its_own_id_real_elements_and_a_reason(inventory, change, pointers):
+    known = {"id": "leak", "description": "Tickets reach the vendor unredacted."}
+    ruled_out = {"id": "sqli", "description": "SQL is injected.", "because": "Queries are parameterised."}
+    assert faults(inventory, threats={"threats": [known], "ruled_out": [ruled_out | change]}) == pointers

@@ -7,9 +7,9 @@ from typer import Argument, Exit, Option, Typer
 
 from tmgrade.cli import gold_import, gold_server, gold_suggest
 from tmgrade.cli.output import printable, warn
-from tmgrade.core import bundled
 from tmgrade.core.errors import TmgradeError, UnavailableError
 from tmgrade.core.text.phrasing import plural
+from tmgrade.gold.loading import gold_roots
 
 app = Typer(no_args_is_help=True, help="Check, draw, import and upload gold systems.")
 
@@ -29,7 +29,7 @@ def check(
     """Check inventories, known threats, label contracts and tasks. Exits 1 if any is unfit to use."""
     from tmgrade.gold import authoring
 
-    sources = authoring.sources(paths or [bundled.GOLD_DIR])
+    sources = authoring.sources(gold_roots(paths))
     for source in sources if fix else ():
         for line in authoring.fix_crossings(source):
             print(printable(f"{line} (fixed)"))

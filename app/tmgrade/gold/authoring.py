@@ -132,7 +132,7 @@ def write_diagrams(source: Source) -> Iterator[str]:
     """Draw a system beside its inventory, and say what was done. A person's own work is moved aside."""
     gold = source.load()
     if not gold.has_inventory:
-        yield f"{source.file}: no nodes, so nothing to draw."
+        yield f"{source.file.parent}: no nodes, so nothing to draw."
         return
     for kind in KINDS:
         file = diagram_file(source.file.parent, kind)
@@ -207,7 +207,9 @@ def _check_description(gold: Gold, file: Path) -> GoldCheck:
 
 
 def _check_without_inventory(gold: Gold, folder: Path) -> GoldCheck:
-    notes = [] if gold.known_threats else [f"{folder}: no nodes and no known threats, so nothing to grade."]
+    notes = []
+    if not gold.needs_matcher:
+        notes.append(f"{folder}: no nodes, known threats or {DESCRIPTION}, so nothing to grade.")
     tasks = [folder / DESCRIPTION, *(diagram_file(folder, kind) for kind in KINDS)]
     if not any(map(Path.exists, tasks)):
         notes.append(f"{folder}: no {DESCRIPTION} or diagram, so no task to give a model.")

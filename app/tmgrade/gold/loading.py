@@ -79,6 +79,8 @@ def load_gold(path: str | PathLike[str]) -> Gold:
     if file.name == INVENTORY_FILE and not file.exists() and _is_described_only(folder):
         name = folder.resolve().name
         inventory = {"system_id": name, "system_name": name}
+        if faults := inventory_faults(inventory):
+            raise InvalidGoldError(f"{folder}: the folder's name is its system_id. {faults[0].message}")
     else:
         inventory = read_file(file, InvalidGoldError)
     beside = (file.with_name(name) for name in (CONTRACT_FILE, THREATS_FILE))
@@ -128,13 +130,19 @@ def load_gold_set(path: GoldPaths = None, *, suite: str | None = None) -> dict[s
     return in_suite(load_all_gold(path), suite)
 
 
+def gold_roots(path: GoldPaths) -> list[Path]:
+    """The paths given, or else the bundled gold, for which `bundled` stands unless a folder has that name."""
+    if not path:
+        return [bundled.GOLD_DIR]
+    roots = [Path(path)] if isinstance(path, str | PathLike) else map(Path, path)
+    return [bundled.GOLD_DIR if root == Path(BUNDLED) and not root.exists() else root for root in roots]
+
+
 def load_all_gold(path: GoldPaths = None) -> dict[str, Gold]:
-    """The systems of every suite, in one folder or in several. `bundled` stands for the bundled gold."""
-    roots = [Path(path)] if isinstance(path, str | PathLike) else [Path(each) for each in path or [BUNDLED]]
+    """The systems of every suite, in one folder or in several."""
     systems: dict[str, Gold] = {}
-    for root in roots:
-        is_bundled = not path or (root == Path(BUNDLED) and not root.exists())
-        for folder in gold_folders(None if is_bundled else root):
+    for root in gold_roots(path):
+        for folder in gold_folders(root):
             gold = load_gold(folder)
             if folder != root:
                 require_own_folder(gold, folder)

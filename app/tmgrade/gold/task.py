@@ -1,10 +1,11 @@
-"""The files that make a system's task: its description and diagrams, as their authors saved them."""
+"""The files that make a system's task: its description and diagrams."""
 
 import base64
 from functools import lru_cache
 from typing import Any
 
-from tmgrade.core.errors import InvalidGoldError
+from tmgrade.core.errors import InvalidGoldError, UnreadableDocumentError
+from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold.loading import DESCRIPTION
@@ -31,7 +32,17 @@ def task_file(gold: Gold, name: str) -> bytes | None:
     if gold.folder is None or not (gold.folder / name).is_file():
         return None
     content = (gold.folder / name).read_bytes()
-    return None if name != DESCRIPTION and gold.has_inventory and is_stale(content, gold) else content
+    if name == DESCRIPTION:
+        return _in_utf8(content)
+    return None if gold.has_inventory and is_stale(content, gold) else content
+
+
+def _in_utf8(description: bytes) -> bytes:
+    """Tools and HTTP clients read a description as UTF-8, however it was saved."""
+    try:
+        return decode(description, UNICODE_OR_WINDOWS).encode()
+    except UnreadableDocumentError:
+        return description  # no text, which `gold check` reports
 
 
 def packed_files(gold: Gold) -> dict[str, str]:
@@ -48,7 +59,8 @@ def unpacked_files(packed: Any) -> dict[str, bytes]:
         if name not in TASK_FILES:
             raise InvalidGoldError(f"{quote(name)} is not one of the task's files: {', '.join(TASK_FILES)}.")
         try:
-            files[name] = base64.b64decode(text, validate=True)
+            content = base64.b64decode(text, validate=True)
         except (ValueError, TypeError):
             raise InvalidGoldError(f"The task's file {name} is not Base64.") from None
+        files[name] = _in_utf8(content) if name == DESCRIPTION else content
     return files

@@ -82,7 +82,7 @@ def retire_gold(request: Request, system_id: SystemId) -> None:
     openapi_extra=_TASK,
 )
 def get_description(request: Request, system_id: SystemId) -> Response:
-    """The design document that a pipeline reads in the format `text`, as it was saved."""
+    """The design document that a pipeline reads in the format `text`, in UTF-8."""
     content = gold.description(service_of(request), system_id)
     return tagged(request, hashlib.sha256(content).hexdigest()[:32], lambda: content, MARKDOWN)
 
