@@ -21,8 +21,10 @@ from tmgrade.reports.judges import (
     MissedThreat,
     PinnedThreats,
     PredictionVerdicts,
+    RunToJudge,
     SpotCheck,
     Standing,
+    UnjudgedPrediction,
     Verdict,
     VerdictReceipt,
 )
@@ -238,6 +240,14 @@ class Client:
         """The standing verdicts of one judge, or of all that the token may see."""
         path = _path("predictions", prediction_id, "verdicts", *([judge] if judge else []))
         return self._model(PredictionVerdicts, "GET", path)
+
+    def runs_to_judge(self, judge: str) -> list[RunToJudge]:
+        """The runs that name this judge, oldest first."""
+        return list(self._pages(Page[RunToJudge], "/v1/runs-to-judge", {"judge": judge}))
+
+    def unjudged(self, run: str, judge: str) -> list[UnjudgedPrediction]:
+        """The current, readable predictions on which this judge lacks a verdict or a standing."""
+        return list(self._pages(Page[UnjudgedPrediction], _path("runs", run, "unjudged"), {"judge": judge}))
 
     def spot_check(self, run: str, size: int | None = None) -> SpotCheck:
         """The first cells for a person to judge."""

@@ -30,4 +30,5 @@ def threat_list(model: ThreatModel, gold: Gold | None) -> ThreatList:
         for threat in model.threats
     ]
     remarks = [each.message for each in model.remarks if each.kind != "unwrapped"]
-    return ThreatList(dialect=model.dialect, items=items, remarks=remarks)
+    order = [model.threats[place].id for place in model.review_order]
+    return ThreatList(dialect=model.dialect, items=items, review_order=order, remarks=remarks)

@@ -134,6 +134,18 @@ class PinnedThreats(Model):
     task_wording: str | None = Field(default=None, description="A hash of it, to which standings belong.")
 
 
+class RunToJudge(Model):
+    run: str
+    tag: str = Field(description="Changes whenever the run does.")
+
+
+class UnjudgedPrediction(Model):
+    id: str
+    system_id: str
+    format: Format
+    trial: int
+
+
 class IntervalFigure(Figure):
     ci95: tuple[Number, Number] | None = None
 

@@ -155,4 +155,5 @@ class ThreatList(Model):
 
     dialect: str
     items: list[ThreatAsRead]
+    review_order: list[str] = Field(default_factory=list, description="Their ids, the most urgent first.")
     remarks: list[str] = Field(description="What was left out, or could be read in two ways.")

@@ -9,19 +9,22 @@ from tmgrade.reports.judges import (
     MissedThreatInput,
     PinnedThreats,
     PredictionVerdicts,
+    RunToJudge,
     SpotCheck,
+    UnjudgedPrediction,
     VerdictReceipt,
     VerdictsInput,
 )
 from tmgrade.reports.resources import Page
 from tmgrade.runs.verdicts.checking import pinned_threats
 from tmgrade.server.api.routing import PredictionId, RunName, caller_of, make_router, needs, service_of
-from tmgrade.server.service import missed_threats, predictions, spot_checks, verdicts
+from tmgrade.server.service import backlog, missed_threats, predictions, spot_checks, verdicts
 
 router = make_router("judges")
 
 JUDGING = needs("read", "review", "judge")
 Judge = Annotated[str, Path(examples=["my-llm"])]
+JudgeQuery = Annotated[str, Query(examples=["my-llm"])]
 
 
 @router.get("/v1/predictions/{id}/known-threats", openapi_extra=JUDGING)
@@ -49,6 +52,18 @@ def prediction_verdicts(request: Request, id: PredictionId) -> PredictionVerdict
 def judge_verdicts(request: Request, id: PredictionId, judge: Judge) -> PredictionVerdicts:
     """One judge's verdicts on a prediction."""
     return verdicts.of_prediction(service_of(request), caller_of(request), id, judge)
+
+
+@router.get("/v1/runs-to-judge", openapi_extra=needs("judge"))
+def runs_to_judge(request: Request, judge: JudgeQuery) -> Page[RunToJudge]:
+    """The runs that name this judge, oldest first. Poll it, and look again at a run whose `tag` changes."""
+    return Page(items=backlog.runs_naming(service_of(request), caller_of(request), judge), next_cursor=None)
+
+
+@router.get("/v1/runs/{run}/unjudged", openapi_extra=needs("judge"))
+def unjudged_predictions(request: Request, run: RunName, judge: JudgeQuery) -> Page[UnjudgedPrediction]:
+    """The current, readable predictions on which this judge lacks a verdict or a standing."""
+    return Page(items=backlog.unjudged(service_of(request), caller_of(request), run, judge), next_cursor=None)
 
 
 @router.get("/v1/runs/{run}/spot-check", openapi_extra=needs("read", "review"))

@@ -183,6 +183,17 @@ def set_tallies(conn: Connection, run: Run, tallies: Mapping[str, Tally]) -> Non
     conn.execute(_SET_TALLY, rows)
 
 
+def judges(conn: Connection) -> list[str]:
+    """The judges that runs name, in each spelling."""
+    return list(conn.scalars(select(runs.c.judge).distinct()))
+
+
+def tags(conn: Connection, judges: list[str]) -> list[tuple[str, str]]:
+    """The name and tag of each run that names one of these judges, oldest first."""
+    query = select(runs.c.name, runs.c.tag).where(runs.c.judge.in_(judges)).order_by(runs.c.seq)
+    return [(name, tag) for name, tag in conn.execute(query)]
+
+
 def newest(
     conn: Connection,
     limit: int,
