@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Engine, create_engine, exc
 
 from tmgrade.core.errors import TmgradeError, UnavailableError
 from tmgrade.server.store.locations import parse_location, refuse_unknown_parameters
+
+if TYPE_CHECKING:
+    from psycopg import AsyncConnection
 
 _PATIENCE_SECONDS = 30
 # Without these a server that vanishes leaves its clients waiting for many minutes.
@@ -21,6 +25,12 @@ _POSTGRES_DEFAULTS = {
     "keepalives_interval": "2",
     "keepalives_count": "3",
     "tcp_user_timeout": "10000",
+}
+_POSTGRES_OPTIONS: dict[str, Any] = {
+    # Behind a pooler such as PgBouncer, the next transaction may get another connection.
+    "prepare_threshold": None,
+    # A database in SQL_ASCII would otherwise give bytes for text.
+    "client_encoding": "utf8",
 }
 _READ_ONLY_TRANSACTION, _INSUFFICIENT_PRIVILEGE = "25006", "42501"
 _WRITE_NOTHING = "UPDATE tokens SET name = name WHERE 1 = 0"
@@ -106,6 +116,13 @@ class Database:
             raise
         return conn
 
+    async def open_postgres(self) -> "AsyncConnection":
+        """A connection outside the pool, for the event loop."""
+        from psycopg import AsyncConnection
+
+        _, given = self._engine.dialect.create_connect_args(self._engine.url)
+        return await AsyncConnection.connect(autocommit=True, **{**given, **_POSTGRES_OPTIONS})
+
     def _sqlite_engine(self) -> Engine:
         # Last in, first out keeps few connections, and so few page caches, in use.
         return create_engine(
@@ -128,12 +145,7 @@ class Database:
         return create_engine(
             self.url.set(drivername="postgresql+psycopg", query=_POSTGRES_DEFAULTS | dict(self.url.query)),
             hide_parameters=True,
-            connect_args={
-                # Behind a pooler such as PgBouncer, the next transaction may get another connection.
-                "prepare_threshold": None,
-                # A database in SQL_ASCII would otherwise give bytes for text.
-                "client_encoding": "utf8",
-            },
+            connect_args=_POSTGRES_OPTIONS,
             isolation_level="AUTOCOMMIT",  # as on SQLite, `read` and `write` say BEGIN themselves
             pool_size=10,
             max_overflow=5,

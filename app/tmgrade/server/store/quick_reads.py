@@ -4,12 +4,15 @@ import asyncio
 import sqlite3
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import text
 
 from tmgrade.core.errors import UnavailableError
 from tmgrade.server.store.database import Database
+
+if TYPE_CHECKING:
+    from psycopg import AsyncConnection
 
 Row = tuple[Any, ...] | None
 Query = tuple[str, str]
@@ -31,6 +34,8 @@ class QuickReads:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._sqlite: sqlite3.Connection | None = None
+        self._postgres: AsyncConnection | None = None
+        self._postgres_turn = asyncio.Lock()
         self._running: dict[Query, asyncio.Task[Row]] = {}
         self._next: dict[Query, asyncio.Task[Row]] = {}
 
@@ -51,6 +56,7 @@ class QuickReads:
     def close(self) -> None:
         if self._sqlite:
             self._sqlite.close()
+        self._drop_postgres()
 
     async def _row(self, sql: str, key: str) -> Row:
         # Everyone who asks the same before the next query starts shares that query.
@@ -66,15 +72,37 @@ class QuickReads:
         try:
             if self._db.is_sqlite:
                 with suppress(sqlite3.Error):
-                    return self._fetch_on_the_loop(*query)
+                    return self._from_sqlite(*query)
+            elif (rows := await self._from_postgres(*query)) is not None:
+                return next(iter(rows), None)
+            # The pool's way is slower, but waits its turn and words a failure.
             return await asyncio.to_thread(self._fetch, *query)
         finally:
             del self._running[query]
 
-    def _fetch_on_the_loop(self, sql: str, key: str) -> Row:
+    def _from_sqlite(self, sql: str, key: str) -> Row:
         # A WAL reader waits for no writer, and takes less time than a hop to a thread.
         self._sqlite = self._sqlite or self._db.open_sqlite(timeout=0)
         return next(iter(self._sqlite.execute(sql, {"key": key}).fetchall()), None)
+
+    async def _from_postgres(self, sql: str, key: str) -> list[tuple[Any, ...]] | None:
+        """On a connection of its own, which spares a hop to a thread. None if that fails."""
+        from psycopg import Error
+
+        async with self._postgres_turn:
+            try:
+                if self._postgres is None or self._postgres.closed:
+                    self._postgres = await self._db.open_postgres()
+                cursor = await self._postgres.execute(sql.replace(":key", "%s").encode(), [key])
+                return await cursor.fetchall()
+            except Error:
+                self._drop_postgres()
+                return None
+
+    def _drop_postgres(self) -> None:
+        if self._postgres:
+            self._postgres.pgconn.finish()
+        self._postgres = None
 
     def _fetch(self, sql: str, key: str) -> Row:
         # Every request starts with such a read. After a restart of the database the first try finds its
