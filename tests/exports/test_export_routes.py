@@ -37,6 +37,14 @@ def test_an_export_is_served_and_passes_its_own_check(http, run, kind):
     assert (wrong.status_code, wrong.json()["valid"]) == (200, False)
 
 
+def test_the_csv_of_a_plain_list_has_its_severity_and_none_of_the_packs_other_columns(http, run):
+    at = stored(http, run, '[{"threat": "A thief reads the books.", "severity": "High"}]', "threats")
+    assert http.get(f"{at}/export.csv").text.splitlines() == [
+        "system_name,threat_id,scenario,diagram_referent,stride,cia,action_detail,severity",
+        ",T1,A thief reads the books.,,,,,high",
+    ]
+
+
 def test_a_table_is_exported_as_it_was_read_and_says_what_it_lacks(http, run):
     at = stored(http, run, FINDS_ONE, "threats")
     first, _ = csv.DictReader(http.get(f"{at}/export.csv").text.splitlines())

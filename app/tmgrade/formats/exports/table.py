@@ -1,4 +1,4 @@
-"""The threat CSV: one row for each threat, under prompt pack 3.0's header."""
+"""The threat CSV: one row for each threat."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,10 @@ from tmgrade.formats.model.threats import ThreatModel
 
 # The document's own cells stand on every row, so a small document could ask for a vast file.
 _MOST_REPEATED = 64 * 1024 * 1024
+_PLAIN_COLUMNS = (
+    *("system_name", "threat_id", "scenario", "diagram_referent"),
+    *("stride", "cia", "action_detail", "severity"),
+)
 _REFERENCE = (
     "source_id",
     "external_id",
@@ -31,21 +35,16 @@ def threat_csv(doc: Document) -> str:
 
 
 def model_csv(model: ThreatModel) -> str:
-    """Another dialect's threats under the same header, with the cells that every dialect can fill."""
+    """Another dialect's threats, under those of the pack's columns that it can fill, and `severity`."""
     _check_repeats([model.system_name], len(model.threats))
     rows = (
-        {
-            "system_name": model.system_name,
-            "threat_id": threat.id,
-            "scenario": threat.says,
-            "diagram_referent": threat.element,
-            "stride": "|".join(threat.stride),
-            "cia": "|".join(threat.cia),
-            "action_detail": threat.mitigation,
-        }
+        [
+            *(model.system_name, threat.id, threat.says, threat.element),
+            *("|".join(threat.stride), "|".join(threat.cia), threat.mitigation, threat.severity or ""),
+        ]
         for threat in model.threats
     )
-    return csv_table(chain([COLUMNS], ([row.get(name, "") for name in COLUMNS] for row in rows)))
+    return csv_table(chain([_PLAIN_COLUMNS], rows))
 
 
 def threat_rows(doc: Document) -> Iterator[tuple[JsonObject, dict[str, str]]]:
