@@ -165,7 +165,7 @@ def _fill(
 
 
 def _instructions(calling: Calling, prompt: Path | None, rubric: Rubric) -> str:
-    from tmgrade.runner.answering.tasks import plain_prompt
+    from tmgrade.gold.prompts import plain_prompt
 
     if calling.command is None or "{prompt}" in calling.command:
         return _read_prompt(prompt) if prompt else plain_prompt(rubric)

@@ -12,12 +12,13 @@ from inspect_ai.solver import TaskState, generate
 from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.core.version import SCORING_VERSION
 from tmgrade.gold.loading import find_gold, load_all_gold
+from tmgrade.gold.prompts import plain_prompt
 from tmgrade.gold.task import has_description
 from tmgrade.grading.method import choose_rubric
 from tmgrade.grading.metrics.registry import DEFINITIONS, METRICS
 from tmgrade.integrations.scoring import explanation, graded
 from tmgrade.runner.answering.answers import answer_of
-from tmgrade.runner.answering.tasks import PLAIN_RUBRIC, GoldTasks, plain_prompt, task_call, task_formats
+from tmgrade.runner.answering.tasks import PLAIN_RUBRIC, GoldTasks, task_call, task_formats
 from tmgrade.runner.calling.model import message_of, outcome_of
 from tmgrade.runs.plan import choose_systems
 

@@ -1,15 +1,14 @@
 """What is shown of a system: its description or a diagram, and its operator's context. Never its answers."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
 from typing import Any, Protocol
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, as_bytes, decode
 from tmgrade.core.vocabulary import Format, Rubric
 from tmgrade.gold.loading import DESCRIPTION, GoldSet, find_gold
+from tmgrade.gold.prompts import context_json, whole_prompt
 from tmgrade.gold.render import Kind, render
 from tmgrade.gold.task import task_file
 from tmgrade.runner.calling.call import Call
@@ -20,12 +19,6 @@ PLAIN_RUBRIC: Rubric = "threats"
 PLACEHOLDERS = ("task", "context")
 
 _KINDS: dict[Format, Kind] = {"mermaid": "mmd", "svg": "svg", "image": "png"}
-_INTRODUCTIONS: dict[Format, str] = {
-    "text": "The system's design document:",
-    "mermaid": "The system's data flow diagram, in Mermaid:",
-    "svg": "The system's data flow diagram, in SVG:",
-    "image": "The system's data flow diagram is the image.",
-}
 
 
 class TaskSource(Protocol):
@@ -62,15 +55,6 @@ def task_formats(named: Sequence[str] | None, described: Iterable[bool]) -> tupl
     return choose_formats(named or ["text" if all(described) else "mermaid"])
 
 
-def plain_prompt(rubric: Rubric) -> str:
-    if rubric == "full":
-        raise TmgradeError(
-            "The plain prompt cannot meet the rubric full. Give the pack's prompt as --prompt."
-        )
-    parts = ["threats.md", *(["inventory.md"] if rubric == "inventory" else [])]
-    return "\n".join(files(__package__).joinpath(part).read_text(encoding="utf-8") for part in parts)
-
-
 def prompt_version(instructions: str) -> str:
     return hashlib.sha256(as_bytes(" ".join(instructions.split()))).hexdigest()[:12]
 
@@ -80,13 +64,10 @@ def task_call(source: TaskSource, system_id: str, format: Format, instructions: 
         name, content = DESCRIPTION, source.description(system_id)
     else:
         name, content = f"diagram.{_KINDS[format]}", source.diagram(system_id, _KINDS[format])
-    known = {"system_id": system_id, **source.context(system_id)}
-    context = json.dumps(known, indent=1, ensure_ascii=False, sort_keys=True)
-    parts = [instructions, "What its operator says about the system:", context, _INTRODUCTIONS[format]]
-    if format != "image":
-        parts.append(decode(content, UNICODE_OR_WINDOWS))
+    context = context_json(system_id, source.context(system_id))
+    task = "" if format == "image" else decode(content, UNICODE_OR_WINDOWS)
     return Call(
-        "\n\n".join(filter(None, map(str.strip, parts))) + "\n",
+        whole_prompt(instructions, context, format, task),
         content if format == "image" else None,
         {"task": (name, content), "context": ("context.json", as_bytes(context))},
     )
