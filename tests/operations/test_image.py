@@ -5,14 +5,10 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from commands import as_process
 from servers import Server, environment, free_port
 from support import GOLD_DIR, ROOT
 from tmgrade.server.settings import Settings
-
-pytestmark = pytest.mark.slow
 
 
 def test_a_kubernetes_service_link_is_not_taken_for_the_port(monkeypatch, tmp_path):

@@ -18,8 +18,6 @@ from servers import ServerProcess, wait_until
 from support import GOLD_DIR, prediction
 from tmgrade.server.logs import JsonFormatter
 
-pytestmark = pytest.mark.slow
-
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="Finds processes through /proc.")
 
 
@@ -116,6 +114,7 @@ def test_a_start_that_cannot_work_says_why_and_exits_2(server, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("prlimit"), reason="Capping memory needs prlimit.")
+@pytest.mark.slow
 def test_within_1_gib_floods_are_refused_and_a_crowd_is_served(tmp_path):
     floods = {
         gzip.compress(b" " * (1 << 22)) * 400: 413,

@@ -12,8 +12,6 @@ from servers import Server
 from support import GOLD_DIR, ROOT, prediction
 from tmgrade.server.settings import Settings
 
-pytestmark = pytest.mark.slow
-
 DASHBOARD = "https://dash.example.com"
 
 

@@ -2,12 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from servers import ServerProcess
 from support import GOLD_DIR, prediction
-
-pytestmark = pytest.mark.slow
 
 
 def test_two_new_workers_take_a_burst_of_posts_and_show_them(tmp_path):

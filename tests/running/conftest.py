@@ -1,7 +1,6 @@
 """A mock OpenAI-compatible server on loopback, gold with descriptions, and the command in this process."""
 
 import json
-import signal
 import sys
 import threading
 from contextlib import suppress
@@ -12,8 +11,6 @@ import pytest
 
 from known_support import FINDS_ONE, write_gold
 from servers import Server
-from tmgrade.cli import application
-from tmgrade.core.errors import TmgradeError
 
 
 class MockModel(ThreadingHTTPServer):
@@ -89,19 +86,12 @@ def where(request, gold, tmp_path, run):
 
 
 @pytest.fixture
-def cli(capsys):
-    """Importing Inspect takes seconds, so one process serves all tests."""
-
+def cli(command):
     def call(*words):
-        try:
-            status, error = application()([*map(str, words)], standalone_mode=False) or 0, ""
-        except TmgradeError as refusal:
-            status, error = 2, refusal.detail
-        return SimpleNamespace(status=status, out=(said := capsys.readouterr()).out, err=said.err + error)
+        done = command(*words)
+        return SimpleNamespace(status=done.returncode, out=done.stdout, err=done.stderr)
 
-    before = signal.getsignal(signal.SIGTERM)
-    yield call
-    signal.signal(signal.SIGTERM, before)
+    return call
 
 
 @pytest.fixture
