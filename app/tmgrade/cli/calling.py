@@ -64,18 +64,18 @@ DryRun = Annotated[
 class Calling:
     """The options above, which each of the commands declares under these names."""
 
-    model: str | None
-    command: str | None
-    base_url: str | None
-    model_option: list[str] | None
-    concurrency: int
-    timeout: float
-    retries: int
-    max_tokens: int
-    price: str | None
-    max_cost: float | None
-    max_calls: int | None
-    dry_run: bool
+    model: str | None = None
+    command: str | None = None
+    base_url: str | None = None
+    model_option: list[str] | None = None
+    concurrency: int = CONCURRENCY
+    timeout: float = TIMEOUT
+    retries: int = RETRIES
+    max_tokens: int = MAX_TOKENS
+    price: str | None = None
+    max_cost: float | None = None
+    max_calls: int | None = None
+    dry_run: bool = False
 
     @classmethod
     def of(cls, context: Context) -> "Calling":
