@@ -1,4 +1,4 @@
-"""Rules about matching known threats. They run in every rubric, wherever the matcher does."""
+"""Known threats. These rules run in every rubric, where the matcher does."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Rules for a document in any dialect: all that the rubrics `inventory` and `threats` ask of one."""
+"""Any dialect. These rules are all that the rubrics `inventory` and `threats` ask of a document."""
 
 from collections.abc import Iterator
 from typing import Literal
