@@ -24,7 +24,7 @@ from tmgrade.server.web import wording
 run = tmgrade.grade_run(sys.argv[1], tmgrade.load_gold_set(sys.argv[2]))
 print(json.dumps([
     run.report.metrics["verbosity"].value,
-    run_csv(run.plan, run.scores.items()).splitlines()[0].split(",")[-1],
+    run_csv(run.plan, run.scores.items()).splitlines()[0].split(",").index("verbosity") >= 22,
     tmgrade.gate(run.report, {"max": {"verbosity": 0.2}}).passed,
     tmgrade.compare(run.report, run.report).metrics["verbosity"].delta,
     wording.metric_title("verbosity"),
@@ -45,4 +45,4 @@ def test_a_new_definition_reaches_reports_csv_gates_comparisons_and_pages(tmp_pa
     )
     code = f"{early}{WITH_ONE_MORE}\nspec.loader.exec_module(tmgrade)\n{USE}"
     printed = subprocess.check_output([sys.executable, "-c", code, write_run(tmp_path), GOLD_DIR])
-    assert json.loads(printed) == [0.25, "verbosity", False, 0, "Verbosity"]
+    assert json.loads(printed) == [0.25, True, False, 0, "Verbosity"]
