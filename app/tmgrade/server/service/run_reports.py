@@ -95,7 +95,8 @@ def summaries(
 
 
 def _summary(conn: Connection, run: Run) -> RunSummary:
-    summary = _summaries[run.tag] = _summaries.pop(run.tag, None) or _summarise(conn, run)
+    held = _summaries.pop(run.tag, None)
+    summary = _summaries[run.tag] = held or _summarise(conn, run)
     if len(_summaries) > _MOST_SUMMARIES:
         _summaries.popitem(last=False)
     return summary
