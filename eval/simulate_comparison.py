@@ -1,6 +1,6 @@
 """Do the intervals and verdicts keep their promises? A seeded simulation with known right answers.
 
-    python eval/simulate_comparison.py [--repeats 10000]
+    python eval/simulate_comparison.py [--repeats 10000] [--gate-repeats 1000]
 
 Each repeat draws a new set of systems, each with its own difficulty, and scores three runs on them
 in three formats: a baseline, an equal run, and a run whose true mean is lower by 0.05. A second table
@@ -9,20 +9,21 @@ reports, comparisons and gates use for every metric.
 """
 
 import argparse
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from tmgrade.core.stats.intervals import t_interval, value_interval
-from tmgrade.core.stats.trials import Sample
+from tmgrade.core.stats.trials import STEPS
 from tmgrade.core.text.escaping import markdown_table
-from tmgrade.runs.decisions.changes import paired_change, trials_verdict
+from tmgrade.runs.decisions.changes import is_too_small, paired_change, trials_verdict
 
 DROP = 0.05
 FORMATS = 3
 SIZES = (6, 10, 20)
 # Systems, then the trials of the run and of the baseline.
-DESIGNS = ((14, 1, 1), (14, 3, 3), (14, 2, 10), (2, 30, 30), (1, 6, 6))
+DESIGNS = ((14, 1, 1), (14, 3, 3), (14, 2, 10), (5, 1, 1), (3, 3, 12), (1, 2, 10), (2, 30, 30))
 
 
 class Shape(NamedTuple):
@@ -96,19 +97,16 @@ def _trial(shape, rate, random):
 
 def _samples(shape, rate, trials, random):
     scores = _trial(shape, np.broadcast_to(rate, (trials, *rate.shape)), random)
-    spread = scores.std(axis=0, ddof=min(1, trials - 1))
-    return [
-        [Sample(*system, trials) for system in repeat]
-        for repeat in np.stack([scores.mean(axis=0), spread], axis=-1).tolist()
-    ]
+    return np.moveaxis(scores, 0, -1)
 
 
 def _fails(run, baseline):
-    pairs = list(zip(run, baseline, strict=True))
-    change = paired_change([(now.mean, then.mean) for now, then in pairs])
-    if min(run[0].trials, baseline[0].trials) > 1:
-        change.on_these_systems = trials_verdict(pairs)
-    return change.is_worse
+    """Each run is an array with a row of trials for each system."""
+    change = paired_change(list(zip(run.mean(axis=1).tolist(), baseline.mean(axis=1).tolist(), strict=True)))
+    if min(run.shape[1], baseline.shape[1]) > 1:
+        steps = (map(Counter, np.rint(each * STEPS).astype(int).tolist()) for each in (run, baseline))
+        change.on_these_systems = trials_verdict(list(zip(*steps, strict=True)))
+    return change.is_worse or (change.delta < 0 and is_too_small(change))
 
 
 def _judge(shape, baseline, equal, lower):
@@ -153,6 +151,7 @@ def gate_table(repeats):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--repeats", type=int, default=10_000, help="for each row and cell")
-    repeats = parser.parse_args().repeats
-    print(table(repeats), gate_table(repeats), sep="\n\n")
+    parser.add_argument("--repeats", type=int, default=10_000, help="for each row of intervals")
+    parser.add_argument("--gate-repeats", type=int, default=1000, help="for each cell of the gate's table")
+    args = parser.parse_args()
+    print(table(args.repeats), gate_table(args.gate_repeats), sep="\n\n")

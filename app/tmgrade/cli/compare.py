@@ -11,6 +11,7 @@ from tmgrade.cli.options import (
     CatalogDir,
     Formats,
     GoldDir,
+    JudgeOption,
     MatcherOption,
     RubricOption,
     Suite,
@@ -35,6 +36,7 @@ def compare(
     suite: Suite = None,
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
+    judge: JudgeOption = None,
     reviews: Reviews = None,
     baseline_reviews: Annotated[list[Path] | None, Option(help="The same, for the baseline.")] = None,
     output: OutputOption = Output.TEXT,
@@ -43,12 +45,14 @@ def compare(
     from tmgrade.runs.decisions import comparison
     from tmgrade.runs.render.decisions import comparison_outline
 
-    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
+    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher, judge)
     if on_server(url, [run, baseline], folders, reviews or baseline_reviews):
         with connect(url, token) as client:
-            result = client.compare(run, baseline)
+            result = client.compare(run, baseline, judge=judge)
     else:
         result = comparison.compare(
             folder_report(folders, run, reviews), folder_report(folders, baseline, baseline_reviews)
         )
+    if output is Output.MD:
+        result = comparison.for_sharing(result)
     show(result, comparison_outline(result), output)

@@ -23,7 +23,7 @@ class Output(StrEnum):
 
 Run = Annotated[str, Argument(help="A run folder, or with --url a run's name.")]
 Reviews = Annotated[list[Path] | None, Option(help="The run folder's review sheets, or a folder of them.")]
-OutputOption = Annotated[Output, Option(help="json is the same as the service's.")]
+OutputOption = Annotated[Output, Option(help="json is the service's. md leaves out private answers.")]
 
 
 def folder_report(folders: Folders, run: str, reviews: list[Path] | None = None) -> RunReport:

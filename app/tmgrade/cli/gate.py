@@ -11,6 +11,7 @@ from tmgrade.cli.options import (
     CatalogDir,
     Formats,
     GoldDir,
+    JudgeOption,
     MatcherOption,
     RubricOption,
     Suite,
@@ -25,6 +26,7 @@ from tmgrade.cli.options import (
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.reports.comparison import Mismatch
+from tmgrade.reports.gate import Gate, Requirement
 
 _LIMIT = "METRIC=NUMBER"
 
@@ -41,11 +43,10 @@ def gate(
         list[str] | None, Option(metavar=_LIMIT, help="How far a metric may fall below the baseline.")
     ] = None,
     not_worse: Annotated[
-        list[str] | None, Option(metavar="METRIC", help="Fail if the comparison calls this metric worse.")
+        list[str] | None,
+        Option(metavar="METRIC", help="Fail if it is worse, or fell in runs too small to tell."),
     ] = None,
-    require: Annotated[
-        list[str] | None, Option(help="Any of complete, closure, contracts, no_evidence_warnings.")
-    ] = None,
+    require: Annotated[list[str] | None, Option(help=f"Any of {', '.join(get_args(Requirement))}.")] = None,
     allow: Annotated[
         list[str] | None,
         Option(help=f"Differences to accept: {', '.join(get_args(Mismatch))}."),
@@ -63,10 +64,10 @@ def gate(
     suite: Suite = None,
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
+    judge: JudgeOption = None,
     reviews: Reviews = None,
 ) -> None:
     """Hold a run to floors, ceilings, drops and requirements. Exits 1 if any check fails."""
-    from tmgrade.reports.gate import Gate
     from tmgrade.runs.decisions import gating
     from tmgrade.runs.decisions.gate_reader import parse_gate, read_gate
     from tmgrade.runs.render.decisions import gate_junit, gate_outline
@@ -79,12 +80,13 @@ def gate(
             "max_drop": filed.max_drop | _limits(max_drop, "--max-drop"),
             # An empty --baseline, as from an unset variable, is refused and not dropped.
             "baseline": filed.baseline if baseline is None else baseline,
+            "judge": filed.judge if judge is None else judge,
             "not_worse": [*filed.not_worse, *(split(not_worse) or [])],
             "require": [*filed.require, *(split(require) or [])],
             "allow": [*filed.allow, *(split(allow) or [])],
         }
     )
-    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
+    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher, wanted.judge)
     if on_server(url, [run, wanted.baseline], folders, reviews):
         with connect(url, token) as client:
             result = client.gate(run, wanted)

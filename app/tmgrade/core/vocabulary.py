@@ -13,6 +13,7 @@ RUBRICS: tuple[Rubric, ...] = get_args(Rubric)
 
 ThreatSeverity = Literal["low", "medium", "high", "critical"]
 THREAT_SEVERITIES: tuple[ThreatSeverity, ...] = get_args(ThreatSeverity)
+SEVERE: tuple[ThreatSeverity, ...] = ("high", "critical")
 
 STRIDE = "STRIDE"
 PHANTOM_B = "PHANTOMB"

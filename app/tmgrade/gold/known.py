@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tmgrade.core.text.phrasing import snippet
-from tmgrade.core.vocabulary import ThreatSeverity
+from tmgrade.core.vocabulary import SEVERE, ThreatSeverity
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,4 +46,4 @@ class KnownThreat:
 
     @property
     def is_severe(self) -> bool:
-        return self.severity in ("high", "critical")
+        return self.severity in SEVERE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from tmgrade.core.errors import LimitError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.errors import LimitError, ProviderFailedError, TmgradeError, UnreadableDocumentError
 from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 from tmgrade.core.text.encoding import as_bytes
 from tmgrade.core.text.phrasing import quote
@@ -132,8 +132,9 @@ def grade_slot(
         **matcher_evidence(case),
         **_human_side(Reviewed(subject)),
     )
+    failed_call = isinstance(refusal, ProviderFailedError)
     score = (
-        score_of(report, case, metrics, results.failed, subject.threats, method.fields)
+        score_of(report, case, metrics, results.failed, subject.threats, method.fields, failed_call)
         if gold and scored
         else None
     )

@@ -38,6 +38,8 @@ class Score(Model):
     unsure: int = 0
     facts: ThreatFacts | None = None
     usage: dict[str, float] = Field(default_factory=dict)
+    # Whether it holds a provider's failure in place of an answer; None if graded before that was recorded.
+    failed_call: bool | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -52,6 +54,7 @@ def score_of(
     failed_rules: dict[str, Severity],
     threats: list[ThreatLabels],
     fields: Mapping[str, str],
+    failed_call: bool,
 ) -> Score:
     values = {name: metric.value for name, metric in metrics.items()}
     graded = report.status == "graded"
@@ -69,6 +72,7 @@ def score_of(
         fields=dict(fields),
         facts=case.judged.facts,
         usage=report.usage.given,
+        failed_call=failed_call,
         **(verdict_counts(case.judged) if case.matching else {}),
     )
 

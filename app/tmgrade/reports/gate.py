@@ -7,9 +7,10 @@ from pydantic import Field, StrictFloat
 from tmgrade.reports.base import REPORT_VERSION, Model, Number
 from tmgrade.reports.comparison import Comparison, Mismatch
 from tmgrade.reports.inputs import Input
+from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.review import ClosureGap
 
-Requirement = Literal["complete", "closure", "contracts", "no_evidence_warnings"]
+Requirement = Literal["complete", "closure", "contracts", "no_evidence_warnings", "no_lost_threats"]
 CheckKind = Literal["min", "max", "max_drop", "not_worse", "require", "baseline"]
 
 
@@ -20,14 +21,18 @@ class Gate(Input):
         default_factory=dict, description="Floors, by metric or by figure of expert review."
     )
     max: dict[str, StrictFloat] = Field(
-        default_factory=dict, description="Ceilings, by metric, by figure of expert review or of usage."
+        default_factory=dict, description="Ceilings, also on figures of expert review, usage and length."
     )
     baseline: str | None = Field(default=None, min_length=1, description="The run to compare with.")
+    judge: str | None = Field(
+        default=None, min_length=1, description="Whose figures it holds, whatever judge the runs name."
+    )
     max_drop: dict[str, StrictFloat] = Field(
         default_factory=dict, description="How far each metric may fall below the baseline."
     )
     not_worse: list[str] = Field(
-        default_factory=list, description="Metrics for which neither verdict may be `worse`."
+        default_factory=list,
+        description="Metrics that may not be `worse`, nor fall in runs too small to tell.",
     )
     require: list[Requirement] = Field(default_factory=list)
     allow: list[Mismatch] = Field(
@@ -54,8 +59,11 @@ class GateResult(Model):
     report_version: int = REPORT_VERSION
     run: str
     baseline: str | None
+    judge: str = Field(default=MATCHER, description="Whose figures about content were held.")
     passed: bool
     checks: list[GateCheck]
-    comparison: Comparison | None = Field(description="Null without a baseline.")
+    comparison: Comparison | None = Field(
+        description="Null without a baseline. It leaves out private systems' known threats."
+    )
     closure: bool = Field(description="The run's. A gate can pass without it unless it requires it.")
     closure_missing: list[ClosureGap]

@@ -25,6 +25,11 @@ def figure_name(metric: str, judge: str) -> str:
     return f"{metric}@{judge}"
 
 
+def judge_words(judge: str) -> str:
+    """What a sentence calls a judge."""
+    return "the built-in matcher" if judge == MATCHER else judge
+
+
 class Ruling(Input):
     """What a verdict and a standing have in common: why, by whom, and on which texts."""
 

@@ -101,6 +101,8 @@ class RunSummary(Model):
     rubric: Rubric = "full"
     judge: str = MATCHER
     task: str = Field(default="", description="Equal for runs with the same systems, formats and rubric.")
+    gold: str = Field(default="", description="Equal for runs with the same inventories and known threats.")
+    descriptions: str = Field(default="", description="The same for design documents; empty if it pins none.")
     metadata: dict[str, JsonValue]
     slots: SlotCounts
     closure: bool

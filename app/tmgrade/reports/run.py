@@ -21,6 +21,11 @@ class SlotCounts(Model):
     missing: int
     valid: int
     revised: int
+    failed_calls: int | None = Field(
+        default=None,
+        description="The unreadable slots that hold a provider's failure, not the model's. "
+        "Null where some were graded before that was recorded.",
+    )
 
 
 class SystemReport(Model):
@@ -32,6 +37,15 @@ class SystemReport(Model):
     )
     by_judge: dict[str, dict[str, SystemMetric]] = Field(
         default_factory=dict, description="Each judge's metrics of content."
+    )
+    trial_scores: dict[str, list[tuple[Number, int]]] = Field(
+        default_factory=dict,
+        description="For each metric and `METRIC@NAME`, the scores of its trials to the nearest 1/120, "
+        "with how many had each. Empty with one trial.",
+    )
+    threats_per_answer: Number | None = None
+    usage: dict[str, UsageTotal] | None = Field(
+        default=None, description="Over its readable answers only. Null where that is not known."
     )
     by_format: dict[str, dict[str, Figure]]
     findings: dict[str, int] = Field(description="For each rule that failed, in how many documents.")
@@ -163,6 +177,9 @@ class RunReport(Model):
     )
     inventory_f1: dict[str, RunMetric] = Field(description="F1 of each class of the inventory.")
     systems: list[SystemReport]
+    private_systems: list[str] = Field(
+        default_factory=list, description="Those whose pinned gold is private."
+    )
     by_format: dict[str, dict[str, RunMetric]]
     top_findings: list[FindingCount]
     contracts: RunContracts

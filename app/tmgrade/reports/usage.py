@@ -28,7 +28,7 @@ USAGE_FIGURES = tuple(Usage.model_fields)
 
 
 class UsageTotal(Model):
-    """Over the current revisions that gave this figure, unreadable ones too."""
+    """Over the current revisions that gave this figure. A whole run's counts the unreadable ones too."""
 
     total: float | None
     mean: float | None

@@ -1,10 +1,12 @@
 """Averaging a metric within each system, then over the systems that it applies to."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from math import comb, fsum, sqrt
 
 from tmgrade.core.stats.intervals import mean, value_interval
+from tmgrade.core.stats.trials import STEPS
 from tmgrade.core.text.phrasing import plural, quote
 from tmgrade.core.vocabulary import CLASSES, Rubric
 from tmgrade.gold import Gold
@@ -126,6 +128,14 @@ def _pooled(deviations: Sequence[float | None]) -> float | None:
     return sqrt(mean(variances)) if variances and len(variances) == len(deviations) else None
 
 
+def scores_of_trials(totals: Counter[int], parts: int, trials: int) -> list[tuple[float, int]]:
+    """Each score with its number of trials, from their totals over `parts` slots. Any other trial had 0."""
+    scores = Counter({0: trials - totals.total()})
+    for total, count in totals.items():
+        scores[round(total / parts)] += count
+    return [(steps / STEPS, count) for steps, count in sorted(scores.items()) if count]
+
+
 def slot_counts(plan: Plan, tallies: Sequence[Tally]) -> SlotCounts:
     """The slots of as many of the plan's systems as there are tallies."""
     counts = {
@@ -133,4 +143,10 @@ def slot_counts(plan: Plan, tallies: Sequence[Tally]) -> SlotCounts:
         for name in ("graded", "unreadable", "valid", "revised")
     }
     expected = len(tallies) * len(plan.formats) * plan.trials
-    return SlotCounts(expected=expected, missing=expected - counts["graded"] - counts["unreadable"], **counts)
+    failed = [tally.failed_calls for tally in tallies]
+    return SlotCounts(
+        expected=expected,
+        missing=expected - counts["graded"] - counts["unreadable"],
+        failed_calls=None if None in failed else sum(filter(None, failed)),
+        **counts,
+    )

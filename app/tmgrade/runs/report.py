@@ -10,9 +10,9 @@ from typing import Any
 from tmgrade.core.version import SCORING_VERSION, VERSION
 from tmgrade.core.vocabulary import CLASSES
 from tmgrade.grading.metrics.contracts import expectations_of, unmet_message
-from tmgrade.grading.metrics.registry import RUN_METRICS, SLOT_METRICS
+from tmgrade.grading.metrics.registry import JUDGED_METRICS, RUN_METRICS, SLOT_METRICS
 from tmgrade.reports.base import Figure, RunMetric, SystemMetric
-from tmgrade.reports.judges import figure_name
+from tmgrade.reports.judges import MATCHER, figure_name
 from tmgrade.reports.review import ClosureGap
 from tmgrade.reports.run import (
     FindingCount,
@@ -26,11 +26,11 @@ from tmgrade.reports.usage import USAGE_FIGURES, UsageTotal
 from tmgrade.review.closure import slot_gaps, system_gaps
 from tmgrade.review.figures import sme_figures
 from tmgrade.review.model import Reviewed
-from tmgrade.runs.aggregation import run_metric, slot_counts
+from tmgrade.runs.aggregation import run_metric, scores_of_trials, slot_counts
 from tmgrade.runs.content import known_threat_counts, recall_by_kind, ruled_out_counts, threats_per_answer
 from tmgrade.runs.evidence import Narrowing, evidence
 from tmgrade.runs.plan import Plan
-from tmgrade.runs.tally import USAGE, Tally
+from tmgrade.runs.tally import USAGE, WASTED, Tally
 from tmgrade.runs.verdicts.summary import RunJudges, RunVerdicts
 
 
@@ -95,6 +95,9 @@ def run_report(run: RunState) -> RunReport:
                 metrics={name: values[n] for name, values in overall.items()},
                 judges={judge: Figure(value=it.value, reason=it.reason) for judge, it in recalls.items()},
                 by_judge=by_judge,
+                trial_scores=_trial_scores(run, system_id, {name: it[n] for name, it in overall.items()}),
+                threats_per_answer=threats_per_answer([tally]),
+                usage=_readable_usage(tally),
                 by_format={part: _figures(metrics, n) for part, metrics in by_format.items()},
                 findings={rule: count for (rule, _), count in tally.under("rule").items()},
                 sme=sme_figures(run.reviewed_in(system_id), predictions=slots.graded + slots.unreadable),
@@ -123,6 +126,7 @@ def run_report(run: RunState) -> RunReport:
         judges=run.judges.of_run(),
         inventory_f1=_over_systems({kind: run.per_system(kind) for kind in CLASSES}),
         systems=systems,
+        private_systems=[each for each in run.systems if plan.gold[each].private],
         by_format={part: _over_systems(values) for part, values in by_format.items()},
         top_findings=_top_findings(run),
         contracts=_contracts(run, metrics),
@@ -176,11 +180,49 @@ def _figures(metrics: Mapping[str, list[SystemMetric]], n: int) -> dict[str, Fig
     return {name: Figure(value=values[n].value, reason=values[n].reason) for name, values in metrics.items()}
 
 
+def _trial_scores(
+    run: RunState, system_id: str, metrics: Mapping[str, SystemMetric]
+) -> dict[str, list[tuple[float, int]]]:
+    """For each figure that has a value, each score that a trial had and how many trials had it."""
+    plan, by_judge = run.plan, run.judges.by_system[system_id]
+    if plan.trials == 1:
+        return {}
+    totals = {it: run.judges.tally(it, system_id).trial_totals() for it in {MATCHER, plan.judge, *by_judge}}
+    figures = [
+        (name, name, plan.judge if name in JUDGED_METRICS else MATCHER, it) for name, it in metrics.items()
+    ]
+    figures += [
+        (figure_name(name, judge), name, judge, own[name])
+        for judge, own in by_judge.items()
+        if judge != plan.judge
+        for name in JUDGED_METRICS
+    ]
+    return {
+        name: scores_of_trials(counted[metric], (figure.scored + figure.zeroed) // plan.trials, plan.trials)
+        for name, metric, judge, figure in figures
+        if figure.value is not None and (counted := totals[judge]) is not None
+    }
+
+
 def _usage(run: RunState, name: str) -> UsageTotal:
     count = sum(tally.count("scored", USAGE, name) for tally in run.tallies.values())
+    return _usage_total(fsum(tally.total(USAGE, name) for tally in run.tallies.values()), count)
+
+
+def _readable_usage(tally: Tally) -> dict[str, UsageTotal] | None:
+    """The figures that some readable answer gave."""
+    if tally.failed_calls is None:
+        return None
+    return {
+        name: _usage_total(tally.total(USAGE, name) - tally.total(WASTED, name), count)
+        for name in USAGE_FIGURES
+        if (count := tally.count("scored", USAGE, name) - tally.count("scored", WASTED, name))
+    }
+
+
+def _usage_total(total: float, count: int) -> UsageTotal:
     if not count:
         return UsageTotal(total=None, mean=None, predictions=0)
-    total = fsum(tally.total(USAGE, name) for tally in run.tallies.values())
     # A cheap model's cost is lost in four places.
     return UsageTotal(total=round(total, 9), mean=round(total / count, 9), predictions=count)
 

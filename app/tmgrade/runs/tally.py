@@ -1,12 +1,13 @@
 """Running totals for one system of a run, so that a report never has to read its predictions."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, groupby
 from math import sqrt
 from typing import NamedTuple, Self
 
+from tmgrade.core.stats.trials import STEPS
 from tmgrade.core.vocabulary import FORMATS
 from tmgrade.grading.rules.content import copied_known_threat
 from tmgrade.grading.score import Score
@@ -16,6 +17,7 @@ from tmgrade.runs.plan import Slot
 _ONE = 10**15
 PAIRS = "pairs"
 USAGE = "usage"
+WASTED = "wasted"
 _WHOLE = "whole"
 
 Key = tuple[str, ...]
@@ -31,7 +33,8 @@ class Filled(NamedTuple):
 class Tally:
     """Sums over whole trials: a trial's formats are compared with each other, so they count together.
 
-    A `part` is a format, or `PAIRS` for the pairs of formats, or `USAGE` for what they all took.
+    A `part` is a format, or `PAIRS` for the pairs of formats, or `USAGE` for what they all took,
+    or `WASTED` for what the unreadable ones took.
     """
 
     def __init__(self, counts: Iterable[tuple[Key, int]] = ()) -> None:
@@ -68,6 +71,21 @@ class Tally:
         total = sum(self._counts["sum", part, metric] for part in parts)
         squares = self._counts["square", parts[0] if len(parts) == 1 else _WHOLE, metric]
         return sqrt((trials * squares - total**2) / (trials * (trials - 1))) / _ONE
+
+    def trial_totals(self) -> dict[str, Counter[int]] | None:
+        """For each metric, how many trials had each total in steps. None if graded before these were kept."""
+        if self.count("stepped") != self._received():
+            return None
+        totals: dict[str, Counter[int]] = defaultdict(Counter)
+        for (metric, steps), trials in self.under("trial").items():
+            totals[metric][int(steps)] = trials
+        return totals
+
+    @property
+    def failed_calls(self) -> int | None:
+        """None if an unreadable slot was graded before it was recorded whose failure it was."""
+        failed, own = self.count("failure", "call"), self.count("failure", "model")
+        return failed if failed + own == self.in_all_formats("unreadable") else None
 
     def _received(self) -> int:
         return self.in_all_formats("graded") + self.in_all_formats("unreadable")
@@ -110,17 +128,20 @@ def jaccard(first: Iterable[str], second: Iterable[str]) -> float:
 
 
 def contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
-    """A trial's counts and sums, then the square of each metric's sum in each part and in the whole."""
+    """A trial's counts and sums; each sum's square, in each part and in the whole; and its total in steps."""
     sums: Counter[Key] = Counter()
     for key, amount in _counts_and_sums(trial):
         yield key, amount
-        if key[0] == "sum" and key[1] != USAGE:
+        if key[0] == "sum" and key[1] not in (USAGE, WASTED):
             sums[key[1:]] += amount
             if key[1] != PAIRS:
                 sums[_WHOLE, key[2]] += amount
     yield ("squared",), len(trial)
-    for key, amount in sums.items():
-        yield ("square", *key), amount**2
+    yield ("stepped",), len(trial)
+    for (part, metric), amount in sums.items():
+        yield ("square", part, metric), amount**2
+        if amount and part in (_WHOLE, PAIRS):
+            yield ("trial", metric, str(round(amount * STEPS / _ONE))), 1
 
 
 def _counts_and_sums(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
@@ -128,9 +149,10 @@ def _counts_and_sums(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
         yield (score.status, part), 1
         yield ("valid", part), score.valid
         yield ("revised", part), revision > 1
-        for name, amount in score.usage.items():
-            yield ("scored", USAGE, name), 1
-            yield ("sum", USAGE, name), round(amount * _ONE)
+        yield from _values(USAGE, score.usage)
+        if score.status == "unreadable" and score.failed_call is not None:
+            yield ("failure", "call" if score.failed_call else "model"), 1
+            yield from _values(WASTED, score.usage)
         for rule, severity in score.failed_rules.items():
             yield ("rule", rule, severity), 1
         if score.status == "graded":

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# These make the text after them read in another order.
+_REORDERING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 # Even between quotes, Mermaid acts on Markdown, `fa:fa-icon`, `style:#`, `$$maths$$` and `direction LR`.
 _MERMAID = re.compile(r"""["#%&<>`|\\*$]|:(?! )|(?<![^\W_])_|_(?![^\W_])|(?<=direction) (?=[TBLR][BDTRL])""")
 
@@ -31,8 +33,8 @@ def _csv_cell(cell: object) -> object:
 
 
 def markdown_text(text: str) -> str:
-    """`text` on one line, with nothing in it that Markdown would act on."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    """`text` on one line, with nothing in it that Markdown or a terminal would act on."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(_REORDERING.sub("", text)))
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,10 +1,11 @@
 """How surely one metric changed: over systems like these, and on these very systems."""
 
 from collections.abc import Sequence
+from itertools import count
 
 from tmgrade.core.stats.intervals import delta_interval, mean
 from tmgrade.core.stats.permutation import TIE, sign_flip_p
-from tmgrade.core.stats.trials import Sample, shuffled_trials_p
+from tmgrade.core.stats.trials import Scores, least_p, shuffle_trials
 from tmgrade.reports.comparison import ChangeOutcome, Conclusion, MetricChange, TrialsVerdict
 
 _ALPHA = 0.05
@@ -38,20 +39,39 @@ def paired_change(values: Sequence[tuple[float, float]], higher_is_better: bool 
     )
 
 
-def trials_verdict(samples: Sequence[tuple[Sample, Sample]], higher_is_better: bool = True) -> TrialsVerdict:
+def trials_verdict(systems: Sequence[tuple[Scores, Scores]], higher_is_better: bool = True) -> TrialsVerdict:
     """The verdict of the trials alone, from each system's trials in the run and in the baseline."""
-    p_value = shuffled_trials_p(samples)
-    rise = mean([now.mean - then.mean for now, then in samples])
+    rise, p_value = shuffle_trials(systems)
+    verdict = _conclusion(rise, p_value, higher_is_better)
+    trials, baseline_trials = (each.total() for each in systems[0])
+    varied = [(now, then) for now, then in systems if len(now + then) > 1]
+    # Wherever anything moved, every trial of one run beat every trial of the other.
+    is_clear_cut = bool(varied) and all(
+        min(now) > max(then) if rise > 0 else max(now) < min(then) for now, then in varied
+    )
+    could_tell = not is_clear_cut and least_p(len(systems), trials, baseline_trials) <= _ALPHA + TIE
     return TrialsVerdict(
-        verdict=_conclusion(rise, p_value, higher_is_better),
+        verdict=verdict,
         p_value=p_value,
-        trials=samples[0][0].trials,
-        baseline_trials=samples[0][1].trials,
+        trials=trials,
+        baseline_trials=baseline_trials,
+        too_few_trials=verdict == "inconclusive" and not could_tell,
     )
 
 
+def is_too_small(change: MetricChange) -> bool:
+    """Whether a change lacks a verdict only because the runs have too few systems and too few trials."""
+    trials = change.on_these_systems
+    return change.outcome == "too_few_systems" and (trials is None or trials.too_few_trials)
+
+
+def fewest_trials(systems: int) -> int:
+    """How many trials each run needs to prove a change in so many systems."""
+    return next(n for n in count(2) if least_p(systems, n, n) <= _ALPHA)
+
+
 def _conclusion(rise: float, p_value: float, higher_is_better: bool) -> Conclusion:
-    if p_value > _ALPHA:
+    if p_value > _ALPHA + TIE:
         return "inconclusive"
     return "better" if (rise > 0) == higher_is_better else "worse"
 

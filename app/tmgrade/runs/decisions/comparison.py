@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from tmgrade.core.stats.trials import Sample
+from tmgrade.core.text.phrasing import listing, plural
 from tmgrade.core.vocabulary import THREAT_SEVERITIES
-from tmgrade.grading.metrics.registry import DEFINITIONS
-from tmgrade.reports.base import NOT_MEASURED, Figure, SystemMetric
+from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS
+from tmgrade.reports.base import NOT_MEASURED, SystemMetric
 from tmgrade.reports.comparison import (
     BetterSystem,
     Comparison,
     KnownThreatChange,
     MetricChange,
     SystemChange,
-    UsageChange,
     WorseRule,
     WorseSystem,
 )
@@ -21,46 +20,59 @@ from tmgrade.reports.review import ClosureGap
 from tmgrade.reports.run import RunReport, SystemReport
 from tmgrade.reports.usage import USAGE_FIGURES
 from tmgrade.runs.decisions.changes import delta, paired_change, trials_verdict
-from tmgrade.runs.decisions.differences import differences
+from tmgrade.runs.decisions.differences import bears_on, differences, is_about_content
+from tmgrade.runs.decisions.figures import LENGTH, Figures, is_repeat, split_name
 from tmgrade.runs.decisions.summary import summary
+from tmgrade.runs.decisions.usage import amount_change
 
-_LEADS = ("threat_recall", "inventory_macro_f1")
+NO_VALUES = "No system has a value in both runs."
+_LEADS = ("threat_recall", "inventory_macro_f1", "sound_fraction")
 _GRAVITY: dict[str | None, int] = {name: n for n, name in enumerate(THREAT_SEVERITIES, 1)}
 
-# One system, in the run and in the baseline.
-Pair = tuple[SystemReport, SystemReport]
 
+def compare(run: RunReport, baseline: RunReport, *, judge: str | None = None) -> Comparison:
+    """How `run` differs from `baseline`, paired over the systems that both expect.
 
-def compare(run: RunReport, baseline: RunReport) -> Comparison:
-    """How `run` differs from `baseline`, paired over the systems that both expect."""
-    before = {system.system_id: system for system in baseline.systems}
-    pairs = [(system, before[system.system_id]) for system in run.systems if system.system_id in before]
-    judged = [
-        figure_name("threat_recall", judge) for judge in run.judges | baseline.judges if judge != MATCHER
-    ]
-    names = [*run.metrics, *judged]
-    systems = [_system_change(pair, names) for pair in pairs]
-    metrics = {name: _change(name, pairs, run, baseline) for name in names}
-    lead = next(
-        (name for name in (*_LEADS, *names) if name in metrics and metrics[name].delta is not None), None
-    )
+    Figures about content are by `judge`, or else by each run's own.
+    """
+    ours, theirs = Figures(run, judge), Figures(baseline, judge)
+    shared, judges = _shared(ours, theirs), {ours.judge, theirs.judge}
+    metrics = {name: metric_change(name, ours, theirs) for name in run.metrics}
+    for name in _judges_figures(run, baseline):
+        plain = metrics.get(split_name(name)[0]) if is_repeat(name, judges) else None
+        metrics[name] = plain or metric_change(name, ours, theirs)
+    names = [name for name, each in metrics.items() if each.delta is not None]
+    lead = next((name for name in (*_LEADS, *names) if name in names), None)
+    systems = [_system_change(each, names, ours, theirs) for each in shared]
     known = sorted(
-        _known_threats(run, baseline), key=lambda each: (-abs(each.delta), -_GRAVITY.get(each.severity, 0))
+        _known_threats(ours, theirs), key=lambda each: (-abs(each.delta), -_GRAVITY.get(each.severity, 0))
     )
+    found = differences(ours, theirs)
     comparison = Comparison(
         run=run.run,
         baseline=baseline.run,
+        judge=ours.judge,
+        baseline_judge=theirs.judge,
         lead=lead,
-        systems=[each.system_id for each in systems],
+        systems=shared,
         metrics=metrics,
-        by_system=sorted(systems, key=lambda each: each.deltas.get(lead, 0) * _sign(lead) if lead else 0),
-        worse_systems=[WorseSystem(system_id=name, deltas=fell) for name, fell in _moved(systems, -1)],
-        better_systems=[BetterSystem(system_id=name, deltas=rose) for name, rose in _moved(systems, 1)],
+        threats_per_answer=amount_change(LENGTH, shared, ours, theirs),
+        by_system=sorted(systems, key=lambda each: each.deltas.get(lead, 0) * sign(lead) if lead else 0),
+        worse_systems=[WorseSystem(system_id=id, deltas=fell) for id, fell in _moved(systems, -1, judges)],
+        better_systems=[BetterSystem(system_id=id, deltas=rose) for id, rose in _moved(systems, 1, judges)],
         known_threats_gained=[each for each in known if each.delta > 0],
         known_threats_lost=[each for each in known if each.delta < 0],
-        usage=dict(_usage(run, baseline)),
-        worse_rules=_worse_rules(run, pairs),
-        differences=differences(run, baseline),
+        known_threats_notice=" ".join(
+            each.message
+            for each in found
+            if is_about_content(each.code) and bears_on(each.code, "threat_recall", ours, theirs)
+        ),
+        private_systems=[
+            each for each in shared if each in (*run.private_systems, *baseline.private_systems)
+        ],
+        usage={name: it for name in USAGE_FIGURES if (it := amount_change(name, shared, ours, theirs))},
+        worse_rules=_worse_rules(run, [(ours.systems[each], theirs.systems[each]) for each in shared]),
+        differences=found,
         sme=run.sme,
         baseline_sme=baseline.sme,
         closure=run.closure and baseline.closure,
@@ -70,105 +82,107 @@ def compare(run: RunReport, baseline: RunReport) -> Comparison:
     return comparison
 
 
-def _sign(name: str) -> int:
-    """1 where a rise is good. A saved report may hold a metric that this release lacks."""
-    return -1 if name in DEFINITIONS and not DEFINITIONS[name].higher_is_better else 1
-
-
-def _figure(name: str, system: SystemReport) -> Figure | None:
-    """A metric or a judge's recall. A report from another release may lack the metric."""
-    if name in system.metrics:
-        return system.metrics[name]
-    return next(
-        (each for judge, each in system.judges.items() if figure_name("threat_recall", judge) == name), None
+def for_sharing(comparison: Comparison) -> Comparison:
+    """A comparison that tells nothing of a private system's answers. Its figures stay."""
+    private = comparison.private_systems
+    gained = [each for each in comparison.known_threats_gained if each.system_id not in private]
+    lost = [each for each in comparison.known_threats_lost if each.system_id not in private]
+    notice = f"{comparison.known_threats_notice} {left_out(private)}".strip()
+    return comparison.model_copy(
+        update={"known_threats_gained": gained, "known_threats_lost": lost, "known_threats_notice": notice}
     )
 
 
-def _values(name: str, pair: Pair) -> tuple[float, float] | None:
+def left_out(private: list[str]) -> str:
+    return f"Those of private systems are left out: {listing(private)}." if private else ""
+
+
+def metric_change(name: str, run: Figures, baseline: Figures) -> MetricChange:
+    """The change in one figure, over the systems in which both runs have it."""
+    if not (shared := _shared(run, baseline)):
+        return MetricChange(reason="The runs have no system in common.")
+    if reason := run.absence(name) or baseline.absence(name):
+        return MetricChange(reason=reason)
+    if waiting := _unjudged(name, shared, run) or _unjudged(name, shared, baseline):
+        return waiting
+    if any(side.of_system(name, each).reason == NOT_MEASURED for side in (run, baseline) for each in shared):
+        return MetricChange(reason="One of the runs was graded before this metric existed. Regrade it.")
+    values = {each: both for each in shared if (both := _values(name, each, run, baseline))}
+    if not values:
+        return MetricChange(reason=NO_VALUES)
+    change = paired_change([*values.values()], sign(name) > 0)
+    scores = [(run.trial_scores(name, each), baseline.trial_scores(name, each)) for each in values]
+    if all(map(all, scores)):
+        change.on_these_systems = trials_verdict(scores, sign(name) > 0)
+    return change
+
+
+def sign(name: str) -> int:
+    """1 where a rise is good. A saved report may hold a metric that this release lacks."""
+    metric = DEFINITIONS.get(split_name(name)[0])
+    return -1 if metric and not metric.higher_is_better else 1
+
+
+def _shared(run: Figures, baseline: Figures) -> list[str]:
+    return [each for each in run.systems if each in baseline.systems]
+
+
+def _judges_figures(run: RunReport, baseline: RunReport) -> list[str]:
+    """Each `METRIC@NAME`, unless the matcher is the only judge."""
+    judges = run.judges | baseline.judges
+    if judges.keys() <= {MATCHER}:
+        return []
+    return [figure_name(name, judge) for judge in judges for name in CONTENT_METRICS]
+
+
+def _unjudged(name: str, systems: list[str], run: Figures) -> MetricChange | None:
+    """A null change, if the judge has not finished these systems. Leaving some out would bend the delta."""
+    figures = (run.of_system(name, each) for each in systems)
+    if not (waiting := [each for each in figures if isinstance(each, SystemMetric) and each.unjudged]):
+        return None
+    count = sum(each.unjudged for each in waiting)
+    reason = f"{run.report.run} has {plural(count, 'unjudged prediction')}. {waiting[0].reason}"
+    return MetricChange(reason=reason, unjudged=count)
+
+
+def _values(name: str, system_id: str, run: Figures, baseline: Figures) -> tuple[float, float] | None:
     """A system's two values, if it has both."""
-    now, then = (figure.value if (figure := _figure(name, side)) else None for side in pair)
+    now, then = run.of_system(name, system_id).value, baseline.of_system(name, system_id).value
     return None if now is None or then is None else (now, then)
 
 
-def _change(name: str, pairs: list[Pair], run: RunReport, baseline: RunReport) -> MetricChange:
-    if not pairs:
-        return MetricChange(reason="The runs have no system in common.")
-    if name not in run.metrics and (reason := _unjudged(name, run, baseline)):
-        return MetricChange(reason=reason)
-    if measured := [(pair, both) for pair in pairs if (both := _values(name, pair))]:
-        change = paired_change([both for _, both in measured], _sign(name) > 0)
-        samples = [
-            (now, then)
-            for (ours, theirs), _ in measured
-            if (now := _sample(name, ours, run)) and (then := _sample(name, theirs, baseline))
-        ]
-        if len(samples) == len(measured):
-            change.on_these_systems = trials_verdict(samples, _sign(name) > 0)
-        return change
-    figures = (_figure(name, side) for pair in pairs for side in pair)
-    if name in run.metrics and any(each is None or each.reason == NOT_MEASURED for each in figures):
-        return MetricChange(reason="One of the runs was graded before this metric existed. Regrade it.")
-    return MetricChange(reason="No system has a value in both runs.")
-
-
-def _unjudged(name: str, *reports: RunReport) -> str | None:
-    """Why a judge's recall cannot be compared. Leaving out the systems it has not finished would bend it."""
-    for report in reports:
-        recalls = {
-            figure_name("threat_recall", judge): each.threat_recall for judge, each in report.judges.items()
-        }
-        if name not in recalls:
-            return f"This judge has given no verdict on {report.run}."
-        if recalls[name].value is None:
-            return f"In {report.run}: {recalls[name].reason}"
-    return None
-
-
-def _sample(name: str, system: SystemReport, report: RunReport) -> Sample | None:
-    metric: SystemMetric | None = system.metrics.get(name)
-    if metric is None or metric.value is None or metric.sd_trials is None:
-        return None
-    return Sample(metric.value, metric.sd_trials, report.trials)
-
-
-def _system_change(pair: Pair, names: list[str]) -> SystemChange:
-    values = {name: both for name in names if (both := _values(name, pair))}
+def _system_change(system_id: str, names: list[str], run: Figures, baseline: Figures) -> SystemChange:
+    values = {name: both for name in names if (both := _values(name, system_id, run, baseline))}
     return SystemChange(
-        system_id=pair[0].system_id,
+        system_id=system_id,
         values={name: now for name, (now, _) in values.items()},
         baseline_values={name: then for name, (_, then) in values.items()},
         deltas={name: delta(*both) for name, both in values.items()},
     )
 
 
-def _moved(systems: list[SystemChange], way: int) -> list[tuple[str, dict[str, float]]]:
+def _moved(systems: list[SystemChange], way: int, judges: set[str]) -> list[tuple[str, dict[str, float]]]:
     """Each system's deltas for the better (1) or the worse (-1). The largest comes first, in both."""
     moved = []
     for system in systems:
-        largest_first = sorted(system.deltas.items(), key=lambda item: -abs(item[1]))
-        if deltas := {name: each for name, each in largest_first if each * _sign(name) * way > 0}:
-            moved.append((system.system_id, deltas))
+        deltas = [item for item in system.deltas.items() if not is_repeat(item[0], judges)]
+        largest_first = sorted(deltas, key=lambda item: -abs(item[1]))
+        if that_way := {name: each for name, each in largest_first if each * sign(name) * way > 0}:
+            moved.append((system.system_id, that_way))
     return sorted(moved, key=lambda item: (-max(map(abs, item[1].values())), item[0]))
 
 
-def _known_threats(run: RunReport, baseline: RunReport) -> Iterator[KnownThreatChange]:
-    before = {(each.system_id, each.id): each for each in baseline.known_threats}
-    for now in run.known_threats:
-        if then := before.get((now.system_id, now.id)):
-            yield KnownThreatChange(**dict(now), baseline_found=then.found, baseline_slots=then.slots)
+def _known_threats(run: Figures, baseline: Figures) -> Iterator[KnownThreatChange]:
+    """Those with a verdict in both runs. A missing, failed or unjudged answer missed nothing."""
+    before = baseline.known_threats()
+    for key, now in run.known_threats().items():
+        if now.judged and (then := before.get(key)) and then.judged:
+            yield KnownThreatChange(
+                **dict(now), baseline_found=then.found, baseline_slots=then.slots, baseline_judged=then.judged
+            )
 
 
-def _usage(run: RunReport, baseline: RunReport) -> Iterator[tuple[str, UsageChange]]:
-    for name in USAGE_FIGURES:
-        now, then = (side.usage[name].mean if name in side.usage else None for side in (run, baseline))
-        if now is not None and then is not None:
-            rise, ratio = round(now - then, 9), now / then if then else None
-            yield name, UsageChange(value=now, baseline_value=then, delta=rise, ratio=ratio)
-        elif now is not None or then is not None:
-            yield name, UsageChange(value=now, baseline_value=then, delta=None, ratio=None)
-
-
-def _worse_rules(run: RunReport, pairs: list[Pair]) -> list[WorseRule]:
+def _worse_rules(run: RunReport, pairs: list[tuple[SystemReport, SystemReport]]) -> list[WorseRule]:
     """Shares, not counts: a run with more trials has more documents in which to fail."""
     received = sum(now.slots.graded + now.slots.unreadable for now, _ in pairs)
     baseline_received = sum(then.slots.graded + then.slots.unreadable for _, then in pairs)

@@ -1,14 +1,38 @@
 """What sets two runs apart other than their predictions, so that a delta may not be the model's doing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tmgrade.core.text.phrasing import listing, plural
+from tmgrade.grading.metrics.registry import CONTENT_METRICS
 from tmgrade.reports.comparison import Difference
+from tmgrade.reports.judges import MATCHER, judge_words
 from tmgrade.reports.run import RunReport
+from tmgrade.review.model import reviewer_key
+from tmgrade.runs.decisions.figures import Figures, split_name
+
+# These count the threats that the matcher marks as stock or repeated, whoever judges.
+_FROM_MARKS = ("specific_fraction", "sound_fraction")
 
 
-def differences(run: RunReport, baseline: RunReport) -> list[Difference]:
-    return [*_in_slots(run, baseline), *_in_provenance(run, baseline), *_in_content(run, baseline)]
+def differences(run: Figures, baseline: Figures) -> list[Difference]:
+    reports = run.report, baseline.report
+    return [*_in_slots(*reports), *_in_provenance(*reports), *_in_content(run, baseline)]
+
+
+def is_about_content(code: str) -> bool:
+    """Whether a difference bears only on some of the metrics of content."""
+    return code in ("known_threats", "description", "matcher", "judge")
+
+
+def bears_on(code: str, name: str, run: Figures, baseline: Figures) -> bool:
+    """Whether a difference about content could move the figure of this name."""
+    metric, named_judge = split_name(name)
+    judges = run.judge_of(name), baseline.judge_of(name)
+    if code == "matcher":
+        return metric in _FROM_MARKS or MATCHER in judges
+    if code == "judge":
+        return any(judges) and named_judge is None
+    return metric in CONTENT_METRICS
 
 
 def _in_slots(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
@@ -21,8 +45,8 @@ def _in_slots(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     if extra := _expected_beyond(run, baseline):
         message = f"The run expects more than the baseline: {'; '.join(extra)}."
         yield Difference(code="extra_slots", message=message)
-    if missing := _missing(baseline, among=baseline) or _mostly_unreadable(baseline):
-        message = f"The baseline has {missing}. Each counts as 0, which flatters the run."
+    if lacking := [*filter(None, (_missing(baseline, among=baseline), _failed(baseline)))]:
+        message = f"The baseline has {', and '.join(lacking)}. Each counts as 0, which flatters the run."
         yield Difference(code="baseline_missing", message=message)
 
 
@@ -44,41 +68,61 @@ def _missing(run: RunReport, among: RunReport) -> str:
     return f"{count} in {listing(each.system_id for each in short)}" if short else ""
 
 
-def _mostly_unreadable(run: RunReport) -> str:
-    """Outside `full`, which is strict about shape, that is a failed harness rather than a weak model."""
-    mostly = run.rubric != "full" and 2 * run.slots.unreadable > run.slots.expected
-    return unreadable_answers(run) if mostly else ""
+def _failed(run: RunReport) -> str:
+    """The slots whose 0 is, or may be, the harness's and not the model's."""
+    slots = run.slots
+    if slots.failed_calls:
+        systems = listing(each.system_id for each in run.systems if each.slots.failed_calls)
+        return f"{plural(slots.failed_calls, 'failed call')} in {systems}"
+    # Outside `full`, which is strict about shape, no working pipeline is unreadable half of the time.
+    is_broken = run.rubric != "full" and 2 * slots.unreadable >= slots.expected
+    is_unknown = slots.unreadable and slots.failed_calls is None
+    return unreadable_answers(run) if is_broken or is_unknown else ""
 
 
 def unreadable_answers(run: RunReport) -> str:
-    return f"{plural(run.slots.unreadable, 'failed or unreadable answer')} of {run.slots.expected:,}"
+    """`2 failed calls and 1 unreadable answer in 9 slots`."""
+    failed = run.slots.failed_calls or 0
+    other = "failed or unreadable answer" if run.slots.failed_calls is None else "unreadable answer"
+    counts = [
+        plural(n, what) for n, what in ((failed, "failed call"), (run.slots.unreadable - failed, other)) if n
+    ]
+    return f"{' and '.join(counts)} in {plural(run.slots.expected, 'slot')}"
 
 
 def _systems(run: RunReport) -> set[str]:
     return {each.system_id for each in run.systems}
 
 
-def _in_content(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
-    ours, theirs = run.provenance, baseline.provenance
-    if not (ours.threats_sha256 and theirs.threats_sha256):
-        return  # one has no known threats, so there is no change in recall to explain
-    shared = sorted(_systems(run) & _systems(baseline))
-    if changed := [
-        each for each in shared if ours.threats_sha256.get(each) != theirs.threats_sha256.get(each)
-    ]:
+def _in_content(run: Figures, baseline: Figures) -> Iterator[Difference]:
+    """A run that had no known threats, design document or matcher differs from no other in it."""
+    ours, theirs = run.report.provenance, baseline.report.provenance
+    shared = sorted(run.systems.keys() & baseline.systems.keys())
+    changed = [each for each in shared if ours.threats_sha256.get(each) != theirs.threats_sha256.get(each)]
+    if changed and ours.threats_sha256 and theirs.threats_sha256:
         message = f"The runs have different known threats for {listing(changed)}."
         yield Difference(code="known_threats", message=message)
-    if ours.matcher != theirs.matcher:
+    if changed := _changed(ours.description_sha256, theirs.description_sha256):
+        message = f"The runs have different design documents for {listing(changed)}."
+        yield Difference(code="description", message=message)
+    if ours.matcher and theirs.matcher and ours.matcher != theirs.matcher:
         message = f"The run has the matcher {ours.matcher}, the baseline {theirs.matcher}."
         yield Difference(code="matcher", message=message)
+    if reviewer_key(run.judge) != reviewer_key(baseline.judge):
+        message = (
+            f"The run is judged by {judge_words(run.judge)}, the baseline by {judge_words(baseline.judge)}."
+        )
+        yield Difference(code="judge", message=message)
+
+
+def _changed(ours: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
+    """The systems for which both runs have a hash, and not the same one."""
+    return [system for system, sha in ours.items() if theirs.get(system, sha) != sha]
 
 
 def _in_provenance(run: RunReport, baseline: RunReport) -> Iterator[Difference]:
     ours, theirs = run.provenance, baseline.provenance
-    changed = [
-        system for system, sha in ours.gold_sha256.items() if theirs.gold_sha256.get(system, sha) != sha
-    ]
-    if changed:
+    if changed := _changed(ours.gold_sha256, theirs.gold_sha256):
         yield Difference(code="gold", message=f"The runs have different gold for {listing(changed)}.")
     if run.rubric != baseline.rubric:
         message = f"The run has the rubric {run.rubric}, the baseline {baseline.rubric}."

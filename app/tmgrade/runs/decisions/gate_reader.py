@@ -12,12 +12,12 @@ from tmgrade.core.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.core.jsonio.reading import read_json
 from tmgrade.core.text.encoding import decode
 from tmgrade.core.text.phrasing import did_you_mean, quote, snippet
-from tmgrade.grading.metrics.registry import DEFINITIONS, RUN_METRICS
+from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS, RUN_METRICS
 from tmgrade.reports.comparison import Mismatch
 from tmgrade.reports.gate import Gate, Requirement
 from tmgrade.reports.judges import figure_name
-from tmgrade.reports.usage import USAGE_FIGURES
 from tmgrade.runs.decisions.experts import EXPERT_MEASURES
+from tmgrade.runs.decisions.figures import AMOUNTS, split_name
 
 _CHOICES = {"require": get_args(Requirement), "allow": get_args(Mismatch)}
 _MOST_FAULTS = 10
@@ -55,12 +55,6 @@ def read_gate(path: Path) -> Gate:
     return gate
 
 
-def judge_in(name: str) -> str | None:
-    """The judge that `threat_recall@NAME` names."""
-    judge = name.partition("@")[2]
-    return judge if judge and name == figure_name("threat_recall", judge) else None
-
-
 def _checked(written: object) -> Gate:
     try:
         gate = Gate.model_validate(written)
@@ -94,16 +88,20 @@ def _kinds_for(name: str) -> tuple[str, ...]:
     """The keys of a gate that take a name."""
     if name in EXPERT_MEASURES:
         return ("min",) if EXPERT_MEASURES[name].higher_is_better else ("max",)
-    if name in USAGE_FIGURES:
+    if name in AMOUNTS:
         return ("max",)
-    if name in DEFINITIONS and not DEFINITIONS[name].higher_is_better:
-        return "max", "not_worse"
-    return ("min", "max", "max_drop", "not_worse") if name in DEFINITIONS or judge_in(name) else ()
+    if not (metric := DEFINITIONS.get(split_name(name)[0])):
+        return ()
+    return ("min", "max", "max_drop", "not_worse") if metric.higher_is_better else ("max", "not_worse")
 
 
 def _name_fault(kind: str, name: str) -> str | None:
     if not (kinds := _kinds_for(name)):
-        names = (*RUN_METRICS, figure_name("threat_recall", "NAME"), *EXPERT_MEASURES, *USAGE_FIGURES)
+        metric, _, judge = name.partition("@")
+        if judge and _kinds_for(metric):
+            return f"{metric} is the same whoever judges. Write it without {quote('@' + judge)}."
+        judged = (figure_name(each, judge) for each in CONTENT_METRICS if judge)
+        names = (*RUN_METRICS, *judged, *EXPERT_MEASURES, *AMOUNTS)
         return _unknown(name, f"metric that {kind} takes", [it for it in names if kind in _kinds_for(it)])
     if kind in kinds:
         return None
@@ -113,7 +111,7 @@ def _name_fault(kind: str, name: str) -> str | None:
 
 def _limit_fault(kind: str, name: str, limit: float) -> str | None:
     low, high = EXPERT_MEASURES[name].scale if name in EXPERT_MEASURES else (0, 1)
-    if name not in USAGE_FIGURES and (limit < low if kind == "min" else limit > high):
+    if name not in AMOUNTS and (limit < low if kind == "min" else limit > high):
         return f"{kind} {snippet(name)} of {limit:g} cannot fail: it runs from {low} to {high}."
     return None
 

@@ -1,16 +1,42 @@
 """A comparison in plain sentences: what changed, by how much, how surely, and at what cost."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from math import floor, log10
 
 from tmgrade.core.text.phrasing import listing, plural
-from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS
 from tmgrade.reports.comparison import TRIALS_ONLY, Comparison, MetricChange
+from tmgrade.reports.judges import judge_words
 from tmgrade.reports.run import RunReport
 from tmgrade.runs.decisions.changes import FEWEST_SYSTEMS
 from tmgrade.runs.decisions.differences import unreadable_answers
+from tmgrade.runs.decisions.figures import distinct, split_name
 
 # The first of these that both runs gave stands for the cost.
-_COSTS = {"cost_usd": "cost ${}", "output_tokens": "took {} output tokens", "seconds": "took {} seconds"}
+_COSTS = {
+    "cost_usd": ("An answer cost {}", "$"),
+    "output_tokens": ("An answer took {} output tokens", ""),
+    "seconds": ("An answer took {} seconds", ""),
+}
+_TRUTH = {
+    "ruled_out_avoided": "It avoids {} of the ruled-out threats",
+    "sound_fraction": "{} of its specific threats are true to the design",
+}
+_DIFFERENCES = {
+    "slots": "the run lacks answers that the baseline expects",
+    "extra_slots": "the run covers more than the baseline",
+    "baseline_missing": "answers that the baseline lacks count as 0",
+    "gold": "the gold has changed",
+    "known_threats": "the known threats have changed",
+    "description": "a design document has changed",
+    "rubric": "the runs have different rubrics",
+    "catalog": "the runs have different catalogs",
+    "scoring_version": "the runs were scored by different rules",
+    "matcher": "the runs have different matchers",
+}
+_MUCH_LONGER = 1.5
+# Amounts that are within this share of each other are said to be the same.
+_SAME = 0.005
 _FEWEST_PLACES, _MOST_PLACES = 2, 9
 
 
@@ -22,8 +48,11 @@ def summary(comparison: Comparison, *runs: RunReport) -> str:
     sentences = (
         *map(mostly_missing, runs),
         *map(_unreadable, runs),
+        *(each.message for each in comparison.differences if each.code == "judge"),
+        _unjudged(comparison),
         _sentence(comparison, comparison.lead),
         _trials(comparison, change),
+        *(_beside_recall(comparison) if _is_content(comparison.lead) else ()),
         _others(comparison, change),
         _cost(comparison, runs),
         _caveat(comparison),
@@ -47,6 +76,29 @@ def _unreadable(report: RunReport) -> str:
     return f"{report.run} has {unreadable_answers(report)}, counted as 0." if report.slots.unreadable else ""
 
 
+def _unjudged(comparison: Comparison) -> str:
+    """So that a metric of form does not pass for the answer while a judge is still at work."""
+    for name in ("threat_recall", *_TRUTH):
+        if (change := comparison.metrics.get(name)) and change.unjudged:
+            return f"{_title(name)} cannot be compared yet: {change.reason}"
+    return ""
+
+
+def amounts(first: float, second: float) -> tuple[str, str]:
+    """Two figures of usage, with enough digits to show how they differ."""
+    gap = abs(first - second)
+    if gap <= _SAME * second:
+        return amount(second), amount(second)
+    shown = amount(first), amount(second)
+    if all(
+        abs(float(text.replace(",", "")) - it) <= gap / 20
+        for text, it in zip(shown, (first, second), strict=True)
+    ):
+        return shown
+    places = max(0, 1 - floor(log10(gap)))
+    return f"{first:,.{places}f}", f"{second:,.{places}f}"
+
+
 def amount(value: float) -> str:
     """A figure of usage, which may be millions of tokens or a hundredth of a cent."""
     if value >= 100:
@@ -55,7 +107,13 @@ def amount(value: float) -> str:
 
 
 def _title(name: str) -> str:
-    return DEFINITIONS[name].title if name in DEFINITIONS else name
+    metric, judge = split_name(name)
+    title = DEFINITIONS[metric].title if metric in DEFINITIONS else metric
+    return f"{title} by {judge_words(judge)}" if judge else title
+
+
+def _is_content(name: str) -> bool:
+    return split_name(name)[0] in CONTENT_METRICS
 
 
 def _sentence(comparison: Comparison, name: str) -> str:
@@ -78,6 +136,10 @@ def _movement(change: MetricChange) -> str:
 
 def _certainty(comparison: Comparison, change: MetricChange) -> str:
     match change.outcome:
+        case "better" | "worse" if any(each.code == "judge" for each in comparison.differences):
+            return ", which may be the judges' doing"
+        case "better" if _has_a_price(comparison):
+            return ": a clear gain, but at a price"
         case "better" | "worse":
             return f": {comparison.run} is clearly {change.outcome} than {comparison.baseline}"
         case "too_few_systems":
@@ -94,12 +156,12 @@ def _trials(comparison: Comparison, change: MetricChange) -> str:
     trials = change.on_these_systems
     if trials is None or trials.verdict in ("inconclusive", change.verdict):
         return ""
-    return f"By the trials alone, {comparison.run} is {trials.verdict}. {TRIALS_ONLY}"
+    return f"By the trials alone, {comparison.run} is {trials.verdict} in this. {TRIALS_ONLY}"
 
 
 def _others(comparison: Comparison, lead: MetricChange) -> str:
     """So that a steady lead hides no collapse elsewhere."""
-    others = {name: each for name, each in comparison.metrics.items() if each is not lead}
+    others = {name: each for name, each in distinct(comparison).items() if each is not lead}
     worse = [name for name, each in others.items() if each.is_worse]
     if worse and lead.outcome != "no_change":
         return f"{'Also worse' if lead.is_worse else 'But worse'}: {listing(map(_title, worse), 3)}."
@@ -112,25 +174,54 @@ def _others(comparison: Comparison, lead: MetricChange) -> str:
     return f"{_sentence(comparison, most)} {_trials(comparison, others[most])}".rstrip()
 
 
+def _beside_recall(comparison: Comparison) -> Iterator[str]:
+    """The length of the answers and what is false in them, since writing more raises recall."""
+    length = comparison.threats_per_answer
+    if length and length.value is not None and length.baseline_value is not None:
+        yield _against(
+            "An answer has {} threats",
+            *(f"{it:,.1f}".removesuffix(".0") for it in (length.value, length.baseline_value)),
+        )
+    for name, phrase in _TRUTH.items():
+        change = comparison.metrics.get(name)
+        if change and change.delta is not None and name != comparison.lead:
+            yield _against(phrase, f"{change.value:.0%}", f"{change.baseline_value:.0%}")
+    if comparison.judge == comparison.baseline_judge:
+        yield f"Judged by {judge_words(comparison.judge)}."
+
+
+def _against(phrase: str, now: str, then: str, note: str = "") -> str:
+    return phrase.format(now) + (" in both." if now == then else f", against {then}{note}.")
+
+
+def _has_a_price(comparison: Comparison) -> bool:
+    """Whether the run's answers are also less true, or much longer."""
+    length = comparison.threats_per_answer
+    is_less_true = any(
+        (comparison.metrics[name].delta or 0) < 0 for name in _TRUTH if name in comparison.metrics
+    )
+    return is_less_true or bool(length and (length.ratio or 0) >= _MUCH_LONGER)
+
+
 def _cost(comparison: Comparison, runs: Sequence[RunReport]) -> str:
-    for name, phrase in _COSTS.items():
+    for name, (phrase, unit) in _COSTS.items():
         used = comparison.usage.get(name)
-        if used is None or used.value is None or used.baseline_value is None:
-            continue
-        before = ("$" if "$" in phrase else "") + amount(used.baseline_value)
-        against = f", against {before}{_times(used.ratio)}" if used.delta else " in both"
-        doubts = "".join(_partly_given(run, name) for run in runs)
-        return f"A prediction {phrase.format(amount(used.value))}{against}.{doubts}"
+        if used and used.value is not None and used.baseline_value is not None:
+            now, then = (unit + each for each in amounts(used.value, used.baseline_value))
+            doubts = (_partly_given(run, name, comparison.systems) for run in runs)
+            return _against(phrase, now, then, _times(used.ratio)) + "".join(doubts)
     return ""
 
 
-def _partly_given(run: RunReport, name: str) -> str:
-    given, received = run.usage[name].predictions, run.slots.graded + run.slots.unreadable
-    return f" {run.run} gave that for only {given:,} of {received:,}." if given < received else ""
+def _partly_given(run: RunReport, name: str, shared: Collection[str]) -> str:
+    systems = [each for each in run.systems if each.system_id in shared and each.usage is not None]
+    given = sum(each.usage[name].predictions for each in systems if each.usage and name in each.usage)
+    answers = sum(each.slots.graded for each in systems)
+    return f" {run.run} gave that for only {given:,} of {answers:,}." if given < answers else ""
 
 
 def _times(ratio: float | None) -> str:
-    if ratio is None or abs(ratio - 1) < 0.005:
+    if ratio is None:
         return ""
     if ratio >= 2:
         return f" ({ratio:,.1f} times as much)"
@@ -140,5 +231,6 @@ def _times(ratio: float | None) -> str:
 
 
 def _caveat(comparison: Comparison) -> str:
-    codes = listing(each.code.replace("_", " ") for each in comparison.differences)
-    return codes and f"Take care: the runs differ in more than their predictions ({codes})."
+    """A different judge is said before any figure, and the rest after them."""
+    reasons = [_DIFFERENCES[each.code] for each in comparison.differences if each.code in _DIFFERENCES]
+    return f"Take care: {'; '.join(reasons)}." if reasons else ""

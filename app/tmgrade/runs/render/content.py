@@ -7,7 +7,7 @@ from tmgrade.core.text.phrasing import plural
 from tmgrade.core.vocabulary import THREAT_SEVERITIES
 from tmgrade.grading.metrics.registry import DEFINITIONS
 from tmgrade.reports.base import Figure
-from tmgrade.reports.judges import MATCHER
+from tmgrade.reports.judges import MATCHER, judge_words
 from tmgrade.reports.prediction import Mark, Report, ThreatResult
 from tmgrade.reports.run import KnownThreatCount, RunReport
 
@@ -33,10 +33,6 @@ def applies(figure: Figure) -> bool:
     for known in _BY_NATURE:
         reason = reason.replace(known or "", "")
     return figure.value is not None or bool(reason.strip())
-
-
-def judge_words(judge: str) -> str:
-    return "the built-in matcher" if judge == MATCHER else judge
 
 
 def prediction_lead(report: Report) -> str:

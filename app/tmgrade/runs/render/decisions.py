@@ -1,7 +1,7 @@
 """Comparisons and gate results for people to read, and as JUnit XML for CI."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from xml.etree import ElementTree
 
 from tmgrade.core.text.numbers import number, signed
@@ -17,9 +17,12 @@ from tmgrade.reports.comparison import (
     WorseSystem,
 )
 from tmgrade.reports.gate import GateResult
-from tmgrade.runs.decisions.summary import amount
+from tmgrade.reports.judges import MATCHER
+from tmgrade.runs.decisions.comparison import NO_VALUES
+from tmgrade.runs.decisions.figures import distinct
+from tmgrade.runs.decisions.summary import amount, amounts
 from tmgrade.runs.render.experts import expert_figures
-from tmgrade.runs.render.outline import Outline, Section
+from tmgrade.runs.render.outline import Outline, Section, closure_to_do
 
 _MOST_LISTED = 20
 _MOST_COLUMNS = 4
@@ -36,20 +39,26 @@ def comparison_outline(comparison: Comparison) -> Outline:
 
 
 def gate_outline(result: GateResult) -> Outline:
+    """The checks, failures first. Of those on the baseline, only the ways in which the runs differ."""
     comparison = result.comparison
-    against = f" against {result.baseline}" if result.baseline else ""
-    failed, total = sum(not check.passed for check in result.checks), plural(len(result.checks), "check")
-    outcome = f"{total} passed" if result.passed else f"{failed} of {total} failed"
-    failures_first = sorted(result.checks, key=lambda check: check.passed)
-    rows = [(_mark(check.passed), check.title, check.message) for check in failures_first]
+    differing = [each.code for each in comparison.differences] if comparison else []
+    checks = [check for check in result.checks if check.kind != "baseline" or check.name in differing]
+    failed = [check.title for check in checks if not check.passed]
+    total = plural(len(checks), "check")
+    outcome = f"{len(failed)} of {total} failed: {listing(failed, 4)}." if failed else f"{total} passed."
+    judge = "" if result.judge == MATCHER else f" Judged by {result.judge}."
+    rows = [(_mark(it.passed), it.title, it.message) for it in sorted(checks, key=lambda it: it.passed)]
+    needs_closure = any(check.title == "require closure" for check in checks)
+    sections = [
+        Section("Checks", rows, ("result", "check", "why")),
+        closure_to_do(result.closure_missing if needs_closure else [], by_system=True),
+        *([Section("Comparison", [[comparison.summary]])] if comparison and comparison.summary else ()),
+        *(_comparison_sections(comparison, told={check.name for check in checks}) if comparison else ()),
+    ]
     return Outline(
-        f"{_mark(result.passed)}: {result.run}{against}",
-        f"{outcome}. Expert review is {'complete' if result.closure else 'not complete'}.",
-        [
-            Section("Checks", rows, ("result", "check", "why")),
-            *([Section("Comparison", [[comparison.summary]])] if comparison and comparison.summary else ()),
-            *(_comparison_sections(comparison) if comparison else ()),
-        ],
+        f"{_mark(result.passed)}: {result.run}" + (f" against {result.baseline}" if result.baseline else ""),
+        f"{outcome}{judge} Expert review is {'complete' if result.closure else 'not complete'}.",
+        [section for section in sections if section.rows],
     )
 
 
@@ -72,15 +81,17 @@ def gate_junit(result: GateResult) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
-def _comparison_sections(comparison: Comparison) -> list[Section]:
+def _comparison_sections(comparison: Comparison, told: Collection[str] = ()) -> list[Section]:
+    """`told` has the differences that were already given as checks."""
+    differences = [each.message for each in comparison.differences if each.code not in told]
     sections = [
-        _lines("Differences between the runs", [each.message for each in comparison.differences]),
+        _lines("Differences between the runs", differences),
         *_changes(comparison),
         _usage(comparison),
         _experts(comparison),
         _by_system(comparison),
-        _lines("Known threats lost", [_threat_line(each) for each in comparison.known_threats_lost]),
-        _lines("Known threats gained", [_threat_line(each) for each in comparison.known_threats_gained]),
+        _known_threats("Known threats lost", comparison.known_threats_lost, comparison),
+        _known_threats("Known threats gained", comparison.known_threats_gained, comparison),
         _lines("Systems that got worse", [_system_line(each) for each in comparison.worse_systems]),
         _lines("Systems that got better", [_system_line(each) for each in comparison.better_systems]),
         _lines("Rules that fail more often", [_rule_line(each) for each in comparison.worse_rules]),
@@ -89,7 +100,7 @@ def _comparison_sections(comparison: Comparison) -> list[Section]:
 
 
 def _changes(comparison: Comparison) -> Iterator[Section]:
-    metrics = comparison.metrics
+    metrics = distinct(comparison)
     yield Section(
         "Changes",
         [(name, *_change_cells(each)) for name, each in metrics.items() if each.delta is not None],
@@ -103,21 +114,34 @@ def _changes(comparison: Comparison) -> Iterator[Section]:
     yield Section(f"By the trials alone. {TRIALS_ONLY}", by_trials, ("metric", "trials", "p", "verdict"))
     uncompared: dict[str, list[str]] = {}
     for name, each in metrics.items():
-        if each.reason:
+        if each.reason and each.reason != NO_VALUES:
             uncompared.setdefault(each.reason, []).append(name)
-    yield _lines("Nothing in common", [f"{listing(names, 4)}: {why}" for why, names in uncompared.items()])
+    yield _lines("Not compared", [f"{listing(names, 4)}: {why}" for why, names in uncompared.items()])
 
 
 def _usage(comparison: Comparison) -> Section:
     rows = [
         (
             name,
-            *("n/a" if mean is None else amount(mean) for mean in (each.baseline_value, each.value)),
+            *_amounts(each.baseline_value, each.value),
             "n/a" if each.ratio is None else f"{each.ratio - 1:+,.0%}",
         )
         for name, each in comparison.usage.items()
     ]
-    return Section("Usage for each prediction", rows, ("figure", "baseline", "run", "change"))
+    return Section("Usage for each readable answer", rows, ("figure", "baseline", "run", "change"))
+
+
+def _amounts(then: float | None, now: float | None) -> Sequence[str]:
+    if then is None or now is None:
+        return ["n/a" if each is None else amount(each) for each in (then, now)]
+    return amounts(now, then)[::-1]
+
+
+def _known_threats(title: str, changes: list[KnownThreatChange], comparison: Comparison) -> Section:
+    notice = [comparison.known_threats_notice] if comparison.known_threats_notice else []
+    return _lines(
+        title, [*notice, *map(_threat_line, changes)] if changes or comparison.private_systems else []
+    )
 
 
 def _experts(comparison: Comparison) -> Section:
@@ -135,7 +159,7 @@ def _experts(comparison: Comparison) -> Section:
 def _by_system(comparison: Comparison) -> Section:
     """Every system, in the lead metric and in those others that moved most."""
     systems = comparison.by_system
-    moved = {name: sum(abs(each.deltas.get(name, 0)) for each in systems) for name in comparison.metrics}
+    moved = {name: sum(abs(each.deltas.get(name, 0)) for each in systems) for name in distinct(comparison)}
     names = sorted(filter(moved.get, moved), key=lambda name: (name != comparison.lead, -moved[name]))
     shown = names[:_MOST_COLUMNS]
     rows = [(each.system_id, *(signed(each.deltas.get(name)) for name in shown)) for each in systems]
@@ -165,7 +189,8 @@ def _system_line(system: WorseSystem | BetterSystem) -> str:
 
 def _threat_line(known: KnownThreatChange) -> str:
     severity = f" ({known.severity})" if known.severity else ""
-    found = f"found in {known.found} of {known.slots}, was {known.baseline_found} of {known.baseline_slots}"
+    found = f"found in {known.found} of {known.judged or known.slots}"
+    found += f", was {known.baseline_found} of {known.baseline_judged or known.baseline_slots}"
     return f"{known.system_id}: {known.title}{severity}; {found}"
 
 

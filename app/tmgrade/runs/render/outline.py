@@ -340,12 +340,15 @@ def _human_side(sme: Sme, gaps: list[ClosureGap], *, by_system: bool) -> Iterato
         yield Section("Expert review", expert_rows(sme), ("figure", "value", "answers"))
         yield Section("Experts' ratings", rating_rows(sme), ("question", "1", "2", "3", "4", "5"))
         yield Section("Reviewers", [[line] for line in reviewer_lines(sme)])
+    yield closure_to_do(gaps, by_system=by_system)
 
-    # One line for the systems that lack the same thing.
+
+def closure_to_do(gaps: list[ClosureGap], *, by_system: bool) -> Section:
+    """One line for the systems that lack the same thing."""
     lacking: dict[str, list[str]] = {}
     for gap in gaps:
         lacking.setdefault(gap.message, []).append("/".join(filter(None, (gap.system_id, gap.format))))
     to_do = [
         [f"{listing(where, 4)}: {message}" if by_system else message] for message, where in lacking.items()
     ]
-    yield Section("To do for closure", to_do)
+    return Section("To do for closure", to_do)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -106,6 +106,8 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
     # Only closure rests on reviews, and a run that lacks a slot has none.
     state = _state(conn, run, run.judge, with_people=not run.missing)
     task = (run.rubric, *sorted(state.plan.formats), *state.systems)
+    gold = [state.plan.gold[each] for each in state.systems]
+    described = [each.description_sha256 for each in gold if each.description_sha256]
     return RunSummary(
         run=run.name,
         created_at=run.created_at,
@@ -113,7 +115,13 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
         sealed=run.sealed,
         rubric=run.rubric,
         judge=run.judge,
-        task=hashlib.sha256(" ".join(task).encode()).hexdigest()[:12],
+        task=_digest(task),
+        gold=_digest([f"{each.sha256}/{each.threats_sha256}" for each in gold]),
+        descriptions=_digest(described) if described else "",
         metadata=run.metadata,
         **headline_figures(state),
     )
+
+
+def _digest(words: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

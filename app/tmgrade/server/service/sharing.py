@@ -19,7 +19,7 @@ def overview(service: Service, name: str, judge: str | None = None) -> tuple[Ove
     """Also returns the private systems. It has no notes, since a reviewer may have quoted the gold."""
     with service.db.read() as conn:
         run = get_run(conn, name)
-        whole, private = overviews.overview_in(conn, run, judge), _private(service, conn, [run])
+        whole, private = overviews.overview_in(conn, run, judge), private_systems(service, conn, [run])
     return whole._replace(report=_without(whole.report, private), notes=[]), private
 
 
@@ -27,12 +27,12 @@ def reports(service: Service, *names: str, judge: str | None = None) -> tuple[li
     """Also returns the private systems. One that is private in any of the runs is so in all."""
     with service.db.read() as conn:
         found = [get_run(conn, name) for name in names]
-        private = _private(service, conn, found)
+        private = private_systems(service, conn, found)
         judged = zip(found, chosen_judges(conn, judge, *found), strict=True)
         return [_without(report_in(conn, *each), private) for each in judged], private
 
 
-def _private(service: Service, conn: Connection, found: Iterable[Run]) -> set[str]:
+def private_systems(service: Service, conn: Connection, found: Iterable[Run]) -> set[str]:
     pinned = (each for run in found for each in runs.gold(conn, run).values())
     return {each.system_id for each in pinned if gold.is_private(service, conn, each)}
 
