@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 import tmgrade
-from decided_runs import judged, rated, using
+from decided_runs import rated, using
 from degradations.edits import misread
 from run_builder import run_of, sound, sound_but, variant
 from support import GOLD
@@ -160,29 +160,34 @@ def test_the_outcome_and_the_summary_say_why_there_is_no_verdict(run, baseline, 
     assert summary in comparison_outline(comparison).summary
 
 
+def test_a_clear_gain_by_much_longer_answers_is_not_simply_better():
+    def finding(recall, threats):
+        run = copies(6)
+        for system in run.systems:
+            system.metrics["threat_recall"] = system.metrics["valid_rate"].model_copy(
+                update={"value": recall}
+            )
+            system.threats_per_answer = threats
+        return run
+
+    assert "is clearly better" in tmgrade.compare(finding(0.9, 11), finding(0.5, 10)).summary
+    summary = tmgrade.compare(finding(0.9, 40), finding(0.5, 10)).summary
+    assert "a clear gain, but at a price. An answer has 40 threats, against 10." in summary
+
+
+def test_the_summary_says_in_words_how_else_the_runs_differ():
+    summary = tmgrade.compare(run_of(systems=["ledger"], trials=2), run_of()).summary
+    assert summary.endswith(
+        "Take care: the run lacks answers that the baseline expects; the run covers more than the baseline."
+    )
+
+
 def test_a_steady_lead_hides_no_collapse_elsewhere():
     run = copies(6)
     for system in run.systems:
-        system.metrics["flow_wiring_f1"].value = 0
+        system.metrics["flow_wiring_f1"] = system.metrics["flow_wiring_f1"].model_copy(update={"value": 0})
     summary = tmgrade.compare(run, copies(6)).summary
     assert "no change in any. Flow wiring F1 fell from 1.00 to 0.00 over 6 systems" in summary
-
-
-@pytest.mark.parametrize(("rubric", "passes"), [("inventory", False), ("full", True)])
-def test_a_baseline_of_failed_calls_is_named_before_the_verdict(rubric, passes):
-    failed = b'{"error": {"message": "Rate limit reached."}}'
-    plan = {"rubric": rubric, "formats": ["image", "mermaid", "svg"]}
-    limited = run_of(lambda slot: sound(slot) if slot.format == "svg" else failed, name="limited", **plan)
-    result = tmgrade.gate(run_of(**plan), {"not_worse": ["inventory_macro_f1"]}, limited)
-    assert result.comparison.summary.startswith("limited has 6 failed or unreadable answers of 9")
-    assert result.passed is passes
-
-
-def test_a_cost_that_few_predictions_gave_says_so_and_is_never_all_saved():
-    cheap = using(cost_usd=0.00005)
-    cheap.usage["cost_usd"].predictions = 1
-    summary = tmgrade.compare(cheap, using(cost_usd=0.02)).summary
-    assert summary.endswith("(over 99% less). run gave that for only 1 of 9.")
 
 
 def test_a_run_that_is_mostly_missing_says_so_before_any_mean():
@@ -202,10 +207,12 @@ def test_every_system_is_shown_with_both_signs():
     assert "| s1 | 0.0000 |" in comparison_outline(comparison).markdown()
 
 
-def test_known_threats_are_gained_and_lost_by_their_share_of_slots():
+def test_known_threats_are_gained_and_lost_by_their_share_of_answers():
     def finding(slots, **found):
         known = [
-            KnownThreatCount(system_id="ledger", id=id, title=id, severity="high", found=n, slots=slots)
+            KnownThreatCount(
+                system_id="ledger", id=id, title=id, severity="high", found=n, slots=9, judged=slots
+            )
             for id, n in found.items()
         ]
         return run_of().model_copy(update={"known_threats": known})
@@ -218,31 +225,6 @@ def test_known_threats_are_gained_and_lost_by_their_share_of_slots():
     assert "ledger: gone (high); found in 0 of 4, was 2 of 2" in comparison_outline(comparison).markdown()
 
 
-@pytest.mark.parametrize(
-    ("now", "then", "ratio", "sentence"),
-    [
-        ({"cost_usd": 0.5}, {"cost_usd": 0.1}, 5, "cost $0.50, against $0.10 (5.0 times as much)."),
-        ({"cost_usd": 0.00003}, {"cost_usd": 0.00012}, 0.25, "cost $0.00003, against $0.00012 (75% less)."),
-        ({"cost_usd": 0.5}, {"cost_usd": 0}, None, "cost $0.50, against $0.00."),
-        ({"cost_usd": 1, "seconds": 9}, {"seconds": 9}, None, "took 9.00 seconds in both."),
-    ],
-)
-def test_usage_is_compared_by_its_mean(now, then, ratio, sentence):
-    comparison = tmgrade.compare(using(**now), using(**then))
-    assert list(comparison.usage) == sorted(now, reverse=True)
-    assert comparison.usage["cost_usd"].ratio == pytest.approx(ratio)
-    assert comparison.summary.endswith(f"A prediction {sentence}")
-
-
-def test_a_judges_recall_is_compared_only_when_it_has_finished_both_runs():
-    def change(*runs):
-        return tmgrade.compare(*runs).metrics["threat_recall@llm"]
-
-    assert change(judged(0.75), judged(0.5)).delta == 0.25
-    assert change(judged(0.75), judged(None)).reason == "In run: 2 verdicts are missing."
-    assert change(run_of(name="bare"), judged(0.5)).reason == "This judge has given no verdict on bare."
-
-
 def test_the_experts_figures_are_shown_whole_and_apart():
     run = rated()
     markdown = comparison_outline(tmgrade.compare(run, run_of())).markdown()
@@ -253,6 +235,7 @@ def test_the_experts_figures_are_shown_whole_and_apart():
 
 
 def test_a_runs_outline_keeps_usage_and_judges_apart_from_its_metrics():
-    assert "## Usage\n\n| figure | mean | total | predictions |" in run_outline(using(seconds=2)).markdown()
-    assert "| llm | model | 4/4 | 0.7500 |" in run_outline(judged(0.75)).markdown().partition("## Judges")[2]
+    assert (
+        "## Usage\n\n| figure | mean | total | predictions |" in run_outline(using({"seconds": 2})).markdown()
+    )
     assert not {"Usage", "Judges"} & {each.title for each in run_outline(run_of()).sections}

@@ -98,11 +98,11 @@ def test_a_failed_gate_exits_1_and_still_writes_its_files(folders, command, tmp_
 def test_options_add_to_a_file_and_win_over_it(client, server, command, tmp_path):
     (tmp_path / "gate.json").write_text(json.dumps(GATE))
     options = ["--max-drop", "valid_rate=0.2", "--require", "complete,contracts", "--output", "json"]
-    options += ["--not-worse", "flow_wiring_f1"]
+    options += ["--not-worse", "phantom_b_fraction"]
     done = command("gate", HEAD, "--file", tmp_path / "gate.json", *options, url=server.url)
     names = [check["name"] for check in json.loads(done.stdout)["checks"]]
     assert (done.returncode, names[:4]) == (0, ["inventory_macro_f1", "complete", "contracts", "valid_rate"])
-    assert names[4] == "flow_wiring_f1"
+    assert names[4] == "phantom_b_fraction"
 
 
 @pytest.mark.parametrize(

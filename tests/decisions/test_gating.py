@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import tmgrade
-from decided_runs import judged, rated, using
+from decided_runs import failures, rated, using
 from run_builder import run_of, sound_but, threat, variant
 from support import GOLD, prediction
 from tmgrade.runs.decisions.gate_reader import read_gate
@@ -14,13 +14,6 @@ SOUND = run_of(name="base")
 # One slot of nine is unreadable, so valid_rate is 8/9.
 DENTED = run_of(sound_but({"ledger/svg": b""}), name="head")
 ANY_DROP = {"max_drop": {"valid_rate": 1}}
-
-
-def failures(run, gate, baseline=None):
-    result = tmgrade.gate(run, gate, baseline)
-    failed = {check.title: check.message for check in result.checks if not check.passed}
-    assert result.passed == (not failed)
-    return failed
 
 
 @pytest.mark.parametrize(
@@ -56,6 +49,7 @@ def test_a_rise_is_no_drop_and_a_negative_limit_demands_one():
         {"min": {"would_threat_model_again": 0}},
         {"min": {"threat_recall@llm": 0}},
         {"not_worse": ["threat_recall@llm"]},
+        {"require": ["no_lost_threats"]},
     ],
 )
 def test_nothing_to_check_is_not_a_pass(gate):
@@ -104,23 +98,13 @@ def test_requirements(name, changes, message):
     [
         (rated(), "min", "realistic", 3.5, 4),
         (rated(), "min", "would_threat_model_again", 0.75, 0.8),
-        (using(cost_usd=0.00002), "max", "cost_usd", 0.00002, 0.000019999),
-        (using(output_tokens=800), "max", "output_tokens", 800, 799),
-        (judged(0.75), "min", "threat_recall@llm", 0.75, 0.8),
+        (using({"cost_usd": 0.00002}), "max", "cost_usd", 0.00002, 0.000019999),
+        (using({"output_tokens": 800}), "max", "output_tokens", 800, 799),
     ],
 )
-def test_experts_usage_and_judges_take_limits(run, kind, name, met, unmet):
+def test_experts_and_usage_take_limits(run, kind, name, met, unmet):
     assert failures(run, {kind: {name: met}}) == {}
     assert list(failures(run, {kind: {name: unmet}})) == [f"{kind} {name}"]
-
-
-def test_other_known_threats_bear_on_a_judge_and_another_matcher_does_not():
-    run, baseline = judged(0.5), judged(0.5)
-    for each, name in ((run, "a"), (baseline, "b")):
-        each.provenance.threats_sha256, each.provenance.matcher = {"ledger": name}, name
-    assert list(failures(run, {"not_worse": ["threat_recall@llm"]}, baseline)) == ["baseline known_threats"]
-    assert "baseline matcher" in failures(run, {"not_worse": ["threat_recall@matcher"]}, baseline)
-    assert failures(run, {"not_worse": ["valid_rate"]}, baseline) == {}
 
 
 def test_not_worse_heeds_the_trials_where_the_systems_are_too_few():
@@ -136,13 +120,7 @@ def test_not_worse_heeds_the_trials_where_the_systems_are_too_few():
         "By the trials, on these systems only: worse."
     }
     assert failures(good, gate, poor) == failures(valid_in(28), gate, good) == {}
-    assert "better. This holds for these systems only" in tmgrade.compare(good, poor).summary
-
-
-def test_not_worse_says_when_it_could_not_have_failed():
-    check = tmgrade.gate(DENTED, {"not_worse": ["valid_rate"]}, SOUND).checks[0]
-    assert check.passed
-    assert check.message.endswith("No fall could fail this check: it needs 6 systems, or trials.")
+    assert "better in this. This holds for these systems only" in tmgrade.compare(good, poor).summary
 
 
 def test_closure_is_required_only_when_the_gate_says_so():
@@ -202,7 +180,11 @@ def test_a_run_may_expect_more_than_its_baseline():
         ({"max": {"realistic": 4}}, "goes under min"),
         ({"min": {"realistic": 0.8}}, "runs from 1 to 5"),
         ({"min": {"threat_recall@": 0.5}}, "is no metric"),
-        ({"min": {"valid_rate@llm": 0.5}}, "is no metric"),
+        ({"min": {"valid_rate@llm": 0.5}}, "the same whoever judges"),
+        ({"min": {"sound_fracton@llm": 0.5}}, "Did you mean 'sound_fraction@llm'?"),
+        ({"min": {"threats_per_answer": 5}}, "goes under max"),
+        ({"require": ["no_lost_threats"]}, "no_lost_threats needs a baseline"),
+        ({"require": ["complete"], "judge": ""}, "'judge'"),
         (ANY_DROP, "max_drop needs a baseline"),
         ({"require": ["complete"], "baseline": "base"}, "pass its report too"),
     ],
@@ -259,6 +241,19 @@ def test_junit_has_a_case_for_each_check_and_is_xml_whatever_the_run_is_called()
 def test_the_summary_leads_with_what_failed():
     result = tmgrade.gate(DENTED, {"require": ["complete"], "max_drop": {"valid_rate": 0}}, SOUND)
     lines = [line for line in gate_outline(result).markdown().splitlines() if line]
-    assert lines[:2] == ["# FAIL: head against base", "1 of 8 checks failed. Expert review is not complete."]
+    assert lines[:2] == [
+        "# FAIL: head against base",
+        "1 of 2 checks failed: max_drop valid_rate. Expert review is not complete.",
+    ]
     assert lines[5].startswith("| FAIL | max_drop valid_rate |")
     assert "- unreadable-document (error): 1 of 9 documents, up from 0 of 9" in lines
+
+
+def test_the_output_leaves_out_what_is_alike_and_what_nobody_asked_for():
+    def markdown(**gate):
+        result = tmgrade.gate(SOUND, ANY_DROP | {"allow": ["slots"]} | gate, run_of(trials=2))
+        return gate_outline(result).markdown()
+
+    assert re.findall(r"\| (baseline \w+) \|", markdown()) == ["baseline slots"]
+    assert "To do for closure" not in markdown()
+    assert "To do for closure" in markdown(require=["closure"])

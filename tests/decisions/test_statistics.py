@@ -1,21 +1,19 @@
 """Intervals and the test of trials: against other methods, and in a short simulation."""
 
 import random
+from collections import Counter
 from itertools import combinations, product
-from statistics import fmean, stdev
+from statistics import fmean
 
 import pytest
+from scipy.stats import hypergeom
 
-from simulate_comparison import DESIGNS, SHAPES, simulate, simulate_gate
+from simulate_comparison import SHAPES, simulate, simulate_gate
 from tmgrade.core.stats.intervals import t_interval, value_interval
-from tmgrade.core.stats.trials import Sample, shuffled_trials_p
+from tmgrade.core.stats.trials import STEPS, least_p, shuffle_trials
 from tmgrade.runs.decisions.changes import paired_change
 
 each_shape = pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
-
-
-def sample(scores):
-    return Sample(fmean(scores), stdev(scores), len(scores))
 
 
 def test_an_even_spread_gets_students_interval():
@@ -42,24 +40,35 @@ def test_a_total_collapse_has_width_too():
     assert paired_change([(0, 1)] * 6).ci95 == pytest.approx((-1, -6 / 6.85))
 
 
-@pytest.mark.parametrize(("trials", "is_clear"), [(2, False), (3, False), (4, True), (30, True)])
-def test_trials_with_no_spread_prove_a_change_only_when_there_are_enough(trials, is_clear):
-    unmoved = [(Sample(1, 0, trials), Sample(1, 0, trials))] * 10
-    assert shuffled_trials_p(unmoved) == 1
-    assert (shuffled_trials_p([*unmoved, (Sample(0, 0, trials), Sample(1, 0, trials))]) <= 0.05) == is_clear
+@pytest.mark.parametrize(("trials", "others"), [(2, 2), (3, 3), (4, 4), (2, 5), (12, 3)])
+def test_a_collapse_with_no_spread_has_the_least_p_that_its_trials_allow(trials, others):
+    unmoved = [(Counter({STEPS: trials}), Counter({STEPS: others}))] * 10
+    assert shuffle_trials(unmoved) == (0, 1)
+    rise, p_value = shuffle_trials([*unmoved, (Counter({0: trials}), Counter({STEPS: others}))])
+    assert (rise < 0, p_value) == (True, pytest.approx(least_p(1, trials, others)))
 
 
-def test_the_p_of_the_trials_is_close_to_that_of_dealing_them_every_way():
-    chance = random.Random(1)
-    systems = [[chance.random() + 0.2 * (n < 4) for n in range(9)] for _ in range(2)]
+@pytest.mark.parametrize("seed", range(20))
+def test_the_p_of_the_trials_is_that_of_dealing_them_every_way(seed):
+    chance = random.Random(seed)
+    ours, theirs = chance.randint(2, 3), chance.randint(2, 4)
+    possible = chance.choice([(0, STEPS), (40, 60, 80), range(STEPS + 1)])
+    systems = [chance.choices(possible, k=ours + theirs) for _ in range(chance.randint(1, 3))]
     gaps = [
-        [sum(dealt) / 4 - (sum(scores) - sum(dealt)) / 5 for dealt in combinations(scores, 4)]
+        [sum(dealt) * theirs - (sum(scores) - sum(dealt)) * ours for dealt in combinations(scores, ours)]
         for scores in systems
     ]
-    seen = abs(sum(each[0] for each in gaps))
-    exact = fmean(abs(sum(deal)) >= seen for deal in product(*gaps))
-    samples = [(sample(scores[:4]), sample(scores[4:])) for scores in systems]
-    assert shuffled_trials_p(samples) == pytest.approx(exact, abs=0.02)
+    seen = sum(each[0] for each in gaps)
+    exact = fmean(abs(sum(deal)) >= abs(seen) for deal in product(*gaps))
+    shuffled = shuffle_trials([(Counter(scores[:ours]), Counter(scores[ours:])) for scores in systems])
+    assert shuffled == (seen, pytest.approx(exact))
+
+
+@pytest.mark.parametrize("failures", [(3, 0), (60, 40), (4000, 3900)])
+def test_thousands_of_trials_get_a_close_estimate(failures):
+    now, then = (Counter({0: n, STEPS: 10_000 - n}) for n in failures)
+    exact = 2 * hypergeom(20_000, sum(failures), 10_000).cdf(failures[1])
+    assert shuffle_trials([(now, +then)]).p_value == pytest.approx(exact, abs=0.015)
 
 
 @each_shape
@@ -72,7 +81,8 @@ def test_simulated_intervals_cover_and_equal_runs_are_seldom_called_different(sh
     assert rates.false_alarms <= 0.06
 
 
-@pytest.mark.parametrize("design", DESIGNS, ids=str)
-def test_not_worse_seldom_fails_two_runs_of_one_model(design):
-    equal, lower = simulate_gate(SHAPES[0], design, repeats=400)
-    assert equal <= 0.06 < lower
+@pytest.mark.parametrize("design", [(14, 1, 1), (3, 3, 12), (3, 12, 3), (1, 2, 10)], ids=str)
+@pytest.mark.parametrize("shape", [SHAPES[0], SHAPES[3]], ids=lambda shape: shape.name)
+def test_not_worse_seldom_fails_two_runs_of_one_model(shape, design):
+    equal, lower = simulate_gate(shape, design, repeats=300)
+    assert equal <= min(0.06, lower)

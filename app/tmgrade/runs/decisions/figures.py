@@ -77,9 +77,11 @@ class Figures:
         (metric, judge), system = self._place(name), self.systems[system_id]
         if judge is None:
             return system.metrics.get(metric, _UNMEASURED)
-        has_recall = metric == "threat_recall" and self.of_run(name).value is not None
-        saved = system.judges.get(judge) if has_recall else None
-        return system.by_judge.get(judge, {}).get(metric) or saved or _UNMEASURED
+        if figure := system.by_judge.get(judge, {}).get(metric):
+            return figure
+        # Such a report does not say which systems are unjudged, so none counts until all do.
+        whole = self.of_run(name)
+        return whole if whole.value is None else system.judges.get(judge, _UNMEASURED)
 
     def trial_scores(self, name: str, system_id: str) -> Scores:
         """Empty with one trial, and in a run that was graded before they were kept."""

@@ -138,7 +138,7 @@ def _certainty(comparison: Comparison, change: MetricChange) -> str:
     match change.outcome:
         case "better" | "worse" if any(each.code == "judge" for each in comparison.differences):
             return ", which may be the judges' doing"
-        case "better" if _has_a_price(comparison):
+        case "better" if _is_content(comparison.lead or "") and _has_a_price(comparison):
             return ": a clear gain, but at a price"
         case "better" | "worse":
             return f": {comparison.run} is clearly {change.outcome} than {comparison.baseline}"
