@@ -1,12 +1,15 @@
 """`tmgrade grade`: one file or a run folder, with no server."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
+from tmgrade.cli.calling import MAX_TOKENS, TIMEOUT, Calling, MaxCalls, MaxTokens, Timeout
 from tmgrade.cli.folders import Folders, checked_gold, gold_of_file, ready_matcher, with_sheets
+from tmgrade.cli.judging import JUDGE_PANEL, Judge, JudgeCommand, JudgeModel
 from tmgrade.cli.options import (
     CatalogDir,
     Formats,
@@ -46,6 +49,7 @@ class ReportOutput(StrEnum):
 
 
 def grade(
+    context: Context,
     path: Annotated[Path, Argument(help="A threat model, or a run folder of <system_id>/<format>.json.")],
     gold: GoldDir = None,
     catalog: CatalogDir = None,
@@ -62,6 +66,15 @@ def grade(
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
     judge: JudgeOption = None,
+    judge_model: JudgeModel = None,
+    judge_command: JudgeCommand = None,
+    judge_base_url: Annotated[
+        str | None,
+        Option("--judge-base-url", "--base-url", help="The judge's server.", rich_help_panel=JUDGE_PANEL),
+    ] = None,
+    timeout: Timeout = TIMEOUT,
+    max_tokens: MaxTokens = MAX_TOKENS,
+    max_calls: MaxCalls = None,
     reviews: Annotated[list[Path] | None, Option(help="A filled review sheet, or a folder of them.")] = None,
     closure: Annotated[
         bool, Option("--closure", help="List what closure lacks, even before any review.")
@@ -76,24 +89,34 @@ def grade(
             "--task takes one file, and no --system, --suite or --reviews. "
             "For a run, put the design document in a gold folder, as <system_id>/description.md."
         )
+    if path.is_dir() and (judge_model or judge_command):
+        raise TmgradeError("Here a model judges one file. For a run folder, use `tmgrade judge`.")
+    asked = Judge.beside(Calling(timeout=timeout, max_tokens=max_tokens, max_calls=max_calls), context)
     if path.is_dir():
         sound = _show_run(options.grade(path, reviews), output, closure)
     elif systems or formats or trials:
         raise TmgradeError(
             "--systems, --formats and --trials describe a run folder. For one file, use --system."
         )
-    elif judge not in (None, MATCHER):
+    elif judge not in (None, MATCHER) and not asked:
         raise TmgradeError(
             "--judge names a judge of a run folder. To have one file judged, use --judge-model."
         )
     else:
-        sound = _show_file(path, _grade_file(path, options, system, task, reviews), output, closure)
+        report, judged = _grade_file(path, options, system, task, reviews, asked)
+        sound = _show_file(path, report, output, closure) and judged
     raise Exit(0 if sound else 1)
 
 
 def _grade_file(
-    file: Path, options: Folders, system: str | None, task: Path | None, reviews: list[Path] | None
-) -> Report:
+    file: Path,
+    options: Folders,
+    system: str | None,
+    task: Path | None,
+    reviews: list[Path] | None,
+    judge: Judge | None,
+) -> tuple[Report, bool]:
+    """The file's report, and whether a judge that was asked has answered everything."""
     against: Gold | GoldSet
     if task:
         against, slot, gold = gold_of_task(task.read_bytes()), None, {}
@@ -109,8 +132,13 @@ def _grade_file(
     method = Method(rubric, matcher, load_catalog(options.catalog))
     graded = grade_slot(data, against, slot.format if slot else None, method)
     if reviews:
-        return _reviewed_file(graded, gold, method.catalog, slot.trial if slot else 1, reviews)
-    return graded.report
+        reviewed = _reviewed_file(graded, gold, method.catalog, slot.trial if slot else 1, reviews)
+        graded = replace(graded, report=reviewed)
+    if judge is None:
+        return graded.report, True
+    return judge.report_on(
+        data, graded, next((it for it in systems if it.system_id == graded.report.system_id), None)
+    )
 
 
 def _fitting_rubric(file: Path, data: bytes) -> Rubric:

@@ -1,5 +1,6 @@
 """`tmgrade submit`: a run folder, to a server."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,7 @@ from typer import Argument, Exit, Option
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     Formats,
+    JudgeOption,
     MatcherOption,
     Metadata,
     RubricOption,
@@ -22,14 +24,16 @@ from tmgrade.cli.options import (
     report_if_allowed,
     split,
 )
-from tmgrade.cli.output import show_findings, show_outline, warn
+from tmgrade.cli.output import printable, show_findings, show_outline, warn
 from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import plural
 from tmgrade.reports.prediction import Report
 from tmgrade.runner.answering.recipe import folder_recipe
 from tmgrade.runs.files import read_usage, scan_folder
 from tmgrade.runs.folder import read_prediction
 from tmgrade.runs.plan import Slot
 from tmgrade.runs.render.outline import run_outline
+from tmgrade.runs.verdicts.files import kept_verdicts
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
@@ -51,12 +55,14 @@ def submit(
     suite: Suite = None,
     rubric: RubricOption = None,
     matcher: MatcherOption = None,
+    judge: JudgeOption = None,
     metadata: Metadata = None,
     seal: Annotated[bool, Option("--seal", help="Seal the run once every file is stored.")] = False,
 ) -> None:
-    """Upload a run folder. It is safe to run again: what is already stored is left as it is."""
+    """Upload a run folder with its verdicts. It is safe to run again: what is stored is left as it is."""
     recipe = folder_recipe(folder)
-    wanted = Folders(None, None, systems, formats, trials, suite, rubric, matcher).following(recipe)
+    told = Folders(None, None, systems, formats, trials, suite, rubric, matcher, judge)
+    wanted = told.following(recipe).recalling(folder)
     labels = (recipe.declaration["metadata"] if recipe else {}) | pairs(metadata, "--metadata")
     with connect(url, token) as client:
         info = client.declare(
@@ -65,9 +71,11 @@ def submit(
             formats=split(wanted.formats),
             trials=wanted.trials,
             metadata=labels or None,
-            suite=suite,
+            suite=wanted.suite,
             rubric=wanted.rubric,
             matcher=matcher,
+            judge=wanted.judge,
+            fields=wanted.fields,
         )
         found = scan_folder(folder, info.systems, info.formats, info.trials, info.rubric)
         for line in found.ignored:
@@ -75,6 +83,7 @@ def submit(
         reports = _upload(client, run, found.files)
         for slot, report in reports.items():
             show_findings(found.files[slot], report, _FINDINGS_PER_FILE)
+        _upload_verdicts(client, folder, reports)
         all_stored = len(reports) == len(found.files)
         if seal and all_stored:
             client.seal(run)
@@ -111,6 +120,33 @@ def _upload(client: "Client", run: str, files: dict[Slot, Path]) -> dict[Slot, R
             sent, "Submitting", len(files), console=stderr, transient=True, disable=not stderr.is_terminal
         )
         return {slot: report for slot, report in zip(files, shown, strict=True) if report}
+
+
+def _upload_verdicts(client: "Client", folder: Path, reports: dict[Slot, Report]) -> None:
+    from tmgrade.runner.judging.uploading import upload_verdicts
+
+    stored, stale, refused = Counter[str](), Counter[str](), dict[str, str]()
+    for slot, report in reports.items():
+        if not (report.status == "graded" and report.id):
+            continue
+        for kept in kept_verdicts(folder, slot, report.provenance.document_sha256):
+            if kept.judge in refused:
+                continue
+            try:
+                uploaded = upload_verdicts(client, report.id, kept)
+            except TmgradeError as error:
+                if error.status not in (403, 409):
+                    raise
+                refused[kept.judge] = error.detail
+            else:
+                stored[kept.judge] += uploaded.stored
+                stale[kept.judge] += uploaded.stale
+    for judge, count in (+stored).items():
+        print(printable(f"Stored {plural(count, 'verdict')} by {judge}."))
+    for judge, count in (+stale).items():
+        warn(f"not stored: {plural(count, 'verdict')} by {judge}, on other texts than the server's run has.")
+    for judge, why in refused.items():
+        warn(f"not stored: the verdicts by {judge}, whose figures stay null until it judges there. {why}")
 
 
 def _show_run(client: "Client", run: str, reports: dict[Slot, Report], expected: int) -> bool:

@@ -2,10 +2,11 @@
 
 documents/<system>/<name>.json   a threat model
 labels/<labelling>/<system>.json   {name: {known id: {"states": [1], "doubtful": [4]}}}, counting from 1
+standings/<system>.json   {name: {"contradicted": [2], "invented": [3], "doubtful": [5]}}; the rest hold
 gold/<system>/   its gold, unless it is a bundled system
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from tmgrade.core.vocabulary import ThreatSeverity
 from tmgrade.formats.model.threats import Threat, ThreatModel
 from tmgrade.gold import Gold, load_gold
 from tmgrade.reports.inputs import Input
+from tmgrade.reports.judges import StandingKind
 
 # The place of a threat, from 0, and the id of a known threat.
 Pairs = frozenset[tuple[int, str]]
@@ -33,9 +35,16 @@ class _Label(Input):
     doubtful: list[PositiveInt] = []  # noqa: RUF012
 
 
+class _Standings(Input):
+    contradicted: list[PositiveInt] = []  # noqa: RUF012
+    invented: list[PositiveInt] = []  # noqa: RUF012
+    doubtful: list[PositiveInt] = []  # noqa: RUF012
+
+
 class _Written(BaseModel):
     description: str
     title: str = ""
+    mitigation: str = ""
     element: str = ""
     severity: ThreatSeverity | None = None
     stride: str = ""
@@ -43,7 +52,9 @@ class _Written(BaseModel):
 
     def threat(self, id: str) -> Threat:
         letter = self.stride[:1].upper()
-        return Threat(id, self.title, self.description, "", self.severity, letter, element=self.element)
+        return Threat(
+            id, self.title, self.description, self.mitigation, self.severity, letter, element=self.element
+        )
 
 
 class _DocumentFile(BaseModel):
@@ -83,6 +94,23 @@ class LabelledSet:
     def gold_of(self, system: str) -> Gold:
         own = self.folder / "gold" / system
         return load_gold(own if own.is_dir() or not (GOLD_DIR / system).is_dir() else GOLD_DIR / system)
+
+    def standings_of(self, document: LabelledDocument) -> Mapping[str, StandingKind]:
+        """By threat id, the standings that are certain. Empty for a document that has no such labels."""
+        file = self.folder / "standings" / f"{document.system}.json"
+        label = read_shaped(file, dict[str, _Standings]).get(document.voice) if file.is_file() else None
+        if label is None:
+            return {}
+        named, threats = label.contradicted + label.invented + label.doubtful, document.model.threats
+        if (last := max([0, *named])) > len(threats):
+            raise TmgradeError(f"{file}: {quote(document.voice)} has no threat {last}.")
+        if len(set(named)) < len(named):
+            raise TmgradeError(f"{file}: {quote(document.voice)} gives a threat two standings.")
+        return {
+            threat.id: "contradicted" if n in label.contradicted else "invented" if n in named else "holds"
+            for n, threat in enumerate(threats, 1)
+            if n not in label.doubtful
+        }
 
     def documents_of(self, system: str) -> Iterator[LabelledDocument]:
         files = sorted(self.folder.glob(f"labels/*/{system}.json"))

@@ -47,8 +47,12 @@ def task_wording(gold: Gold) -> str | None:
 
 
 def reading_of(score: Score) -> str:
+    return reading_of_ids([each.id for each in score.threats])
+
+
+def reading_of_ids(threat_ids: list[str]) -> str:
     """Changes when the same document is read as other threats, which the old ids would then misname."""
-    return _digest([each.id for each in score.threats])
+    return _digest(threat_ids)
 
 
 def _digest(value: object) -> str:

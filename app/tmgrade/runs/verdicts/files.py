@@ -42,11 +42,11 @@ class VerdictFiles:
 
     def read(self, slot: Slot) -> list[JudgeVerdicts]:
         """What each judge says of a slot, as far as it still counts."""
-        return self._counting(slot, self._judges())
+        return self._counting(slot, _judges(self._root))
 
     @property
     def kinds(self) -> dict[str, JudgeKind]:
-        return {each.name: each.kind for each in self._judges().values()}
+        return {each.name: each.kind for each in _judges(self._root).values()}
 
     def merge(
         self,
@@ -69,13 +69,13 @@ class VerdictFiles:
         try:
             self._root.mkdir(exist_ok=True)
             with FileLock(self._root / ".lock"):
-                judges = self._judges()
+                judges = _judges(self._root)
                 name = enrolled_name(judge, kind, {each.name: each.kind for each in judges.values()})
                 home = next((path for path, each in judges.items() if each.name == name), None)
                 if home is None:
                     home = self._root / _folder_name(name)
                     _replace(home / _JUDGE, _JudgeFile(name=name, kind=kind))
-                file = self._file(home, slot)
+                file = _file(home, slot, self._scores[slot].document_sha256)
                 kept = _read(file)
                 kept.verdicts = list({key_of(it): it for it in kept.verdicts + accepted.verdicts}.values())
                 kept.threats = list({key_of(it): it for it in kept.threats + accepted.threats}.values())
@@ -84,7 +84,7 @@ class VerdictFiles:
             raise TmgradeError(f"Verdicts cannot be written in {self._root}: {error.strerror}.") from None
 
     def of_run(self) -> RunVerdicts:
-        judges = self._judges()
+        judges = _judges(self._root)
         in_order = sorted(self._scores, key=trial_of)
         slots = [JudgedSlot(slot, self._scores[slot], self._counting(slot, judges)) for slot in in_order]
         kinds = {each.name: each.kind for each in judges.values()}
@@ -93,31 +93,42 @@ class VerdictFiles:
     def _is_graded(self, slot: Slot) -> bool:
         return slot in self._scores and self._scores[slot].status == "graded"
 
-    def _judges(self) -> dict[Path, _JudgeFile]:
-        judges: dict[Path, _JudgeFile] = {}
-        for file in sorted(self._root.glob(f"*/{_JUDGE}")):
-            judge = read_shaped(file, _JudgeFile)
-            others = {each.name: each.kind for each in judges.values()}
-            try:
-                if enrolled_name(judge.name, judge.kind, others) in others:
-                    raise TmgradeError("Another folder has the same judge. Keep one.")
-            except TmgradeError as error:
-                raise TmgradeError(f"{file}: {error.detail}", code=error.code) from None
-            judges[file.parent] = judge
-        return dict(sorted(judges.items(), key=lambda item: item[1].name))
-
     def _counting(self, slot: Slot, judges: Mapping[Path, _JudgeFile]) -> list[JudgeVerdicts]:
         if not self._is_graded(slot):
             return []
-        kept = (
-            JudgeVerdicts(judge=judge.name, kind=judge.kind, **dict(_read(self._file(home, slot))))
-            for home, judge in judges.items()
-        )
-        return still_counting(kept, self._gold[slot.system_id], self._scores[slot])
+        score = self._scores[slot]
+        return still_counting(_kept(judges, slot, score.document_sha256), self._gold[slot.system_id], score)
 
-    def _file(self, home: Path, slot: Slot) -> Path:
-        revision = self._scores[slot].document_sha256[:12]
-        return home / slot.system_id / f"{slot.format}.{slot.trial}.{revision}.json"
+
+def kept_verdicts(folder: Path, slot: Slot, document_sha256: str) -> list[JudgeVerdicts]:
+    """All that a folder's judges have said of one revision. With no gold at hand, some of it may be stale."""
+    kept = _kept(_judges(folder / VERDICTS), slot, document_sha256)
+    return [each for each in kept if each.verdicts or each.threats]
+
+
+def _kept(judges: Mapping[Path, _JudgeFile], slot: Slot, document_sha256: str) -> list[JudgeVerdicts]:
+    return [
+        JudgeVerdicts(judge=judge.name, kind=judge.kind, **dict(_read(_file(home, slot, document_sha256))))
+        for home, judge in judges.items()
+    ]
+
+
+def _judges(root: Path) -> dict[Path, _JudgeFile]:
+    judges: dict[Path, _JudgeFile] = {}
+    for file in sorted(root.glob(f"*/{_JUDGE}")):
+        judge = read_shaped(file, _JudgeFile)
+        others = {each.name: each.kind for each in judges.values()}
+        try:
+            if enrolled_name(judge.name, judge.kind, others) in others:
+                raise TmgradeError("Another folder has the same judge. Keep one.")
+        except TmgradeError as error:
+            raise TmgradeError(f"{file}: {error.detail}", code=error.code) from None
+        judges[file.parent] = judge
+    return dict(sorted(judges.items(), key=lambda item: item[1].name))
+
+
+def _file(home: Path, slot: Slot, document_sha256: str) -> Path:
+    return home / slot.system_id / f"{slot.format}.{slot.trial}.{document_sha256[:12]}.json"
 
 
 def _folder_name(judge: str) -> str:
