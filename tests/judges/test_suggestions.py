@@ -9,7 +9,7 @@ from support import GOLD
 from tmgrade.gold.loading import parse_gold
 from tmgrade.grading.threats import read_threats
 from tmgrade.reports.answers import ThreatAnswer
-from tmgrade.reports.judges import JudgeVerdicts, Verdict
+from tmgrade.reports.judges import JudgeVerdicts, Standing, Verdict
 from tmgrade.runs.plan import Slot
 from tmgrade.runs.verdicts.checking import pinned_threats
 from tmgrade.runs.verdicts.suggestions import JudgedPrediction, suggest
@@ -17,8 +17,8 @@ from tmgrade.runs.verdicts.suggestions import JudgedPrediction, suggest
 LEDGER = parse_gold(GOLD["ledger"].inventory, None, {"threats": THREATS["ledger"]})
 
 
-def drafts(*predictions, gold=LEDGER):
-    suggested = suggest("r", {"ledger": pinned_threats(gold).items}, predictions)
+def drafts(*predictions, gold=LEDGER, matcher=None):
+    suggested = suggest(["r"], {"ledger": pinned_threats(gold)}, predictions, (), matcher)
     return suggested.model_dump(exclude_defaults=True)["systems"].get("ledger", {})
 
 
@@ -60,6 +60,53 @@ def test_a_realistic_threat_is_drafted_once_unless_it_matched(ratings, judges, d
     assert [each["description"] for each in got.get("threats", [])] == [SAID[0]] * drafted
 
 
+def test_a_second_statement_of_a_known_threat_is_not_drafted(matcher):
+    again = "All treasurers log in with one password that never changes, so a former one can alter the books."
+    prediction = judged(answer(said=[again, SAID[0]]), [(5, False)], llm="T2")
+    assert drafts(prediction)["threats"]
+    assert drafts(prediction, matcher=matcher) == {}
+    assert drafts(judged(answer(said=[again]), [(5, False)], ann=None), matcher=matcher)["threats"]
+
+
+def test_runs_on_a_design_document_alone_pool_into_its_first_gold(command, matcher, tmp_path):
+    quote = "All queries are parameterised."
+    (home := tmp_path / "gold/club").mkdir(parents=True)
+    (home / "description.md").write_text(f"# Club\n\nVolunteers keep the books in a web app. {quote}")
+    same = "All treasurers log in with one password that never changes, so a former one can alter the books."
+    injections = [
+        "SQL injection in the member search box lets an attacker dump the members' table.",
+        "An attacker injects SQL through the member search and reads the whole table of members.",
+    ]
+    runs = {
+        "a": {SAID[1]: "holds", SAID[0]: "holds", injections[0]: "contradicted", SAID[2]: "invented"},
+        "b": {
+            same: "holds",
+            injections[1]: "contradicted",
+            "A quoted name breaks the yearly report.": "contradicted",
+        },
+    }
+    for name, said in runs.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "club.json").write_text(json.dumps(answer(said=said)))
+    words = ("gold", "suggest", *(tmp_path / name for name in runs), "--gold", home.parent)
+    assert "Run `tmgrade judge` first" in command(*words).stderr
+    for name, said in runs.items():
+        standings = [
+            Standing(threat_id=f"T{n}", standing=it, quote=quote) for n, it in enumerate(said.values(), 1)
+        ]
+        graded = tmgrade.grade_run(tmp_path / name, tmgrade.load_gold_set(home.parent), matcher="none")
+        graded.verdicts.merge(Slot("club", "text"), "llm", "model", [], standings)
+
+    drafted = json.loads(command(*words).stdout)["systems"]["club"]
+    pools = {
+        key: [[it["description"], *it.get("examples", [])] for it in each] for key, each in drafted.items()
+    }
+    assert pools == {"threats": [[SAID[0], same], [SAID[1]]], "ruled_out": [injections]}
+    (home / "threats.json").write_text(json.dumps(drafted))
+    assert [each.because for each in tmgrade.load_gold(home).ruled_out] == [quote]
+    assert json.loads(command(*words).stdout)["systems"] == {}
+
+
 def test_an_example_takes_people_who_agree_and_is_not_drafted_again():
     assert drafts(judged(llm="T1")) == drafts(judged(ann="T1", bo="T2")) == drafts(judged(ann=None)) == {}
     agreed = judged(ann="T1", bo="T1", llm="T2")
@@ -96,7 +143,7 @@ def test_the_command_drafts_alike_for_a_server_and_a_folder(command, bench, clie
     options = ("--systems", "ledger", "--rubric", "threats", "--matcher", "none", "--reviews", sheet)
     in_folder = command("gold", "suggest", tmp_path / run, *options, gold=gold_dir)
     on_server = command("gold", "suggest", run, url=bench.url)
-    assert "Drafted 2 known threats, 1 example and 0 other names." in on_server.stderr
+    assert "Drafted 2 known threats, 0 ruled-out threats, 1 example and 0 other names." in on_server.stderr
     local, served = (json.loads(each.stdout)["systems"]["ledger"] for each in (in_folder, on_server))
     assert served | {"threats": served["threats"][1:]} == local
     assert [each["description"] for each in served["threats"]] == ["The backup is on the same disk.", SAID[1]]

@@ -1,9 +1,12 @@
-"""`tmgrade gold suggest`: what a run's reviewers and judges teach, as drafts for gold."""
+"""`tmgrade gold suggest`: drafts for gold, from what judges and reviewers said of some runs."""
 
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from tmgrade.cli.deciding import Reviews, Run, on_server
+from typer import Argument
+
+from tmgrade.cli.deciding import Reviews, on_server
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     Formats,
@@ -21,6 +24,10 @@ from tmgrade.cli.output import warn
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.limits import DEFAULT_LIMITS
 from tmgrade.core.text.phrasing import plural
+from tmgrade.grading.matchers import model_dir
+from tmgrade.grading.matching.known.files import fetch_matcher
+from tmgrade.grading.matching.known.result import Matcher
+from tmgrade.reports.judges import MATCHER, MissedThreat, PinnedThreats
 from tmgrade.reports.suggestions import Suggestions
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.verdicts import suggestions
@@ -32,7 +39,7 @@ if TYPE_CHECKING:
 
 
 def suggest(
-    run: Run,
+    runs: Annotated[list[str], Argument(help="Run folders, or with --url runs' names, to pool.")],
     url: Url = None,
     token: Token = None,
     gold: GoldDir = None,
@@ -44,52 +51,82 @@ def suggest(
     matcher: MatcherOption = None,
     reviews: Reviews = None,
 ) -> None:
-    """Print drafts of known threats, examples and aliases as JSON, for you to accept. It changes no gold."""
-    folders = Folders(gold, None, systems, formats, trials, suite, rubric, matcher)
-    if on_server(url, [run], folders, reviews):
+    """Print drafts of known and ruled-out threats, examples and aliases as JSON. It changes no gold."""
+    folders = Folders(gold, None, systems, formats, trials, suite, rubric)
+    if reviews and len(runs) > 1:
+        raise TmgradeError("A review sheet does not say which run it is about, so --reviews takes one run.")
+    read = _Read()
+    if on_server(url, runs, folders, reviews):
         with connect(url, token) as client:
-            drafts = _from_server(client, run)
-    elif Path(run).is_dir():
-        drafts = _from_folder(folders.grade(Path(run), reviews))
+            for run in runs:
+                read.add_server_run(client, run)
     else:
-        raise TmgradeError(f"{run} is not a folder. For a server's run, give --url and its name.")
+        for run in runs:
+            if not Path(run).is_dir():
+                raise TmgradeError(f"{run} is not a folder. For a server's run, give --url and its name.")
+            read.add_folder(replace(folders, matcher=matcher).grade(Path(run), reviews))
+    is_rated = any(each.ratings or any(it.threats for it in each.verdicts) for each in read.predictions)
+    pooling = _matcher() if is_rated and matcher != "none" else None
+    drafts = suggestions.suggest(read.runs, read.gold, read.predictions, read.missed, pooling)
     print(drafts.model_dump_json(indent=2, exclude_defaults=True))
+    warn(_summary(drafts))
+    if not is_rated:
+        warn("No answer's threat is drafted until a judge says that it holds. Run `tmgrade judge` first.")
+
+
+def _matcher() -> Matcher | None:
+    try:
+        return fetch_matcher(model_dir())
+    except TmgradeError as error:
+        warn(f"warning: Drafts may repeat each other and known threats. {error.detail}")
+        return None
+
+
+def _summary(drafts: Suggestions) -> str:
     each = drafts.systems.values()
-    threats = sum(len(it.threats) for it in each)
-    examples = sum(len(texts) for it in each for texts in it.examples.values())
-    aliases = sum(len(names) for it in each for names in it.aliases.values())
-    warn(
-        f"Drafted {plural(threats, 'known threat')}, {plural(examples, 'example')} and "
-        f"{plural(aliases, 'other name')}. Copy those that you accept into gold."
-    )
+    counts = {
+        "known threat": sum(len(it.threats) for it in each),
+        "ruled-out threat": sum(len(it.ruled_out) for it in each),
+        "example": sum(len(texts) for it in each for texts in it.examples.values()),
+        "other name": sum(len(names) for it in each for names in it.aliases.values()),
+    }
+    *most, last = (plural(count, noun) for noun, count in counts.items())
+    return f"Drafted {', '.join(most)} and {last}. Copy those that you accept into gold."
 
 
-def _from_server(client: "Client", run: str) -> Suggestions:
-    known, predictions = {}, []
-    for each in reversed(list(client.predictions(run, current=True))):
-        if each.system_id not in known:
-            known[each.system_id] = client.pinned_threats(each.id).items
-        if each.status != "graded":
-            continue
-        report = client.prediction(each.id)
-        verdicts = client.verdicts(each.id).judges if report.judges else []
-        reviews = client.reviews(each.id).reviews if report.sme.reviewers else []
-        threats = client.threats(each.id).items if verdicts or reviews else []
-        predictions.append(
-            JudgedPrediction(report, threats, verdicts, [it for review in reviews for it in review.threats])
-        )
-    return suggestions.suggest(run, known, predictions, client.missed_threats(run))
+@dataclass
+class _Read:
+    """What has been read of the runs. Where they pin different gold for a system, the last one's stands."""
 
+    runs: list[str] = field(default_factory=list)
+    gold: dict[str, PinnedThreats] = field(default_factory=dict)
+    predictions: list[JudgedPrediction] = field(default_factory=list)
+    missed: list[MissedThreat] = field(default_factory=list)
 
-def _from_folder(run: GradedRun) -> Suggestions:
-    from tmgrade.grading.threats import read_threats
+    def add_server_run(self, client: "Client", run: str) -> None:
+        current = list(client.predictions(run, current=True))[::-1]
+        for each in (each for each in current if each.status == "graded"):
+            report = client.prediction(each.id, judge=MATCHER)
+            verdicts = client.verdicts(each.id).judges if report.judges else []
+            reviews = client.reviews(each.id).reviews if report.sme.reviewers else []
+            threats = client.threats(each.id).items if verdicts or reviews else []
+            ratings = [it for review in reviews for it in review.threats]
+            self.predictions.append(JudgedPrediction(report, threats, verdicts, ratings))
+        one_of_each = {each.system_id: each.id for each in current}
+        self.gold |= {system_id: client.pinned_threats(id) for system_id, id in one_of_each.items()}
+        self.missed += client.missed_threats(run)
+        self.runs.append(run)
 
-    predictions = []
-    for slot, report in run.reports.items():
-        if report.status == "graded":
-            data, gold = read_prediction(run.folder.files[slot]), run.plan.gold[slot.system_id]
-            threats = read_threats(data, gold, run.plan.rubric, DEFAULT_LIMITS).items
-            ratings = [it for review in run.reviewed(slot).reviews.values() for it in review.ratings.values()]
-            predictions.append(JudgedPrediction(report, threats, run.verdicts.read(slot), ratings))
-    known = {system_id: pinned_threats(gold).items for system_id, gold in run.plan.gold.items()}
-    return suggestions.suggest(run.name, known, predictions)
+    def add_folder(self, run: GradedRun) -> None:
+        from tmgrade.grading.threats import read_threats
+
+        for slot, report in run.reports.items():
+            if report.status == "graded":
+                data, gold = read_prediction(run.folder.files[slot]), run.plan.gold[slot.system_id]
+                threats = read_threats(data, gold, run.plan.rubric, DEFAULT_LIMITS).items
+                ratings = [
+                    it for review in run.reviewed(slot).reviews.values() for it in review.ratings.values()
+                ]
+                self.predictions.append(JudgedPrediction(report, threats, run.verdicts.read(slot), ratings))
+        self.gold |= {system_id: pinned_threats(gold) for system_id, gold in run.plan.gold.items()}
+        self.runs.append(run.name)
