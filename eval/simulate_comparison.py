@@ -23,7 +23,7 @@ DROP = 0.05
 FORMATS = 3
 SIZES = (6, 10, 20)
 # Systems, then the trials of the run and of the baseline.
-DESIGNS = ((14, 1, 1), (14, 3, 3), (14, 2, 10), (5, 1, 1), (3, 3, 12), (1, 2, 10), (2, 30, 30))
+DESIGNS = ((14, 1, 1), (14, 3, 3), (14, 2, 10), (5, 1, 1), (3, 3, 12), (1, 2, 10), (2, 20, 20))
 
 
 class Shape(NamedTuple):

@@ -16,7 +16,7 @@ PRIVATE = {"private": True}
 SECRETS = [
     each[key][:25] for each in THREATS["club"] for key in ("id", "title", "description") if key in each
 ]
-LEFT_OUT = "Those of private systems are left out: club, ledger."
+LEFT_OUT = "The known threats of private systems are left out: club, ledger."
 
 
 def assert_tells_nothing(command, folder, *place):
@@ -29,8 +29,8 @@ def assert_tells_nothing(command, folder, *place):
     ]
     junit, markdown = ((folder / name).read_text(encoding="utf-8") for name in ("gate.xml", "gate.md"))
     assert not [secret for secret in SECRETS for text in (*printed, junit, markdown) if secret in text]
-    assert all(LEFT_OUT in text for text in (*printed, markdown))
-    assert "the run never: club (private, left out)" in junit
+    assert all(LEFT_OUT in text for text in (*printed, junit, markdown))
+    assert "always found: club (private, left out)" in junit
     assert THREATS["club"][0]["title"] in command(*compare, *place, cwd=folder).stdout
 
 

@@ -97,8 +97,8 @@ def test_half_of_a_baseline_unreadable_is_a_broken_harness(judged):
 @pytest.mark.parametrize(
     ("now", "then", "message"),
     [
-        ((0, 0), (1, 1), "The baseline always found, and the run never: club “All treasurers share"),
-        ((0, REFUSED), (1, REFUSED), "The baseline always found"),
+        ((0, 0), (1, 1), "The run never finds 1 high or critical known threat that the baseline always"),
+        ((0, REFUSED), (1, REFUSED), "The run never finds"),
         ((0, 1), (1, 1), None),
         ((0, 0), (1, 0), None),
         ((1, 1), (2, 2), None),

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from statistics import fmean
 
 import pytest
-from scipy.stats import hypergeom
+from scipy.stats import hypergeom, norm
 
 from simulate_comparison import SHAPES, simulate, simulate_gate
 from tmgrade.core.stats.intervals import t_interval, value_interval
@@ -69,6 +69,12 @@ def test_thousands_of_trials_get_a_close_estimate(failures):
     now, then = (Counter({0: n, STEPS: 10_000 - n}) for n in failures)
     exact = 2 * hypergeom(20_000, sum(failures), 10_000).cdf(failures[1])
     assert shuffle_trials([(now, +then)]).p_value == pytest.approx(exact, abs=0.015)
+
+
+def test_the_errors_of_many_sampled_systems_do_not_add_up():
+    now, then = Counter({0: 507, STEPS: 493}), Counter({0: 500, STEPS: 500})
+    sd = (40 * hypergeom(2000, 1007, 1000).var()) ** 0.5
+    assert shuffle_trials([(now, then)] * 40).p_value == pytest.approx(2 * norm.sf(40 * 3.5 / sd), abs=0.005)
 
 
 @each_shape

@@ -19,7 +19,7 @@ def counts(metric):
 def test_missing_and_unreadable_slots_count_as_zero():
     report = run_of(sound_but({"ledger/svg": None, "ledger/image": b"{"}))
     slots = {"expected": 9, "graded": 7, "unreadable": 1, "missing": 1, "valid": 7, "revised": 0}
-    assert (report.slots.model_dump(), report.complete) == (slots, False)
+    assert (report.slots.model_dump(), report.complete) == (slots | {"failed_calls": 0}, False)
     for name in ("inventory_macro_f1", "valid_rate"):
         metric = report.metrics[name]
         assert metric.value == pytest.approx((1 + 1 + 1 / 3) / 3)

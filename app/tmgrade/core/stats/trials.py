@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from numpy import float64
+    from numpy.random import RandomState
     from numpy.typing import NDArray
 
 # A trial's score is kept in whole steps from 0 to this, so that any number of trials takes the same room.
@@ -17,7 +18,9 @@ Scores = Counter[int]
 
 # Counting every deal of one system may take this many additions: a few milliseconds.
 _MOST_ADDITIONS = 4_000_000
+# What one call to NumPy costs, in additions.
 _ADDITIONS_A_CALL = 2000
+# Beyond that, the systems share this many random deals, and none gets under a tenth of them.
 _DRAWS = 5000
 
 
@@ -55,7 +58,9 @@ def shuffle_trials(systems: Sequence[tuple[Scores, Scores]]) -> Shuffled:
     rise = scale * sum(_sum(now) for now, _ in varied) - mean
     if not rise:
         return Shuffled(0, 1.0)
-    least, chances = _of_total([_dealt_sums(both, trials) for _, both in varied])
+    # NumPy never changes the stream of a RandomState, so the same runs always give the same p.
+    random, draws = np.random.RandomState(0), _DRAWS // min(len(varied), 10)
+    least, chances = _of_total([_dealt_sums(both, trials, random, draws) for _, both in varied])
     distances = abs(scale * (least + np.arange(len(chances))) - mean)
     return Shuffled(rise, min(1.0, max(0.0, float(chances[distances >= abs(rise)].sum()))))
 
@@ -83,7 +88,7 @@ def _of_total(parts: Sequence[_Spread]) -> _Spread:
     return _Spread(left.least + right.least, chances[:length])
 
 
-def _dealt_sums(scores: Scores, dealt: int) -> _Spread:
+def _dealt_sums(scores: Scores, dealt: int, random: "RandomState", draws: int) -> _Spread:
     """The spread of the sum of `dealt` of the scores, taken at random."""
     import numpy as np
 
@@ -91,7 +96,9 @@ def _dealt_sums(scores: Scores, dealt: int) -> _Spread:
     unit = gcd(*(score - least for score in scores))
     reduced = Counter({(score - least) // unit: count for score, count in sorted(scores.items())})
     additions = reduced.total() * max(dealt**2 * max(reduced), _ADDITIONS_A_CALL)
-    ways = _counted(reduced, dealt) if additions <= _MOST_ADDITIONS else _sampled(reduced, dealt)
+    ways = (
+        _counted(reduced, dealt) if additions <= _MOST_ADDITIONS else _sampled(reduced, dealt, random, draws)
+    )
     first, last = map(int, ways.nonzero()[0][[0, -1]])
     chances = np.zeros((last - first) * unit + 1)
     chances[::unit] = ways[first : last + 1] / ways.sum()
@@ -110,12 +117,11 @@ def _counted(scores: Scores, dealt: int) -> "NDArray[float64]":
     return ways.take(dealt, axis=0)
 
 
-def _sampled(scores: Scores, dealt: int) -> "NDArray[float64]":
-    """How often each total came up in a fixed sample of deals. NumPy never changes RandomState's stream."""
+def _sampled(scores: Scores, dealt: int, random: "RandomState", draws: int) -> "NDArray[float64]":
+    """How often each total came up in so many random deals."""
     import numpy as np
 
-    random, rest = np.random.RandomState(0), scores.total()
-    totals, left = np.zeros(_DRAWS, int), np.full(_DRAWS, dealt)
+    totals, left, rest = np.zeros(draws, int), np.full(draws, dealt), scores.total()
     for score, count in scores.items():
         rest -= count
         taken = random.hypergeometric(count, rest, left.clip(1)).clip(max=left)

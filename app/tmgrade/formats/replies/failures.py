@@ -55,6 +55,18 @@ _BATCH_ENDS = {"expired": "expired", "batch_expired": "expired", "errored": "fai
 _ERROR_LINE = re.compile(
     r"\s*+(?:(?:[\w.]{1,60}: )?Error code: |HTTP/[\d.]{1,3} |<html>\s*+<head>\s*+<title>)([45]\d\d\b[^<]*)"
 )
+_STATUS_WORDS = (
+    "Bad Request|Unauthorized|Payment Required|Forbidden|Not Found|Request Timeout|Too Many Requests"
+    "|Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time-?out"
+)
+# All that a script saved in place of an answer: a traceback, or one line from an exception, curl or a proxy.
+_ERROR_TEXT = re.compile(
+    r"Traceback \(most recent call last\):\r?\n  File (?s:.*)\n(?P<last>.+)"
+    r"|(?:[\w.]{1,60}(?:Error|Exception|Timeout): |Error: [45]\d\d ).*"
+    r"|(?:curl: \(\d+\) |upstream (?:connect|request) ).*"
+    rf"|(?i:(?:[45]\d\d )?(?:{_STATUS_WORDS})|Request timed out|Connection error|Rate limit exceeded)\.?"
+)
+_LONGEST_ERROR = 20_000
 _LONGEST_QUOTE = 240
 
 
@@ -116,9 +128,11 @@ def check_error_body(body: dict[str, Any]) -> None:
 
 
 def check_error_text(text: str) -> None:
-    """Refuse a text that is an HTTP error as a tool prints it."""
+    """Refuse a text that is an error as a tool prints it."""
     if found := _ERROR_LINE.match(text):
         raise _error(" ".join(found[1][:1000].split()))
+    if len(text) <= _LONGEST_ERROR and (found := _ERROR_TEXT.fullmatch(text.strip())):
+        raise _error(found["last"] or found[0])
 
 
 def check_batch_line(line: dict[str, Any]) -> None:

@@ -87,14 +87,11 @@ def for_sharing(comparison: Comparison) -> Comparison:
     private = comparison.private_systems
     gained = [each for each in comparison.known_threats_gained if each.system_id not in private]
     lost = [each for each in comparison.known_threats_lost if each.system_id not in private]
-    notice = f"{comparison.known_threats_notice} {left_out(private)}".strip()
+    left_out = f" The known threats of private systems are left out: {listing(private)}." if private else ""
+    notice = f"{comparison.known_threats_notice}{left_out}".lstrip()
     return comparison.model_copy(
         update={"known_threats_gained": gained, "known_threats_lost": lost, "known_threats_notice": notice}
     )
-
-
-def left_out(private: list[str]) -> str:
-    return f"Those of private systems are left out: {listing(private)}." if private else ""
 
 
 def metric_change(name: str, run: Figures, baseline: Figures) -> MetricChange:

@@ -37,7 +37,8 @@ def _no_lost_threats(run: Figures, baseline: Figures) -> tuple[bool, str]:
     if lost:
         private = {*run.report.private_systems, *baseline.report.private_systems}
         named = [_or_private(each.system_id, f"“{snippet(each.title, 50)}”", private) for each in lost]
-        return False, f"The baseline always found, and the run never: {listing(dict.fromkeys(named))}."
+        count = plural(len(lost), "high or critical known threat")
+        return False, f"The run never finds {count} that the baseline always found: {listing(named, 2)}."
     if at_stake:
         systems = listing(dict.fromkeys(now.system_id for now, _ in at_stake))
         return False, f"Answers or verdicts are missing in {systems}, so threats may be lost. {NOT_A_PASS}"

@@ -78,7 +78,9 @@ def _unreadable(report: RunReport) -> str:
 
 def _unjudged(comparison: Comparison) -> str:
     """So that a metric of form does not pass for the answer while a judge is still at work."""
-    for name in ("threat_recall", *_TRUTH):
+    for name in ("threat_recall", "sound_fraction"):
+        if name == comparison.lead:
+            break
         if (change := comparison.metrics.get(name)) and change.unjudged:
             return f"{_title(name)} cannot be compared yet: {change.reason}"
     return ""
@@ -186,6 +188,8 @@ def _beside_recall(comparison: Comparison) -> Iterator[str]:
         change = comparison.metrics.get(name)
         if change and change.delta is not None and name != comparison.lead:
             yield _against(phrase, f"{change.value:.0%}", f"{change.baseline_value:.0%}")
+        elif change and change.unjudged and comparison.lead == "threat_recall":
+            yield f"{_title(name)}: not judged yet."
     if comparison.judge == comparison.baseline_judge:
         yield f"Judged by {judge_words(comparison.judge)}."
 

@@ -74,8 +74,9 @@ def gate_junit(result: GateResult) -> str:
             ElementTree.SubElement(case, "system-out").text = check.message
         else:
             ElementTree.SubElement(case, "failure", message=check.message).text = check.message
-    if result.comparison:
-        ElementTree.SubElement(suite, "system-out").text = result.comparison.summary
+    if comparison := result.comparison:
+        notice = comparison.known_threats_notice
+        ElementTree.SubElement(suite, "system-out").text = f"{comparison.summary} {notice}".rstrip()
     ElementTree.indent(root)
     body = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
