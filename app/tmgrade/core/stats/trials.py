@@ -114,7 +114,7 @@ def _counted(scores: Scores, dealt: int) -> "NDArray[float64]":
     ways[0, 0] = 1
     for score in scores.elements():
         ways[1:, score:] += ways[:-1, : width - score]
-    return ways.take(dealt, axis=0)
+    return np.array(ways[dealt])
 
 
 def _sampled(scores: Scores, dealt: int, random: "RandomState", draws: int) -> "NDArray[float64]":
