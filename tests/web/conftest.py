@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from club import write_club
 from known_support import KNOWN, write_gold
 from page_support import MARKUP
 from servers import Server
@@ -98,6 +99,8 @@ def knowing(tmp_path_factory, matcher):
     """An open server whose systems have known threats. `vault` is private, and `bare` has no inventory."""
     folder = tmp_path_factory.mktemp("knowing")
     gold = write_gold(folder / "gold")
+    write_club(gold)
+    write_club(gold, "secret-club", private=True)
     marked = [each | {"title": each["title"] + MARKUP} for each in KNOWN["threats"]]
     write_gold(gold, "marked", {"threats": marked})
     secret = [each | {"id": f"hush-{n}", "title": f"Hush {n}"} for n, each in enumerate(KNOWN["threats"])]

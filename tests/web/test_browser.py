@@ -155,7 +155,7 @@ def test_a_prediction_is_graded_in_the_box(server, new_page, way):
         page.get_by_label("Choose a file").set_input_files(file)
     else:
         carry = "text => { const t = new DataTransfer(); t.items.add(new File([text], 'p')); return t }"
-        page.dispatch_event("textarea", "drop", {"dataTransfer": page.evaluate_handle(carry, text)})
+        page.dispatch_event("[name=document]", "drop", {"dataTransfer": page.evaluate_handle(carry, text)})
     heading(page, "helpdesk / mermaid")
     expect(page.get_by_text("Valid", exact=True)).to_be_visible()
 
@@ -205,6 +205,7 @@ def awkward_pages(guarded, store, run):
             f"/runs/{run}",
             f"/predictions/{stored}",
             f"/predictions/{unreadable}",
+            f"/systems/{system}?run={run}",
             *(str(http.build_request("GET", path, params=reviewer).url) for path in review),
         ],
         "others": [
@@ -212,6 +213,7 @@ def awkward_pages(guarded, store, run):
             f"/runs/{run}/predictions",
             f"/compare?run={run}&baseline={run}-base",
             "/grade",
+            "/systems",
             "/rank",
         ],
     }

@@ -1,7 +1,6 @@
 """The pages that set runs side by side: comparisons, trends, rankings, and the files made of them."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -10,7 +9,6 @@ from known_support import FINDS_ONE
 from page_support import FINDS_NONE, links, words
 from support import prediction
 from tmgrade.server.web import charts
-from tmgrade.server.web.trends import ranked
 from tmgrade.server.web.wording import percent
 
 
@@ -21,10 +19,12 @@ def test_a_comparison_opens_with_its_summary_and_leads_to_what_changed(knowing, 
     page = http.get(f"/compare?run={run}&baseline={base}")
     text = words(page)
     assert text.index(http.get(f"/v1/runs/{run}/compare/{base}").json()["summary"]) < text.index("Automated")
-    assert re.search(r"bare \(baseline\) \N{MINUS SIGN}0\.500 .* ledger \(baseline\) \+0\.500", text)
+    assert re.search(
+        r"bare baseline · system \N{MINUS SIGN}0\.500 .* ledger baseline · system \+0\.500", text
+    )
     assert "Cost $0.04 $0.01 0.25\N{MULTIPLICATION SIGN}" in text
     leads = [http.get(each).headers["location"] for each in links(page) if re.search("found=|missed=", each)]
-    assert leads == [f"/predictions/{each}#known" for each in (lacked, gained, had, lost)]
+    assert leads == [f"/predictions/{each}#known" for each in (had, lost, lacked, gained)]
 
 
 def test_no_change_too_few_systems_and_nothing_in_common_look_different(knowing, declare, run):
@@ -37,14 +37,6 @@ def test_no_change_too_few_systems_and_nothing_in_common_look_different(knowing,
         ("too_few_systems", "Too few systems to say"),
         ("nothing_in_common", "Nothing in common"),
     ]
-
-
-def test_runs_on_other_systems_are_not_ranked_without_a_word(knowing, declare, run):
-    for end, system in (("a", "ledger"), ("b", "ledger"), ("c", "bare")):
-        declare(f"{run}-{end}", {system: FINDS_ONE}, cost_usd=0.01)
-    alike, unlike = (words(knowing.http.get(f"/rank?run={run}-a&run={run}-{end}")) for end in "bc")
-    for warning in ("an easier task", "did not all have the same task"):
-        assert (warning in alike, warning in unlike) == (False, True)
 
 
 def test_a_run_of_failed_calls_is_not_listed_as_sound(knowing, declare, run):
@@ -86,12 +78,14 @@ def test_a_view_of_the_runs_is_chosen_by_form_and_shared_by_its_address(knowing,
         declare(f"{run}-{name}", {"ledger": document}, {"metadata": metadata}, cost_usd=cost)
     page = new_page(knowing)
     page.goto("/")
-    page.get_by_role("combobox", name=re.compile("^team.id")).select_option(run)
+    if not (team := page.locator("[name='metadata.team.id']")).is_visible():
+        page.get_by_text("More filters").click()
+    team.select_option(run)
+    page.keyboard.press("Escape")
     page.get_by_label("Group by").select_option("kind")
     page.get_by_text("Metrics", exact=True).click()
     for name in ("Specific threats", "Valid documents"):
         page.get_by_label(name, exact=True).uncheck()
-    page.get_by_label("Cost", exact=True).check()
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Show").click()
     page.wait_for_url(re.compile("group=kind"))
@@ -101,7 +95,7 @@ def test_a_view_of_the_runs_is_chosen_by_form_and_shared_by_its_address(knowing,
     expect(shared.locator("tbody th a")).to_have_text([f"{run}-{name}" for name in "cba"])
     expect(shared.locator(".tile figcaption").last).to_have_text("Cost $2.00")
     expect(shared.locator(".tile").first.locator(".join")).to_have_count(1)
-    expect(shared.locator(".costs circle")).to_have_count(3)
+    expect(shared.locator(".costs .dot")).to_have_count(3)
     for name in "ab":
         shared.get_by_label(f"Rank {run}-{name}").check()
     shared.get_by_role("button", name="Rank").click()
@@ -115,7 +109,7 @@ def test_a_view_of_the_runs_is_chosen_by_form_and_shared_by_its_address(knowing,
         ("/?metric=threat_recal", 422, "Did you mean"),
         ("/?metadata.no=such", 200, "No run fits"),
         ("/rank?metadata.no=such&group=%00", 200, "No run fits"),
-        ("/rank?run=nowhere", 404, "There is no run"),
+        ("/rank?run=%00", 200, "no such run"),
         ("/rank?" + "run=a&" * 101, 422, "at most 100 runs"),
         ("/compare/report.html?run=a%0d%0ab&baseline=c", 404, "There is no run"),
     ],
@@ -123,32 +117,6 @@ def test_a_view_of_the_runs_is_chosen_by_form_and_shared_by_its_address(knowing,
 def test_a_bad_view_says_why(http, address, status, says):
     reply = http.get(address)
     assert (reply.status_code, says in reply.text) == (status, True)
-
-
-def summary(name, recall, cost=None):
-    return SimpleNamespace(run=name, metrics={"threat_recall": recall}, usage={"cost_usd": cost})
-
-
-def test_equal_runs_share_a_place_and_the_cheapest_is_the_best_by_cost():
-    runs = [summary("a", None, 3), summary("b", 0.5, 1), summary("c", 0.9, 2), summary("d", 0.9)]
-
-    def places(metric):
-        return [(place, each.run) for place, each in ranked(runs, metric)]
-
-    assert places("threat_recall") == [(1, "c"), (1, "d"), (3, "b"), (None, "a")]
-    assert places("cost_usd") == [(1, "b"), (2, "c"), (3, "a"), (None, "d")]
-
-
-def test_the_cost_plot_joins_the_runs_that_nothing_cheaper_beats():
-    runs = [
-        summary("dear", 0.9, 0.3),
-        summary("beaten", 0.5, 0.2),
-        summary("free", 0.5, 0),
-        summary("no cost", 1),
-    ]
-    plot = charts.cost_plot(runs, "threat_recall", lambda run: "")
-    assert [(each.run.run, each.x) for each in plot.frontier] == [("free", "0.00%"), ("dear", "75.00%")]
-    assert len(plot.points) == 3
 
 
 def test_a_rounded_percentage_is_never_all_or_none():
@@ -174,6 +142,7 @@ def test_a_download_stands_alone_and_holds_no_private_gold(knowing, declare, bro
     page.goto(file.as_uri())
     expect(page.locator(".lead")).to_contain_text("2 systems")
     expect(page.get_by_text("All treasurers share one password")).to_be_visible()
+    expect(page.get_by_text(re.compile("private systems.*: vault"))).to_be_visible()
     expect(page.locator(".card").first).to_have_css("border-radius", "10px")
     page.close()
 
@@ -189,4 +158,4 @@ def test_a_system_that_became_private_is_kept_out_of_earlier_runs_too(guarded, s
     private = words(http.get(f"/runs/{run}/report.html"))
     http.delete(f"/v1/gold/{run}").raise_for_status()
     for after in (private, words(http.get(f"/runs/{run}/report.html"))):
-        assert (unmet in after, "1 private system" in after) == (False, True)
+        assert (unmet in after, f"private systems: {run}." in after) == (False, True)

@@ -45,7 +45,7 @@ def test_every_dialect_has_a_page_whose_downloads_work(knowing, declare, run, ru
         is_read = name != "txt" and (rubric, name) != ("full", "md")
         assert ("The threats, as read" in words(page)) == is_read, name
         assert (ROWS[1][2] in words(page)) >= (is_read and "." not in name), name
-        files = dict(re.findall(r'href="(/v1/[^"]+)" download="([^"]+)"', page.text))
+        files = dict(re.findall(r'href="([^"]+)" download="([^"]+)"', page.text))
         ending = name.split(".")[-1] if is_read else "txt"
         assert files[f"/v1/predictions/{stored}/document"] == f"{system}-text.{ending}"
         assert all(http.get(address).is_success for address in files), name
@@ -55,8 +55,8 @@ def test_every_dialect_has_a_page_whose_downloads_work(knowing, declare, run, ru
 def test_each_known_threat_stands_beside_the_threat_that_earned_it(knowing, declare, run):
     [stored] = declare(run, {"ledger": FINDS_ONE}, cost_usd=0.0042)
     page = words(knowing.http.get(f"/predictions/{stored}"))
-    assert re.search("Found All treasurers share one password high .*? T1: An ex-treasurer", page)
-    assert re.search("Missed The journal has no backup medium .*? Nearest is T", page)
+    assert re.search("Found (Unsure )?All treasurers share one password high .*? T1 An ex-treasurer", page)
+    assert re.search("Missed (Unsure )?The journal has no backup medium", page)
     assert "Cost $0.0042" in page
 
 
@@ -202,7 +202,7 @@ def test_judges_and_notes_have_panels_of_their_own(knowing, declare, run):
     assert f"/runs/{run}/spot-check" in links(http.get(f"/runs/{run}"))
     compared = words(http.get(f"/compare?run={run}&baseline={run}"))
     assert re.search(
-        r"Judges .*Threat recall by my-llm .*Expert review .*False-positive rate 0\.000", compared
+        r"By other judges .*Threat recall by my-llm .*Expert review .*False-positive rate 0\.000", compared
     )
 
 
@@ -222,7 +222,7 @@ def test_a_long_list_opens_by_keyboard_and_stays_open_through_a_poll(knowing, de
     expect(page.get_by_text("trial 2")).to_be_visible()
     expect(page.get_by_text("Note 0.")).to_be_visible()
     page.get_by_role("link", name="All treasurers share one password").click()
-    expect(page.get_by_text("It found 0 of the 2")).to_be_visible()
+    expect(page.get_by_text("Found 0 of 2 known threats")).to_be_visible()
 
 
 def test_a_link_to_a_folded_threat_shows_it(knowing, declare, new_page, run):

@@ -1,5 +1,6 @@
 """What a newcomer meets: the bundled examples, the box, and the commands on the front page."""
 
+import base64
 import json
 import re
 import subprocess
@@ -9,12 +10,15 @@ import pytest
 from openpyxl import Workbook
 from playwright.sync_api import expect
 
-from dialect_samples import table
+import club
+from dialect_samples import MARKDOWN_SHAPES, table
 from known_support import FINDS_ONE
-from page_support import words
+from page_support import links, words
 from servers import Server, environment
 from support import prediction
 from tool_files import DRAGON
+
+BOX = "The threat model, as it was written"
 
 
 def test_from_an_empty_service_to_a_first_run(tmp_path, new_page, matcher):
@@ -23,9 +27,9 @@ def test_from_an_empty_service_to_a_first_run(tmp_path, new_page, matcher):
         page.goto("/")
         commands = page.locator("pre").inner_text()
         page.get_by_role("link", name="A careful threat model").click()
-        expect(page.locator(".lead")).to_have_text(re.compile("It found [4-6] of the 6 known threats"))
+        expect(page.locator(".lead")).to_have_text(re.compile("Found [4-6] of 6 known threats"))
         page.get_by_role("link", name="The boilerplate one").click()
-        expect(page.locator(".lead")).to_contain_text("It found 0 of")
+        expect(page.locator(".lead")).to_contain_text("Found 0 of")
         page.get_by_role("link", name="Compare the two").click()
         expect(page.locator(".lead")).to_have_text(re.compile(r"finds [4-6] of the 6.*finds none", re.DOTALL))
         assert server.http.get("/v1/runs").json()["items"] == []
@@ -77,10 +81,10 @@ def test_what_was_pasted_stays_in_the_box(server, new_page, document, system, sa
     page = new_page(server, expected=["status of 422"])
     page.goto("/grade")
     page.get_by_label("The system that it is about").select_option(system)
-    page.get_by_role("textbox").fill(document)
+    page.get_by_label(BOX).fill(document)
     page.get_by_role("button", name="Grade").click()
     expect(page.get_by_text(says)).to_be_visible()
-    expect(page.get_by_role("textbox")).to_have_value(document)
+    expect(page.get_by_label(BOX)).to_have_value(document)
     expect(page.get_by_label("The system that it is about")).to_have_value(system)
 
 
@@ -91,12 +95,85 @@ def test_a_workbook_is_kept_until_its_system_is_chosen(knowing, new_page, tmp_pa
     book.save(tmp_path / "threats.xlsx")
     page = new_page(knowing)
     page.goto("/grade")
-    page.locator("[type=file]").set_input_files(tmp_path / "threats.xlsx")
+    page.get_by_label("Choose a file").set_input_files(tmp_path / "threats.xlsx")
     expect(page.get_by_text("Which system is this about?")).to_be_visible()
     page.get_by_label("The system that it is about").select_option("ledger")
     page.get_by_role("button", name="Grade").click()
     expect(page.get_by_text("Which system is this about?")).to_have_count(0)
     expect(page.locator("header.page")).to_contain_text("Excel workbook")
-    page.get_by_role("textbox").fill(table())
+    page.get_by_label(BOX).fill(table())
     page.get_by_role("button", name="Grade").click()
     expect(page.locator("header.page")).to_contain_text("Markdown")
+
+
+@pytest.mark.parametrize(
+    ("title", "system"),
+    [
+        ("# Threat model: the LEDGER\n\n", "ledger"),
+        ("Sure! Here are the threats to Secret Club.\n\n", "secret-club"),
+        ("# The ledger and the vault\n\n", None),
+        ("# Ledgers\n\n", None),
+        ("", None),
+    ],
+)
+def test_a_paste_is_graded_against_the_one_system_that_its_title_names(knowing, title, system):
+    page = knowing.http.post("/grade", data={"document": title + FINDS_ONE.replace("books", "club")})
+    assert re.search("<h1>(.*)</h1>", page.text)[1] == (system or "Which system is this about?")
+    assert (f"/systems/{system}" in links(page), "Threat recall" in words(page)) == (bool(system),) * 2
+
+
+@pytest.mark.parametrize(
+    ("form", "says"),
+    [
+        ({"design": club.DESIGN, "system_id": "ledger"}, "and not both"),
+        ({"design": club.DESIGN, "dropped_design": base64.b64encode(b"PK\3\4\0\0").decode()}, "is not text"),
+    ],
+)
+def test_a_design_document_that_cannot_be_used_loses_nothing(knowing, form, says):
+    reply = knowing.http.post("/grade", data=form | {"document": FINDS_ONE})
+    assert reply.is_client_error
+    assert all(each in reply.text for each in (says, "An ex-treasurer", "All queries are parameterised"))
+
+
+@pytest.mark.parametrize(
+    ("document", "rubric"),
+    [(FINDS_ONE, "full"), (club.answer(), "full"), (MARKDOWN_SHAPES["among other tables"], "")],
+    ids=["table", "json", "remarks"],
+)
+def test_the_box_gives_no_advice_that_only_a_command_or_the_api_can_follow(knowing, document, rubric):
+    form = {"document": document, "system_id": "ledger", "rubric": rubric}
+    shown = words(knowing.http.post("/grade", data=form))
+    assert not re.search(r"--[a-z]|\?\w+=|tmgrade ", shown)
+    assert ("another dialect" in shown) == bool(rubric)
+
+
+def drop(page, label, content):
+    carry = "bytes => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(bytes)], 'f')); return t }"  # noqa: E501
+    with page.expect_navigation():
+        files = page.evaluate_handle(carry, list(content))
+        page.get_by_label(label).dispatch_event("drop", {"dataTransfer": files})
+
+
+def test_a_wrong_file_erases_nothing_and_back_returns_to_the_result(knowing, new_page):
+    page = new_page(knowing)
+    page.goto("/grade")
+    page.get_by_label("The system that it is about").select_option("ledger")
+    page.get_by_label(BOX).fill(FINDS_ONE)
+    for wrong in (b"\x89PNG\r\n\x1a\n\0\0", b"Milk and eggs."):
+        drop(page, BOX, wrong)
+        expect(page.get_by_text("What you had pasted is still here")).to_be_visible()
+        expect(page.get_by_label(BOX)).to_have_value(FINDS_ONE)
+    page.get_by_role("button", name="Grade").click()
+    expect(page.locator(".lead")).to_contain_text("of 2 known threats")
+    page.locator("header.page p a").first.click()
+    expect(page.get_by_role("button", name="Copy the prompt")).to_be_visible()
+    page.go_back()
+    expect(page.locator(".lead")).to_contain_text("of 2 known threats")
+
+
+def test_a_design_document_can_be_dropped_in_any_encoding(knowing, new_page):
+    page, label = new_page(knowing), "Or the design document"
+    page.goto("/grade")
+    drop(page, label, "# Café\n\nIt has one till.".encode("cp1252"))
+    expect(page.get_by_label(label)).to_have_value("# Café\n\nIt has one till.")
+    expect(page.get_by_label(BOX)).to_be_empty()

@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from tmgrade.server.api.guard import SESSION_COOKIE
-from tmgrade.server.web import box, predictions, review, runs, samples, trends
+from tmgrade.server.web import box, downloads, predictions, review, runs, samples, systems, trends
 from tmgrade.server.web.pages import PageRoute
 
 ANSWERS = {"realistic": "4", "false_positive": "no", "labels_ok": "yes"}
@@ -23,7 +23,8 @@ def as_(guarded):
 
 def test_every_page_needs_its_scope(guarded, as_, store, run):
     names = {"run": run, "id": store(guarded.http), "step": 1, "sample": "careful"}
-    modules = trends, runs, box, samples, predictions, review
+    names |= {"ending": "md", "system_id": "helpdesk"}
+    modules = trends, runs, downloads, systems, box, samples, predictions, review
     routes = [route for module in modules for route in module.router.routes if isinstance(route, PageRoute)]
     assert len(routes) > 10
     for route in routes:

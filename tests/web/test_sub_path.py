@@ -13,7 +13,7 @@ from tmgrade.server.app import create_app
 from tmgrade.server.service.access import create_token
 from tmgrade.server.settings import Settings
 from tmgrade.server.store.opening import open_database
-from tmgrade.server.web import box, predictions, review, runs, samples, trends
+from tmgrade.server.web import box, downloads, predictions, review, runs, samples, systems, trends
 from tmgrade.server.web.pages import PageRoute
 
 ROOT = "/tools/tm"
@@ -68,7 +68,7 @@ def test_every_address_on_every_page_is_under_the_root(mounted):
         seen |= {path, address}
         if not path.startswith(("/v1/", "/docs", "/static/", "/sign-out")):
             waiting += check(mounted.get(address))
-    modules = trends, runs, box, samples, predictions, review
+    modules = trends, runs, downloads, systems, box, samples, predictions, review
     routes = [route for module in modules for route in module.router.routes if isinstance(route, PageRoute)]
     assert [each.path for each in routes if not any(map(each.path_regex.match, seen))] == []
 

@@ -1,7 +1,6 @@
 """What the pages are made from."""
 
 import random
-from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +10,6 @@ from synthetic import sound_prediction
 from tmgrade.formats.dialects.pack import Document
 from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.grading.metrics import grids
-from tmgrade.server.web import charts
 from tmgrade.server.web.diagrams import highlighting
 from tmgrade.server.web.excerpts import excerpt
 from tmgrade.server.web.markdown import render_markdown
@@ -130,15 +128,3 @@ def test_rounding_makes_no_perfect_score_and_no_zero():
         "0.000",
     ]
     assert list(map(signed, [0.25, 0, -0.0001])) == ["+0.250", "0.000", "\N{MINUS SIGN}0.001"]
-
-
-def test_a_trend_runs_oldest_first_and_breaks_where_a_metric_does_not_apply():
-    trend = charts.trend(
-        [SimpleNamespace(metrics={"m": value}, usage={}) for value in (1, 0.5, None, 0)], "m"
-    )
-    assert [(each.x, each.y) for each in trend.points] == [
-        ("12.50%", "100.00%"),
-        ("62.50%", "50.00%"),
-        ("87.50%", "0.00%"),
-    ]
-    assert [(a.value, b.value) for a, b in trend.joins] == [(0.5, 1)]

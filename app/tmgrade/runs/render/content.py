@@ -47,11 +47,13 @@ def prediction_lead(report: Report) -> str:
         for mark in MARK_WORDS
         if mark != "known" and marks[mark]
     ]
+    recall = f"Found {found} of {plural(len(known), 'known threat')}"
+    if unjudged == len(known):
+        recall = f"No verdict yet on {plural(len(known), 'known threat')}"
+    elif unjudged:
+        recall += f", with {unjudged} unjudged"
     sentences = [
-        f"Found {found} of {plural(len(known), 'known threat')}"
-        + (f", with {unjudged} unjudged." if unjudged else ".")
-        if known
-        else "",
+        f"{recall}." if known else "",
         f"Of its {threats}: {', '.join(faults)}." if faults else f"It has {threats}.",
         f"Judged by {judge_words(report.judge)}.",
     ]

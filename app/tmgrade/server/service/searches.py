@@ -30,6 +30,8 @@ class Search:
     missed: str | None = None
     # By whom. By default, the run's judge.
     judge: str | None = None
+    # Another judge, who missed the known threat that this one `found`.
+    missed_by: str | None = None
 
     @property
     def reads_scores(self) -> bool:
@@ -53,18 +55,24 @@ def find(
     """Newest first, scored by the judge. A search of scores finds only the revisions that count."""
     with service.db.read() as conn:
         run = get_run(conn, name)
-        (judge,) = chosen_judges(conn, search.judge, run)
+        (judge,), (other,) = (chosen_judges(conn, each, run) for each in (search.judge, search.missed_by))
 
         def fetch(most: int, before: int | None) -> list[Prediction]:
-            candidates, again = tee(
-                _newest(conn, run, search, BATCH if search.reads_scores else most, before)
-            )
-            scored = zip(candidates, scores_by(conn, run, judge, again), strict=True)
-            return list(
-                islice((_with(each, score) for each, (_, score) in scored if search.fits(score)), most)
-            )
+            found = _newest(conn, run, search, BATCH if search.reads_scores else most, before)
+            if search.missed_by:
+                missed = Search(missed=search.found)
+                found = (each for each, score in _scored(conn, run, other, found) if missed.fits(score))
+            scored = _scored(conn, run, judge, found)
+            return list(islice((_with(each, score) for each, score in scored if search.fits(score)), most))
 
         return paged(fetch, lambda each: each, limit, cursor)
+
+
+def _scored(
+    conn: Connection, run: Run, judge: str, chosen: Iterator[Prediction]
+) -> Iterator[tuple[Prediction, Score]]:
+    first, again = tee(chosen)
+    return zip(first, (score for _, score in scores_by(conn, run, judge, again)), strict=True)
 
 
 def _with(prediction: Prediction, score: Score) -> Prediction:

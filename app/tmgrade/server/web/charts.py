@@ -1,20 +1,22 @@
 """Where values go in a chart. Positions are percentages, so a chart fits any width with no inline style."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
-from math import floor, log10
+from itertools import product
+from math import floor, hypot, log10
 from typing import NamedTuple
 
 from tmgrade.reports.comparison import MetricChange
 from tmgrade.reports.resources import RunSummary
-from tmgrade.server.web.selection import figures_of
-from tmgrade.server.web.wording import USAGE, number
+from tmgrade.server.web.selection import differences, figures_of
+from tmgrade.server.web.wording import AMOUNTS, number
 
 # The lowest value of each shade of the heat map, after the first. Most scores are high, so those are finer.
 SHADES = (0.5, 0.75, 0.9, 1.0)
-# The style sheet has this many colours and dashes for groups.
-_LOOKS = 6
+# In the cost plot, as percentages of its size on a phone: the room that a point's number takes, and where
+# it may stand from the point.
+_LABEL_WIDTH, _LABEL_HEIGHT = 7.0, 6.0
+_BESIDE = sorted(product((1, -1, 3, -3), (-1, 1, -3, 3)), key=lambda place: hypot(*place))
+_MOST_LABELS = 20
 
 GroupOf = Callable[[RunSummary], str]
 
@@ -28,11 +30,26 @@ class Point(NamedTuple):
 
 
 class Trend(NamedTuple):
-    """`top` is the value at the top of the chart."""
+    """`top` is the value at the top of the chart, and `breaks` are the x of runs that start anew."""
 
     points: list[Point]
     joins: list[tuple[Point, Point]]
     top: float
+    breaks: list[str]
+
+    @property
+    def latest(self) -> Point | None:
+        """The newest complete run, since one that is still filling looks like a fall."""
+        return max(reversed(self.points), key=lambda point: point.run.complete, default=None)
+
+
+class Label(NamedTuple):
+    """The number that stands beside a point, `dx` and `dy` half labels away."""
+
+    number: int
+    point: Point
+    dx: int
+    dy: int
 
 
 class CostPlot(NamedTuple):
@@ -41,6 +58,7 @@ class CostPlot(NamedTuple):
     points: list[Point]
     frontier: list[Point]
     dearest: float
+    labels: list[Label]
 
 
 def along(value: float, low: float = 0, high: float = 1) -> str:
@@ -53,22 +71,38 @@ def shade(value: float) -> int:
 
 
 def looks(runs: Iterable[RunSummary], group_of: GroupOf) -> dict[str, int]:
-    return {group: n % _LOOKS for n, group in enumerate(sorted(set(map(group_of, runs))))}
+    return {group: n for n, group in enumerate(sorted(set(map(group_of, runs))))}
+
+
+def fresh_starts(newest_first: Sequence[RunSummary], group_of: GroupOf) -> list[tuple[RunSummary, list[str]]]:
+    """Each run that is like no earlier one of its group, with how it differs from the last. Oldest first."""
+    starts = []
+    for n, run in enumerate(newest_first):
+        earlier = [each for each in newest_first[n + 1 :] if group_of(each) == group_of(run)]
+        if earlier and all(differences(run, each) for each in earlier):
+            starts.append((run, differences(run, earlier[0])))
+    return starts[::-1]
 
 
 def trend(newest_first: Sequence[RunSummary], metric: str, group_of: GroupOf = lambda run: "") -> Trend:
-    """A line for each group. A run without the metric leaves a gap in its line."""
+    """A line joins the runs of one group that differ only in their answers. A null leaves a gap."""
     runs, look = newest_first[::-1], looks(newest_first, group_of)
     values = [figures_of(run).get(metric) for run in runs]
-    top = _round_up(max(filter(None, values), default=1)) if metric in USAGE else 1
-    lines: dict[str, list[Point | None]] = defaultdict(list)
+    top = _round_up(max(filter(None, values), default=1)) if metric in AMOUNTS else 1
+    points: dict[int, Point] = {}
+    joins = []
     for n, (run, value) in enumerate(zip(runs, values, strict=True)):
-        x, group = along(n + 0.5, 0, len(runs)), group_of(run)
-        lines[group].append(
-            None if value is None else Point(run, value, x, along(1 - value / top), look[group])
+        if value is None:
+            continue
+        points[n] = Point(
+            run, value, along(n + 0.5, 0, len(runs)), along(1 - value / top), look[group_of(run)]
         )
-    points = [point for line in lines.values() for point in line if point]
-    return Trend(points, [(a, b) for line in lines.values() for a, b in pairwise(line) if a and b], top)
+        grouped = (m for m in reversed(range(n)) if group_of(runs[m]) == group_of(run))
+        if (last := next((m for m in grouped if not differences(runs[m], run)), -1)) in points:
+            joins.append((points[last], points[n]))
+    fresh = {run.run for run, _ in fresh_starts(newest_first, group_of)}
+    breaks = [along(n, 0, len(runs)) for n, run in enumerate(runs) if run.run in fresh]
+    return Trend(list(points.values()), joins, top, breaks)
 
 
 def cost_plot(runs: Sequence[RunSummary], metric: str, group_of: GroupOf) -> CostPlot:
@@ -88,7 +122,23 @@ def cost_plot(runs: Sequence[RunSummary], metric: str, group_of: GroupOf) -> Cos
     for point in points:
         if not frontier or point.value > frontier[-1].value:
             frontier.append(point)
-    return CostPlot(points, frontier, dearest)
+    return CostPlot(
+        points, frontier, dearest, _labels(frontier + [it for it in points if it not in frontier])
+    )
+
+
+def _labels(points: Sequence[Point]) -> list[Label]:
+    """Numbers for the first points, each where it covers no other. A point with no room gets none."""
+    labels: list[Label] = []
+    taken: list[tuple[float, float]] = []
+    for point in points[:_MOST_LABELS]:
+        for dx, dy in _BESIDE:
+            x, y = float(point.x[:-1]) + dx * _LABEL_WIDTH / 2, float(point.y[:-1]) + dy * _LABEL_HEIGHT / 2
+            if all(abs(x - a) > _LABEL_WIDTH - 0.01 or abs(y - b) > _LABEL_HEIGHT - 0.01 for a, b in taken):
+                labels.append(Label(len(labels) + 1, point, dx, dy))
+                taken.append((x, y))
+                break
+    return labels
 
 
 def reach(changes: Iterable[MetricChange]) -> float:

@@ -38,7 +38,7 @@ def evidence_for(report: Report, data: bytes, gold: Gold | None, limits: Limits)
         "refusal": None,
         "read": threat_list(model, gold),
         "has_own_inventory": bool(model.inventory.ids),
-        "known": {each.id: each for each in gold.known_threats} if gold else {},
+        "known": {each.id: each for each in (*gold.known_threats, *gold.ruled_out)} if gold else {},
         "findings": excerpts.with_excerpts(report.findings, doc or Document({})),
         "diagram": alignment and marked_diagram(alignment),
         "mismatches": alignment

@@ -14,7 +14,7 @@ BY_NAME, BY_MEAN = "system", "mean"
 
 
 class HeatMap(NamedTuple):
-    """`choices` are the metrics that have a value, and `order` is the column that sorts `systems`."""
+    """`choices` are the metrics that have a value or await a judge. The column `order` sorts `systems`."""
 
     metric: str
     choices: list[str]
@@ -29,7 +29,8 @@ def heat_map(overview: Overview, metric: str | None = None, order: str = BY_MEAN
         raise TmgradeError(f"The heat map has no metric {quote(metric)}.")
     if order not in (BY_NAME, BY_MEAN, *report.formats):
         raise TmgradeError(f"The heat map has no column {quote(order)}.")
-    choices = [name for name in SLOT_METRICS if report.metrics[name].value is not None]
+    metrics = {name: report.metrics[name] for name in SLOT_METRICS}
+    choices = [name for name, each in metrics.items() if each.value is not None or each.unjudged]
     shown = metric or _first_that_varies(overview, choices)
 
     def place(system: SystemReport) -> tuple[bool, float]:

@@ -21,11 +21,12 @@ from starlette.datastructures import ImmutableMultiDict
 from tmgrade.core.errors import TmgradeError, UnauthorizedError
 from tmgrade.core.text.encoding import too_large
 from tmgrade.core.text.phrasing import snippet
+from tmgrade.runs.render import content
 from tmgrade.server.api.bodies import read_body
 from tmgrade.server.api.routing import GuardedRoute
 from tmgrade.server.service.access import LOCAL
-from tmgrade.server.web import charts, figures, wording
-from tmgrade.server.web.mount import links_for, mounted_url, path_within
+from tmgrade.server.web import charts, figures, selection, wording
+from tmgrade.server.web.mount import judged_url, links_for, mounted_url, path_within
 from tmgrade.server.web.review_grid import closure_grid
 from tmgrade.server.web.wording import url
 
@@ -54,8 +55,11 @@ _templates = Environment(
 _templates.filters |= wording.FILTERS
 _templates.globals |= {
     "url": mounted_url,
+    "judged": judged_url,
+    "content": content,
     "charts": charts,
     "figures": figures,
+    "listed_runs": selection,
     "words": wording,
     "closure_grid": closure_grid,
 }
@@ -98,18 +102,18 @@ def is_from_script(request: Request) -> bool:
 
 
 def html(request: Request, template: str, **values: Any) -> str:
+    """A value `by_judge` is the judge that the page's links to other results keep."""
     caller = getattr(request.state, "caller", None)
-    with links_for(request):
+    with links_for(request, values.get("by_judge")):
         return _render(template, caller=caller, is_open=caller is LOCAL, is_download=False, **values)
 
 
-def download(template: str, file_name: str, **values: Any) -> Response:
-    """A page as one file. The name is made of run names, which are safe in a header."""
+def standalone(template: str, **values: Any) -> str:
+    """A page as one file, with its style inside."""
     style = (Path(__file__).with_name("static") / "pages.css").read_text(encoding="utf-8")
     sha256 = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     values |= {"style": Markup(style), "style_sha256": sha256, "made": datetime.now(UTC)}
-    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
-    return HTMLResponse(_render(template, is_download=True, **values), headers=headers)
+    return _render(template, is_download=True, **values)
 
 
 def _render(template: str, **values: Any) -> str:

@@ -13,7 +13,7 @@ from tmgrade.grading.method import Method
 from tmgrade.reports.prediction import Report
 from tmgrade.server.api.replies import MARKDOWN
 from tmgrade.server.api.routing import needs, service_of
-from tmgrade.server.service import Service
+from tmgrade.server.service import Service, overviews
 from tmgrade.server.web.evidence import evidence_for
 from tmgrade.server.web.pages import page, page_router
 
@@ -29,7 +29,13 @@ _READ = needs("read")
 def samples_page(request: Request) -> Response:
     service = service_of(request)
     reports = {name: _grade(service, name) for name in get_args(Sample)}
-    return page(request, "examples.html", reports=reports, gold=_gold())
+    return page(
+        request,
+        "examples.html",
+        reports=reports,
+        gold=_gold(),
+        is_offered=overviews.is_offered(service, SYSTEM),
+    )
 
 
 @router.get("/examples/{sample}.md", openapi_extra=_READ)
@@ -42,7 +48,13 @@ def sample_page(request: Request, sample: Sample) -> Response:
     service = service_of(request)
     report = _grade(service, sample)
     evidence = evidence_for(report, _document(sample), _gold(), service.limits)
-    return page(request, "prediction.html", sample=sample, **evidence)
+    return page(
+        request,
+        "prediction.html",
+        sample=sample,
+        is_offered=overviews.is_offered(service, SYSTEM),
+        **evidence,
+    )
 
 
 def _grade(service: Service, sample: Sample) -> Report:

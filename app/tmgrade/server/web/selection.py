@@ -10,32 +10,38 @@ from starlette.datastructures import QueryParams
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import did_you_mean, quote
-from tmgrade.grading.metrics.registry import DEFINITIONS
+from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS, JUDGED_METRICS
+from tmgrade.reports.judges import MATCHER, figure_name
 from tmgrade.reports.resources import RunSummary
 from tmgrade.server.web import figures
-from tmgrade.server.web.wording import USAGE
+from tmgrade.server.web.wording import AMOUNTS, LENGTH
 
 _FILTER = "metadata."
 _MOST_METRICS = 12
 _MOST_FILTERS = 20
-_MOST_KEYS = 6
+_MOST_KEYS = 100
 _MOST_VALUES = 50
-_LONGEST_VALUE = 100
+_LONGEST_VALUE = 200
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`where` holds the metadata that a run must have, and `group` the key that sorts runs into lines."""
+    """`where` holds the metadata that a run must have, and `group` the key that sorts runs into lines.
+
+    With no `judge`, each run is shown by its own.
+    """
 
     metrics: list[str]
     where: dict[str, str]
     group: str | None
+    judge: str | None
 
     @classmethod
     def of(cls, query: QueryParams) -> "Selection":
         metrics = list(dict.fromkeys(filter(None, query.getlist("metric"))))
         for name in metrics:
-            if name not in DEFINITIONS and name not in USAGE and not name.startswith("threat_recall@"):
+            metric, _, judge = name.partition("@")
+            if metric not in (CONTENT_METRICS if judge else {*DEFINITIONS, *AMOUNTS}):
                 raise TmgradeError(
                     f"There is no metric {quote(name)}.{did_you_mean(name, list(DEFINITIONS))}"
                 )
@@ -46,32 +52,47 @@ class Selection:
         }
         if len(metrics) > _MOST_METRICS or len(where) > _MOST_FILTERS:
             raise TmgradeError(f"Choose at most {_MOST_METRICS} metrics and {_MOST_FILTERS} filters.")
-        return cls(metrics, where, query.get("group") or None)
+        return cls(metrics, where, query.get("group") or None, query.get("judge") or None)
 
     @property
     def query(self) -> dict[str, Any]:
         filters = {_FILTER + key: value for key, value in self.where.items()}
-        return {"metric": self.metrics, "group": self.group, **filters}
+        return {"metric": self.metrics, "group": self.group, "judge": self.judge, **filters}
+
+    def view_of(self, run: RunSummary) -> RunSummary:
+        """A run by the chosen judge. One that is mostly missing has no scores, which would all be near 0."""
+        metrics, ci95 = dict(run.metrics), dict(run.ci95)
+        for name in JUDGED_METRICS if self.judge else ():
+            by_judge = figure_name(name, self.judge or "")
+            metrics[name], ci95[name] = run.metrics.get(by_judge), run.ci95.get(by_judge)
+        if is_mostly_missing(run):
+            metrics, ci95 = {}, {}
+        return run.model_copy(update={"metrics": metrics, "ci95": ci95, "judge": self.judge or run.judge})
 
     def shown(self, runs: Sequence[RunSummary]) -> list[str]:
-        return self.metrics or figures.headline(figures.valued(run.metrics for run in runs))
+        have = figures.valued(map(figures_of, runs))
+        return self.metrics or figures.headline(have, 5) + ["cost_usd"] * ("cost_usd" in have)
 
     def on_offer(self, runs: Sequence[RunSummary]) -> list[str]:
+        """Of the figures by other judges only recall, since the menu of judges gives the rest."""
         have = {*figures.valued(map(figures_of, runs)), *self.metrics}
-        judged = sorted(have - DEFINITIONS.keys() - USAGE.keys())
-        return [name for name in (*DEFINITIONS, *judged, *USAGE) if name in have]
+        recalls = {name for name in have if name.startswith("threat_recall@")}
+        judged = sorted(
+            recalls - {figure_name("threat_recall", MATCHER)} | {it for it in self.metrics if "@" in it}
+        )
+        return [name for name in (*DEFINITIONS, *judged, *AMOUNTS) if name in have]
 
     def choices(self, metadata: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
-        """Values to filter on, by key. Keys with few values come first: a commit makes no groups."""
+        """Values to filter on, by key. The model comes first, then keys with few values."""
         values: dict[str, dict[str, None]] = defaultdict(dict)
         for each in metadata:
             for key, value in labels(each).items():
                 if 0 < len(value) <= _LONGEST_VALUE:
                     values[key][value] = None
-        keys = sorted(values, key=lambda key: (len(values[key]) < 2, len(values[key]), key))[:_MOST_KEYS]
+        keys = sorted(values, key=lambda key: (key != "model", len(values[key]) < 2, len(values[key]), key))
         return {
             key: sorted({*list(values[key])[:_MOST_VALUES], *filter(None, [self.where.get(key)])})
-            for key in (*keys, *self.where, *filter(None, [self.group]))
+            for key in (*keys[:_MOST_KEYS], *self.where, *filter(None, [self.group]))
         }
 
     def group_of(self, run: RunSummary) -> str:
@@ -79,7 +100,30 @@ class Selection:
 
 
 def figures_of(run: RunSummary) -> dict[str, float | None]:
-    return run.metrics | run.usage
+    return run.metrics | run.usage | {LENGTH: run.threats_per_answer}
+
+
+def is_mostly_missing(run: RunSummary) -> bool:
+    return 2 * run.slots.missing > run.slots.expected
+
+
+def is_unjudged(run: RunSummary, name: str) -> bool:
+    """Whether a null only awaits the run's judge. The matcher's value shows that the gold allows one."""
+    by_matcher = "specific_fraction" if name == "sound_fraction" else figure_name(name, MATCHER)
+    return run.judge != MATCHER and name in JUDGED_METRICS and run.metrics.get(by_matcher) is not None
+
+
+def differences(*runs: RunSummary) -> list[str]:
+    """What sets runs apart other than their answers, so that their figures do not compare."""
+    if len({run.task for run in runs}) > 1:
+        return ["systems, formats or rubric"]
+    terms = {
+        "gold": {run.gold for run in runs},
+        # A run of an earlier release pinned none, which differs from nothing.
+        "design documents": {run.descriptions for run in runs} - {""},
+        "judge": {run.judge for run in runs},
+    }
+    return [name for name, values in terms.items() if len(values) > 1]
 
 
 def labels(metadata: Mapping[str, Any]) -> dict[str, str]:

@@ -11,7 +11,16 @@ from starlette.exceptions import HTTPException
 
 from tmgrade.server.api.replies import tagged
 from tmgrade.server.api.routing import PUBLIC
-from tmgrade.server.web import missed_threats, predictions, review, runs, sign_in, spot_check
+from tmgrade.server.web import (
+    downloads,
+    missed_threats,
+    predictions,
+    review,
+    runs,
+    sign_in,
+    spot_check,
+    systems,
+)
 from tmgrade.server.web.mount import path_within
 from tmgrade.server.web.pages import page_router, refusal_page
 
@@ -53,7 +62,7 @@ def _asset(name: str) -> tuple[bytes, str]:
 def add_pages(app: FastAPI) -> None:
     """Call this after the API has its routes and its refusals."""
     # The form for missed threats comes before the review, which would take its address for a step.
-    pages = (runs, predictions, missed_threats, review, spot_check, sign_in)
+    pages = (runs, predictions, downloads, systems, missed_threats, review, spot_check, sign_in)
     for router in (*(each.router for each in pages), _assets):
         app.include_router(router)
     as_problem = cast(Callable[..., Awaitable[Response]], app.exception_handlers[HTTPException])

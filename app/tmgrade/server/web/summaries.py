@@ -3,34 +3,24 @@
 from collections.abc import Iterator
 
 from tmgrade.core.text.phrasing import plural
-from tmgrade.reports.base import RunMetric
 from tmgrade.reports.run import RunReport
+from tmgrade.runs.render.content import run_lead
 from tmgrade.server.web.wording import amount, percent
 
 
 def run_summary(report: RunReport) -> str:
-    return " ".join([*_quality(report), *_failures(report), *_cost(report), _experts(report)])
+    sentences = (run_lead(report), *_inventory(report), *_failures(report), *_cost(report), *_experts(report))
+    return " ".join(filter(None, sentences))
 
 
-def _quality(report: RunReport) -> Iterator[str]:
-    recall, severe, inventory = (
-        report.metrics[name] for name in ("threat_recall", "severe_threat_recall", "inventory_macro_f1")
-    )
-    if recall.value is not None:
-        of_severe = "" if severe.value is None else f", and {percent(severe.value)} of the severe ones"
-        yield (
-            f"Across {plural(recall.n_systems, 'system')}, the threat models found "
-            f"{percent(recall.value)} of the known threats{_give_or_take(recall)}{of_severe}."
-        )
+def _inventory(report: RunReport) -> Iterator[str]:
+    """Only where there is no recall to lead with."""
+    recall, inventory = report.metrics["threat_recall"], report.metrics["inventory_macro_f1"]
+    if recall.value is not None or recall.unjudged:
         return
     yield "Whether the threat models found the real flaws was not measured."
     if inventory.value is not None:
-        score = percent(inventory.value) + _give_or_take(inventory)
-        yield f"They scored {score} on listing the parts of each system."
-
-
-def _give_or_take(metric: RunMetric) -> str:
-    return " (95% interval {} to {})".format(*map(percent, metric.ci95)) if metric.ci95 else ""
+        yield f"They scored {percent(inventory.value)} on listing the parts of each system."
 
 
 def _failures(report: RunReport) -> Iterator[str]:
@@ -52,8 +42,7 @@ def _cost(report: RunReport) -> Iterator[str]:
         yield f"On average an answer {' and '.join(took)}."
 
 
-def _experts(report: RunReport) -> str:
+def _experts(report: RunReport) -> Iterator[str]:
     wrong = report.sme.false_positive_rate
-    if wrong.value is None:
-        return "No expert has rated the threats."
-    return f"Of {plural(wrong.n, 'rating')} by experts, {percent(wrong.value)} were “false positive”."
+    if wrong.value is not None:
+        yield f"Of {plural(wrong.n, 'rating')} by experts, {percent(wrong.value)} were “false positive”."

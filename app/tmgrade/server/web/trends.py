@@ -1,5 +1,6 @@
 """The pages about many runs: the list with its trends, and a ranking."""
 
+from itertools import chain
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -12,7 +13,7 @@ from tmgrade.server.service import overviews, run_reports
 from tmgrade.server.web.box import box_page
 from tmgrade.server.web.pages import page, page_router, see_other
 from tmgrade.server.web.selection import Selection, figures_of
-from tmgrade.server.web.wording import USAGE
+from tmgrade.server.web.wording import AMOUNTS
 
 router = page_router()
 
@@ -28,9 +29,8 @@ def runs_page(request: Request, cursor: str | None = None) -> Response:
     listed = run_reports.summaries(service_of(request), _PAGE, cursor, metadata=selection.where)
     if not (listed.items or cursor or selection.where):
         return box_page(request, first=True)
-    return page(
-        request, "runs.html", listed=listed, cursor=cursor, **_choosing(request, selection, listed.items)
-    )
+    values = _choosing(request, selection, listed.items)
+    return page(request, "runs.html", next_cursor=listed.next_cursor, cursor=cursor, **values)
 
 
 @router.get("/rank", openapi_extra=needs("read"))
@@ -44,14 +44,16 @@ def rank_page(request: Request, run: Annotated[list[str] | None, Query()] = None
     else:
         listed = run_reports.summaries(service, _MOST_RANKED, metadata=selection.where)
         runs, is_cut = listed.items, listed.next_cursor is not None
-    metric = next(iter(selection.shown(runs)), "threat_recall")
-    values: dict[str, Any] = {"ranked": ranked(runs, metric), "named": run or [], "is_cut": is_cut}
-    return page(request, "rank.html", metric=metric, **values, **_choosing(request, selection, runs))
+    values = _choosing(request, selection, runs)
+    metric = next(iter(selection.shown(values["runs"])), "threat_recall")
+    gone = sorted(set(run or ()) - {each.run for each in runs})
+    values |= {"ranked": ranked(values["runs"], metric), "named": run or [], "gone": gone, "is_cut": is_cut}
+    return page(request, "rank.html", metric=metric, **values)
 
 
 def ranked(runs: list[RunSummary], metric: str) -> list[tuple[int | None, RunSummary]]:
     """The best first, each after its place. Equal runs share a place, and one with no value has none."""
-    less_is_better = metric in USAGE or (metric in DEFINITIONS and not DEFINITIONS[metric].higher_is_better)
+    less_is_better = metric in AMOUNTS or (metric in DEFINITIONS and not DEFINITIONS[metric].higher_is_better)
     sign = 1 if less_is_better else -1
     keys = {run.run: sign * value for run in runs if (value := figures_of(run).get(metric)) is not None}
     places = {name: 1 + sum(other < key for other in keys.values()) for name, key in keys.items()}
@@ -61,5 +63,12 @@ def ranked(runs: list[RunSummary], metric: str) -> list[tuple[int | None, RunSum
 
 
 def _choosing(request: Request, selection: Selection, runs: list[RunSummary]) -> dict[str, Any]:
-    choices = selection.choices(overviews.recent_metadata(service_of(request)))
-    return {"runs": runs, "selection": selection, "choices": choices}
+    service = service_of(request)
+    judges = overviews.judges_of(service, [each.run for each in runs])
+    return {
+        "runs": [selection.view_of(each) for each in runs],
+        "selection": selection,
+        "choices": selection.choices(overviews.recent_metadata(service)),
+        "judges": judges,
+        "every_judge": list(dict.fromkeys(chain(*judges.values(), filter(None, [selection.judge])))),
+    }

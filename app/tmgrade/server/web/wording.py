@@ -1,6 +1,7 @@
 """How the pages name things and write numbers, times and addresses."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,7 @@ from tmgrade.formats.dialects import registry
 from tmgrade.grading.metrics.registry import DEFINITIONS
 from tmgrade.grading.rules import describe_rule
 from tmgrade.reports.comparison import OUTCOME_WORDS
+from tmgrade.reports.judges import judge_words
 from tmgrade.runs.decisions import summary
 
 _PLACES = 3
@@ -23,6 +25,9 @@ USAGE = {
     "input_tokens": "Input tokens",
     "output_tokens": "Output tokens",
 }
+LENGTH = "threats_per_answer"
+# The figures that are no scores: they have no upper end, and less is better.
+AMOUNTS = {LENGTH: "Threats per answer", **USAGE}
 DIALECTS = {each.name: each.title for each in registry.DIALECTS}
 OUTCOMES = {name: words.capitalize() for name, words in OUTCOME_WORDS.items()}
 RUBRICS = {
@@ -58,6 +63,8 @@ PHANTOM_B = {
 }
 CIA = {"C": "Confidentiality", "I": "Integrity", "A": "Availability"}
 AGAIN = {"yes": "Yes", "yes_but_not_recommend": "Yes, but I would not recommend it", "no": "No"}
+_SENTENCE_END = re.compile(r"(?<=\.) ")
+_NAMES_AN_OPTION = re.compile(r"[ `](--[a-z]{3}|\?[a-z_]+=|tmgrade read )")
 
 
 def url(path: str, /, **query: object) -> str:
@@ -84,15 +91,24 @@ def amount(value: float, name: str) -> str:
     """A figure in its own unit, written as a comparison's summary writes it."""
     if name == "cost_usd":
         return f"${summary.amount(value)}"
+    if name == LENGTH:
+        return f"{value:,.1f}".removesuffix(".0")
     if name == "seconds":
         return f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
     return f"{value:,.0f}" if name in USAGE else number(value)
 
 
+def amounts(first: float | None, second: float | None, name: str) -> list[str | None]:
+    """Two figures of usage. Costs get the digits that it takes to tell them apart."""
+    if name == "cost_usd" and first is not None and second is not None:
+        return [f"${each}" for each in summary.amounts(first, second)]
+    return [None if each is None else amount(each, name) for each in (first, second)]
+
+
 def metric_title(name: str) -> str:
-    """A judge's figure is named as `threat_recall@judge`."""
+    """A judge's figure is named as `METRIC@JUDGE`."""
     metric, _, judge = name.partition("@")
-    title = METRICS[metric][0] if metric in METRICS else USAGE.get(metric, metric)
+    title = METRICS[metric][0] if metric in METRICS else AMOUNTS.get(metric, metric)
     return f"{title} by {judge}" if judge else title
 
 
@@ -104,17 +120,29 @@ def rule_summary(rule_id: str) -> str:
         return ""
 
 
+def without_options(message: str) -> str:
+    """A message without its advice to the command's and the API's users, which a page cannot follow."""
+    return " ".join(each for each in _SENTENCE_END.split(message) if not _NAMES_AN_OPTION.search(each))
+
+
+def day(when: datetime) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
 def moment(when: datetime) -> str:
-    return f"{when.day} {when:%b %Y, %H:%M} UTC"
+    return f"{day(when)}, {when:%H:%M} UTC"
 
 
 def brief(value: Any, most: int = 80) -> str:
     return snippet(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), most)
 
 
-FILTERS: dict[str, Callable[..., str]] = {
+FILTERS: dict[str, Callable[..., object]] = {
     "amount": amount,
     "brief": brief,
+    "by_id": lambda items: {each.id: each for each in items},
+    "day": day,
+    "judge_words": judge_words,
     "listing": listing,
     "metric_title": metric_title,
     "moment": moment,
@@ -123,4 +151,5 @@ FILTERS: dict[str, Callable[..., str]] = {
     "plural": plural,
     "signed": signed,
     "thousands": "{:,}".format,
+    "without_options": without_options,
 }

@@ -1,4 +1,4 @@
-// Every page works without this file. It adds polling and dropped files.
+// Every page works without this file. It adds polling, dropped files, copying, and menus that close.
 
 const POLL_MS = 3000;
 const one = (selector, within = document) => within.querySelector(selector);
@@ -24,7 +24,7 @@ async function refresh(main) {
   if (one(".menu[open]", main) || !getSelection().isCollapsed) return true;
 
   const stops = () => all("a, summary, [tabindex]", main);
-  const name = (element) => element.href ?? element.ariaLabel ?? element.textContent;
+  const name = (element) => element.id || (element.href ?? element.ariaLabel ?? element.textContent);
   const focused = stops().includes(document.activeElement) && name(document.activeElement);
   const scrolled = new Map(all(".scroll", main).map((each) => [name(each), each.scrollLeft]));
   const opened = new Set(all("details[id][open]", main).map((each) => each.id));
@@ -37,38 +37,51 @@ async function refresh(main) {
 }
 
 function takeFiles(form) {
-  function grade(file) {
+  // The service decodes the file. What the boxes hold goes too, so that a wrong file erases nothing.
+  function send(file, field) {
     if (!file) return;
     const reader = new FileReader();
     reader.onload = () => {
-      const attach = ({ formData }) => {
-        formData.delete("document");
-        formData.set("file", reader.result.split("base64,").slice(1).pop() ?? "");
-      };
+      const attach = ({ formData }) => formData.set(field, reader.result.split("base64,").slice(1).pop() ?? "");
       form.addEventListener("formdata", attach, { once: true });
       form.submit();
     };
     reader.readAsDataURL(file);
   }
-  const picker = one("[type=file]", form);
-  picker.addEventListener("change", () => {
-    grade(picker.files[0]);
-    picker.value = "";
-  });
+  const fieldAt = (target) => (target.closest?.("[data-design]") ? "dropped_design" : "dropped");
+  for (const picker of all("[type=file]", form)) {
+    picker.addEventListener("change", () => {
+      send(picker.files[0], fieldAt(picker));
+      picker.value = "";
+    });
+  }
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
-      form.classList.toggle("dropping", type === "dragover");
-      if (type === "drop") grade(event.dataTransfer.files[0]);
+      form.dataset.drop = type === "dragover" ? fieldAt(event.target) : "";
+      if (type === "drop") send(event.dataTransfer.files[0], fieldAt(event.target));
     });
   }
 }
 
-function closeWhenLeft({ type, key, target }) {
+function copyOnClick(button) {
+  button.addEventListener("click", () => {
+    // The newer clipboard API exists only over HTTPS and on loopback.
+    one(button.dataset.copy).select();
+    const isCopied = document.execCommand("copy");
+    button.nextElementSibling.textContent = isCopied ? "Copied." : "It is selected. Copy it by hand.";
+    if (isCopied) button.focus();
+  });
+}
+
+function closeMenus({ type, key, target }) {
   for (const menu of all(".menu[open]")) {
-    const stays = all("summary, fieldset", menu).some((each) => each.contains(target));
-    if (type === "click" ? !stays : key === "Escape") menu.open = false;
+    const isChosen = type === "click" && menu.contains(target) && target.closest("a");
+    const isLeft = type !== "keydown" && !menu.contains(target);
+    if (!(isChosen || isLeft || key === "Escape")) continue;
+    menu.open = false;
+    if (!isLeft) one("summary", menu).focus();
   }
 }
 
@@ -81,9 +94,9 @@ function centreDiagram(canvas) {
 }
 
 document.documentElement.classList.add("js");
-document.addEventListener("click", closeWhenLeft);
-document.addEventListener("keydown", closeWhenLeft);
+for (const type of ["click", "keydown", "focusin"]) document.addEventListener(type, closeMenus);
 all("main[data-etag]").forEach(keepFresh);
 all("[data-drop]").forEach(takeFiles);
+all("[data-copy]").forEach(copyOnClick);
 all(".canvas").forEach(centreDiagram);
 one(".zoom")?.addEventListener("change", () => centreDiagram(one(".canvas")));
