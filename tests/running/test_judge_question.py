@@ -186,6 +186,14 @@ def test_a_forgotten_mitigation_is_asked_for_if_the_judge_gives_others(club):
     assert (ids(again["known_threats"]), credited(judged)[PASSWORD], left) == ([PASSWORD], "T1", 0)
 
 
+def test_one_short_reply_of_a_judge_that_answers_in_full_leaves_the_rest_open(club):
+    ask(full := target(club))
+    ask(short := target(club), lambda prompt: SOUND)
+    assert JudgeWork("m", [short]).unjudged == 0
+    assert JudgeWork("m", [short, full]).unjudged == 7
+    assert JudgeWork("m", [short], JudgeWork("m", [full]).shown).unjudged == 7
+
+
 def test_the_short_form_is_a_whole_answer(club):
     said = {
         "verdicts": [{"known_id": PASSWORD, "threat_ids": ["T2"]}, {"known_id": BACKUP, "threat_ids": []}]

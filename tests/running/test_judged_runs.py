@@ -164,6 +164,23 @@ def test_follow_judges_only_the_runs_that_name_it_with_only_the_scope_judge(
         assert [len(admin.unjudged(run, "llm")) for run in ("other", "a", "b")] == [1, 0, 0]
 
 
+def test_the_server_lists_a_prediction_until_all_is_answered(described_server, run):
+    with tmgrade.Client(described_server.url) as client:
+        id = post(client, run).id
+        client.submit(run, None, system_id="club", trial=2, record_failure=True)
+        missed = [{"known_id": it, "threat_id": None} for it in ("no-backup", "sql-injection", "sql-login")]
+        found = {"known_id": "shared-password", "threat_id": "T1"}
+        standings = [{"threat_id": f"T{n}", "standing": "holds"} for n in range(1, 5)]
+        for verdicts, threats in (
+            ([found, *missed], []),
+            ([], standings),
+            ([found | {"mitigated": True}], []),
+        ):
+            assert [each.id for each in client.unjudged(run, "LLM")] == [id]
+            client.put_verdicts(id, "llm", verdicts, threats=threats)
+        assert client.unjudged(run, "llm") == []
+
+
 def test_a_quiet_poll_is_one_request_and_what_stays_unjudged_waits(described_server, run, monkeypatch):
     with tmgrade.Client(described_server.url) as client:
         post(client, run, run)

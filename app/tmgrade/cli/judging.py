@@ -46,7 +46,10 @@ class Judge:
     """A model or a tool that judges under a name. All of its calls share one set of bounds."""
 
     def __init__(self, calling: Calling, name: str | None) -> None:
-        self.calling, self.has_called, self._out_of_money = calling, False, False
+        from tmgrade.runner.judging.work import SHORT_FORM
+
+        self.calling, self.has_called = calling, False
+        self._shown, self._out_of_money = SHORT_FORM, False
         # Opened at once, so that a wrong option is refused before anything is paid for.
         self.model = self._batch().callee.name
         self.name = enrolled_name(name or self.model.rpartition("/")[2], "model", {})
@@ -81,12 +84,13 @@ class Judge:
         """Ask for all that is open on these predictions, and store the answers as they arrive."""
         from tmgrade.runner.judging.work import JudgeWork
 
-        work = JudgeWork(self.model, targets)
+        work = JudgeWork(self.model, targets, self._shown)
         self._call(work.jobs())
         work.judge_the_empty()
         if (again := work.second_jobs()) and not self.is_spent:
             warn("Asking once more about threats that were called contradicted with no quote from the task.")
             self._call(again)
+        self._shown = work.shown
         if left := work.unjudged:
             warn(f"{left:,} of {plural(work.cells, 'cell')} are unjudged. They do not count as misses.")
         if not work.form.standings_and_ruled_out:

@@ -22,31 +22,41 @@ from tmgrade.runner.judging.request import PROMPT_VERSION, JudgeRequest
 
 
 class Form(NamedTuple):
-    """What a judge answers. One that has only ever given the short form is not asked for more."""
+    """What a judge answers beside known threats. What it has never given is not asked for a second time."""
 
-    standings_and_ruled_out: bool = True
-    mitigations: bool = True
+    standings_and_ruled_out: bool
+    mitigations: bool
+
+
+FULL_FORM, SHORT_FORM = Form(True, True), Form(False, False)
 
 
 class JudgeWork:
     """One model's work on some predictions. What it stores is also added to each target's `given`."""
 
-    def __init__(self, model: str, targets: Iterable[JudgeTarget]) -> None:
+    def __init__(self, model: str, targets: Iterable[JudgeTarget], shown: Form = SHORT_FORM) -> None:
         self._predictions = [_Prediction(model, target) for target in targets]
+        self._shown_before = shown
+        # The verdicts on an empty prediction are not the judge's own.
+        self._asked = [each.target for each in self._predictions if each.threats]
+
+    @property
+    def shown(self) -> Form:
+        """What the judge has been seen to answer, here or in the earlier work that gave `shown`."""
+        verdicts = [verdict for target in self._asked for verdict in target.given.verdicts]
+        ruled_out = {each.wording for target in self._asked for each in target.pinned.ruled_out}
+        return Form(
+            self._shown_before.standings_and_ruled_out
+            or any(target.given.threats for target in self._asked)
+            or any(each.mitigated is not None or each.wording in ruled_out for each in verdicts),
+            self._shown_before.mitigations
+            or any(each.mitigated is not None for each in verdicts if each.threat_id),
+        )
 
     @property
     def form(self) -> Form:
-        """As far as its answers show. Those on an empty prediction were not its own."""
-        said = [each.target for each in self._predictions if each.threats]
-        verdicts = [verdict for target in said for verdict in target.given.verdicts]
-        if not verdicts:
-            return Form()
-        ruled_out = {each.wording for target in said for each in target.pinned.ruled_out}
-        return Form(
-            any(target.given.threats for target in said)
-            or any(each.mitigated is not None or each.wording in ruled_out for each in verdicts),
-            any(each.mitigated is not None for each in verdicts if each.threat_id),
-        )
+        """What the judge is expected to answer: everything, until its verdicts show otherwise."""
+        return self.shown if any(target.given.verdicts for target in self._asked) else FULL_FORM
 
     @property
     def cells(self) -> int:
@@ -74,7 +84,9 @@ class JudgeWork:
         for each in self._predictions:
             if not each.threats:
                 missed = partial(Verdict, threat_id=None, reason="The prediction has no threats.")
-                each.store([missed(known_id=it.id, wording=it.wording) for it in each.open_known(Form())], [])
+                each.store(
+                    [missed(known_id=it.id, wording=it.wording) for it in each.open_known(FULL_FORM)], []
+                )
 
 
 class _Prediction:
@@ -121,7 +133,7 @@ class _Prediction:
         return self._jobs([], self.open_threats(form))
 
     def second_jobs(self) -> list[Job]:
-        again = [each for each in self.open_threats(Form()) if each.id in self._rejected_quotes]
+        again = [each for each in self.open_threats(FULL_FORM) if each.id in self._rejected_quotes]
         return self._jobs([], again)
 
     def store(self, verdicts: list[Verdict], standings: list[Standing]) -> None:
@@ -169,7 +181,7 @@ class _Prediction:
 
     def _standings(self, part: JudgeRequest, reply: Reply) -> list[Standing]:
         standings = []
-        for claim in filter(None, (reply.standings.get(each.id) for each in self.open_threats(Form()))):
+        for claim in filter(None, (reply.standings.get(each.id) for each in self.open_threats(FULL_FORM))):
             if is_unproven(claim, part.task) and claim.id not in part.rejected_quotes:
                 self._rejected_quotes[claim.id] = claim.quote
             else:
@@ -177,7 +189,7 @@ class _Prediction:
         return standings
 
     def _lacking(self, part: JudgeRequest, reply: Reply) -> int:
-        form = Form(standings_and_ruled_out=reply.is_full or not reply.verdicts)
+        form = FULL_FORM if reply.is_full or not reply.verdicts else SHORT_FORM
         known = {each.id for each in self.known(form)} & {each.id for each in part.known}
         threats = {each.id for each in self.open_threats(form)} & {each.id for each in part.threats}
         return len(known - reply.verdicts.keys()) + len(threats - reply.standings.keys())

@@ -19,7 +19,7 @@ def runs_naming(service: Service, caller: Caller, judge: str) -> list[RunToJudge
 
 
 def unjudged(service: Service, caller: Caller, name: str, judge: str) -> list[UnjudgedPrediction]:
-    """A run's current, readable predictions on which the judge lacks a verdict or a standing."""
+    """A run's current, readable predictions on which the judge has left something unanswered."""
     with service.db.read() as conn:
         require_judge(conn, caller, judge)
         run = get_run(conn, name)
@@ -35,4 +35,8 @@ def unjudged(service: Service, caller: Caller, name: str, judge: str) -> list[Un
 def _is_open(judged: JudgedSlot, judge: str, gold: Gold) -> bool:
     given = said_by(judge, judged.judges)
     cells = len(gold.known_threats) + len(gold.ruled_out) + (len(judged.score.threats) if gold.task else 0)
-    return judged.score.status == "graded" and len(given.verdicts) + len(given.threats) < cells
+    known = {each.id for each in gold.known_threats}
+    whole = [
+        it for it in given.verdicts if not (it.known_id in known and it.threat_id and it.mitigated is None)
+    ]
+    return judged.score.status == "graded" and len(whole) + len(given.threats) < cells
