@@ -5,6 +5,8 @@ COPY scripts/constraints.txt ./
 COPY app app
 COPY schemas schemas
 COPY gold gold
+# A mirror of Hugging Face, for the model's download.
+ARG HF_ENDPOINT
 RUN python -m venv /opt/tmgrade \
  && /opt/tmgrade/bin/pip install --no-cache-dir --constraint constraints.txt ".[diagrams,postgres]" \
  && /opt/tmgrade/bin/tmgrade model fetch --model-dir /opt/tmgrade/model \

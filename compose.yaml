@@ -1,10 +1,10 @@
 # POSTGRES_PASSWORD=... docker compose up. The first start prints the admin token.
 services:
   tmgrade:
-    build: .
+    build: {context: ., args: [HF_ENDPOINT]}
     init: true
     restart: unless-stopped
-    stop_grace_period: 35s
+    stop_grace_period: 45s  # longer than TMGRADE_SHUTDOWN_SECONDS
     ports: ["127.0.0.1:8000:8000"]
     environment:
       TMGRADE_DB: postgresql://tmgrade@db/tmgrade

@@ -144,9 +144,10 @@ def shown(reply):
 
 def record(folder):
     with TemporaryDirectory() as scratch, Server(Path(scratch), gold=GOLD_DIR) as server:
-        replies = {url: shown(server.http.get(url)) for url in fill(server.http)}
         with closing(open_database(server.db, create=False)) as db:
             token = create_token(db, "tests", ["admin"])
+        server.http.headers["Authorization"] = f"Bearer {token}"
+        replies = {url: shown(server.http.get(url)) for url in fill(server.http)}
         with closing(sqlite3.connect(server.db)) as conn:
             dump = "\n".join(conn.iterdump())
     folder.mkdir(parents=True)

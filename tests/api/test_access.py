@@ -25,6 +25,8 @@ WRITES = {
     "POST /v1/runs/{run}/reviews": {"review"},
     "PUT /v1/predictions/{id}/reviews/{reviewer_id}": {"review"},
     "POST /v1/predictions/{id}/reviews/{reviewer_id}/missed-threats": {"review"},
+    "PUT /v1/predictions/{id}/reviews/{reviewer_id}/missed-threats/{missed_id}": {"review"},
+    "DELETE /v1/predictions/{id}/reviews/{reviewer_id}/missed-threats/{missed_id}": {"review"},
     "PUT /v1/predictions/{id}/verdicts/{judge}": {"review", "judge"},
     "POST /v1/runs/{run}/regrade": set(),
     "DELETE /v1/runs/{run}": set(),
@@ -119,11 +121,11 @@ def test_tokens_are_made_listed_and_revoked_from_the_command(locked, command):
 
 
 def test_the_first_token_is_made_only_where_one_is_needed(service):
-    assert access.first_token(service.db, "127.0.0.1") is None
-    assert access.first_token(service.db, "0.0.0.0").startswith("tmg_")
-    assert access.first_token(service.db, "0.0.0.0") is None
+    assert access.first_token(service.db, is_needed=False) is None
+    assert access.first_token(service.db, is_needed=True).startswith("tmg_")
+    assert access.first_token(service.db, is_needed=True) is None
     access.revoke_token(service.db, "admin")
-    assert access.first_token(service.db, "localhost"), "revoking every token does not open the service"
+    assert access.first_token(service.db, is_needed=False), "revoking every token does not open the service"
 
 
 @pytest.mark.parametrize(

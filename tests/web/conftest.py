@@ -11,6 +11,7 @@ from known_support import KNOWN, write_gold
 from page_support import MARKUP
 from servers import Server
 from support import GOLD_DIR, prediction
+from tmgrade.server.api.guard import SESSION_COOKIE
 from tmgrade.server.service.access import create_token
 from tmgrade.server.store.opening import open_database
 
@@ -42,6 +43,7 @@ def new_page(browser):
 
     def open_page(server, expected=(), **options):
         contexts.append(browser.new_context(base_url=server.url, **options))
+        contexts[-1].add_cookies(getattr(server, "cookies", []))
         page = contexts[-1].new_page()
 
         def logged(message):
@@ -96,7 +98,10 @@ def store(run):
 
 @pytest.fixture(scope="session")
 def knowing(tmp_path_factory, matcher):
-    """An open server whose systems have known threats. `vault` is private, and `bare` has no inventory."""
+    """A server whose systems have known threats. `vault` is private, and `bare` has no inventory.
+
+    Its `http`, and a page from `new_page`, are signed in as an admin with `cookies`.
+    """
     folder = tmp_path_factory.mktemp("knowing")
     gold = write_gold(folder / "gold")
     write_club(gold)
@@ -108,6 +113,10 @@ def knowing(tmp_path_factory, matcher):
     placeless = [{key: value for key, value in each.items() if key != "on"} for each in KNOWN["threats"]]
     write_gold(gold, "bare", {"threats": placeless}, {"system_name": "Bare"})
     with Server(folder, gold=gold, graders=0) as server:
+        with closing(open_database(server.db, create=False)) as db:
+            secret = create_token(db, "root", ["admin"])
+        server.http.headers["Authorization"] = f"Bearer {secret}"
+        server.cookies = [{"name": SESSION_COOKIE, "value": secret, "url": server.url}]
         yield server
 
 

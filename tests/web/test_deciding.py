@@ -130,6 +130,7 @@ def test_a_download_stands_alone_and_holds_no_private_gold(knowing, declare, bro
     form = {"realistic": 1, "false_positive": "yes", "notes": "It misses Hush 0."}
     knowing.http.post(f"/review/predictions/{private}/1?reviewer=ann", data=form)
     page = browser.new_page(base_url=knowing.url)
+    page.context.add_cookies(knowing.cookies)
     page.goto(address.format(run=run))
     expect(page.get_by_text("Hush 0").first).to_be_visible()
     page.get_by_text("Download", exact=True).click()

@@ -267,6 +267,14 @@ class Client:
         threat = {"description": description, "title": title, "severity": severity}
         return self._model(MissedThreat, "POST", path, json=threat)
 
+    def correct_missed_threat(self, threat: MissedThreat, **changes: str | None) -> MissedThreat:
+        """Change the `description`, `title` or `severity` of a threat that a reviewer added."""
+        fields = threat.model_dump(include={"description", "title", "severity"}) | changes
+        return self._model(MissedThreat, "PUT", _missed_path(threat), json=fields)
+
+    def remove_missed_threat(self, threat: MissedThreat) -> None:
+        self._transport.send("DELETE", _missed_path(threat), repeatable=False)
+
     def missed_threats(self, run: str) -> list[MissedThreat]:
         return list(self._pages(Page[MissedThreat], _path("runs", run, "missed-threats"), {}))
 
@@ -317,6 +325,11 @@ class Client:
             raise TmgradeError(
                 f"{self._transport.shown_url} did not answer {path} as tmgrade does."
             ) from None
+
+
+def _missed_path(threat: MissedThreat) -> str:
+    added_by = ("predictions", threat.prediction_id, "reviews", threat.reviewer_id)
+    return _path(*added_by, "missed-threats", str(threat.id))
 
 
 def _path(*parts: str) -> str:

@@ -217,6 +217,7 @@ class MissedThreatInput(Input):
 
 
 class MissedThreat(Model):
+    id: int | None = Field(default=None, description="Given as it is stored, and kept by a correction.")
     prediction_id: str
     system_id: str
     format: Format

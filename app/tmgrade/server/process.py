@@ -15,13 +15,14 @@ from uvicorn.supervisors import Multiprocess
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.gold.catalog import load_catalog
-from tmgrade.gold.loading import load_all_gold
+from tmgrade.gold.loading import GoldSet, load_all_gold
 from tmgrade.grading.matchers import fetch_if_needed
 from tmgrade.runs.evidence import unread_expectations
 from tmgrade.server.api.observe import SHARED_METRICS_DIR
 from tmgrade.server.logs import logger, logging_config
 from tmgrade.server.protocol import DeadlineProtocol
 from tmgrade.server.service.access import first_token
+from tmgrade.server.service.core import needs_tokens
 from tmgrade.server.settings import Settings
 from tmgrade.server.store.opening import open_database
 
@@ -42,7 +43,7 @@ def serve(settings: Settings) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     with _listen(settings) as listener, TemporaryDirectory(prefix="tmgrade-") as scratch:
-        _prepare_database(settings)
+        _prepare_database(settings, gold)
         # Workers are new processes, and read their settings from the environment.
         for name, value in settings.model_dump(exclude_none=True).items():
             os.environ[f"TMGRADE_{name.upper()}"] = (
@@ -81,12 +82,12 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def _prepare_database(settings: Settings) -> None:
+def _prepare_database(settings: Settings, gold: GoldSet) -> None:
     with closing(open_database(settings.db, create=True)) as db:
         if db.is_sqlite and settings.workers > 1 and sqlite3.sqlite_version_info < (3, 51, 3):
             logger.warning(
                 "SQLite before 3.51.3 has a rare race between writing processes. Prefer PostgreSQL."
             )
-        if secret := first_token(db, settings.host):
+        if secret := first_token(db, is_needed=needs_tokens(settings.host, gold, db)):
             # On standard output, apart from the logs.
             print(f"This service needs tokens. Its admin token, shown only now: {secret}", flush=True)

@@ -8,7 +8,7 @@ from fastapi import Body, Path, Query, Request, Response
 
 from tmgrade.reports.resources import GoldSummary, Page
 from tmgrade.server.api.replies import JSON, MARKDOWN, NOT_MODIFIED, returns, tagged
-from tmgrade.server.api.routing import make_router, needs, service_of
+from tmgrade.server.api.routing import caller_of, make_router, needs, service_of
 from tmgrade.server.service import gold
 from tmgrade.server.service.core import NAME_PATTERN
 
@@ -64,7 +64,7 @@ def put_gold(
     ],
 ) -> GoldSummary:
     """Add or replace a system, for new runs. It outlives restarts and overrides the gold folder."""
-    summary, is_new = gold.upload(service_of(request), system_id, inventory)
+    summary, is_new = gold.upload(service_of(request), system_id, inventory, caller_of(request))
     response.status_code = 201 if is_new else 200
     return summary
 

@@ -24,6 +24,8 @@ router = make_router("judges")
 
 JUDGING = needs("read", "review", "judge")
 Judge = Annotated[str, Path(examples=["my-llm"])]
+Reviewer = Annotated[str, Path(examples=["ann"])]
+_MISSED = "/v1/predictions/{id}/reviews/{reviewer_id}/missed-threats"
 JudgeQuery = Annotated[str, Query(examples=["my-llm"])]
 
 
@@ -76,15 +78,26 @@ def spot_check(
     return spot_checks.spot_check(service_of(request), run, size)
 
 
-@router.post("/v1/predictions/{id}/reviews/{reviewer_id}/missed-threats", openapi_extra=needs("review"))
+@router.post(_MISSED, openapi_extra=needs("review"))
 def add_missed_threat(
-    request: Request,
-    id: PredictionId,
-    reviewer_id: Annotated[str, Path(examples=["ann"])],
-    threat: MissedThreatInput,
+    request: Request, id: PredictionId, reviewer_id: Reviewer, threat: MissedThreatInput
 ) -> MissedThreat:
     """Note a threat that the prediction missed. The same description again replaces it."""
     return missed_threats.add(service_of(request), caller_of(request), id, reviewer_id, threat)
+
+
+@router.put(_MISSED + "/{missed_id}", openapi_extra=needs("review"))
+def correct_missed_threat(
+    request: Request, id: PredictionId, reviewer_id: Reviewer, missed_id: int, threat: MissedThreatInput
+) -> MissedThreat:
+    """Replace the description, title and severity of a threat that this reviewer added."""
+    return missed_threats.correct(service_of(request), caller_of(request), id, reviewer_id, missed_id, threat)
+
+
+@router.delete(_MISSED + "/{missed_id}", status_code=204, openapi_extra=needs("review"))
+def remove_missed_threat(request: Request, id: PredictionId, reviewer_id: Reviewer, missed_id: int) -> None:
+    """Remove a threat that this reviewer added."""
+    missed_threats.remove(service_of(request), caller_of(request), id, reviewer_id, missed_id)
 
 
 @router.get("/v1/runs/{run}/missed-threats", openapi_extra=needs("read"))

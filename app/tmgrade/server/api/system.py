@@ -38,7 +38,7 @@ async def health() -> Health:
 
 @router.get("/readyz", openapi_extra=PUBLIC)
 async def readiness(request: Request) -> Health:
-    """Whether the service can work: its database answers and takes writes."""
+    """Whether the service can work: its database takes writes, and the matcher's model is not damaged."""
     service = service_of(request)
     try:
         async with asyncio.timeout(_READY_SECONDS):
@@ -46,6 +46,7 @@ async def readiness(request: Request) -> Health:
             await asyncio.to_thread(service.db.check_writable)
     except TimeoutError:
         raise UnavailableError("The database does not answer.", code="database-unavailable") from None
+    await asyncio.to_thread(service.check_model)
     return Health()
 
 

@@ -13,7 +13,6 @@ from tmgrade.core.text.phrasing import quote
 from tmgrade.review.model import reviewer_fault, reviewer_key
 from tmgrade.runs.verdicts.checking import enrolled_name
 from tmgrade.server.service.core import Service
-from tmgrade.server.settings import is_loopback
 from tmgrade.server.store import tokens
 from tmgrade.server.store.database import Database
 from tmgrade.server.store.tables import now
@@ -60,7 +59,7 @@ LOCAL = Caller("local", frozenset(["admin"]))
 
 
 async def is_open(service: Service) -> bool:
-    return service.on_loopback and not await service.quick_reads.any_token()
+    return not (service.needs_tokens or await service.quick_reads.any_token())
 
 
 async def identify(service: Service, secret: str | None) -> Caller:
@@ -128,12 +127,15 @@ def revoke_token(db: Database, id_or_name: str) -> None:
         tokens.revoke(conn, live[0])
 
 
-def first_token(db: Database, host: str) -> str | None:
-    """The secret of a new admin token, if the service needs tokens and has none in use."""
+def first_token(db: Database, *, is_needed: bool) -> str | None:
+    """The secret of a new admin token, if none is in use and one `is_needed` or was ever made.
+
+    It also closes every other replica on this database, whatever that one's address and gold folder.
+    """
     with db.write() as conn:
         tokens.lock(conn)
         made = tokens.every(conn)
-        if any(not token.revoked_at for token in made) or (is_loopback(host) and not made):
+        if any(not token.revoked_at for token in made) or not (is_needed or made):
             return None
         return _mint(conn, "admin", ["admin"], None, None)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Generic, Protocol, TypeVar
 
 from sqlalchemy import Connection
@@ -10,15 +11,17 @@ from sqlalchemy import Connection
 from tmgrade.core.errors import NotFoundError, TmgradeError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold.catalog import load_catalog
-from tmgrade.gold.loading import load_all_gold
+from tmgrade.gold.loading import GoldSet, load_all_gold
 from tmgrade.grading.matchers import installed_matcher
 from tmgrade.grading.matching.known.absent import NoMatcher
+from tmgrade.grading.matching.known.files import find_matcher
+from tmgrade.grading.matching.known.pinned import DamagedModelError
 from tmgrade.grading.matching.known.result import Matcher
 from tmgrade.reports.resources import Page
 from tmgrade.server.service.batching import Batcher
 from tmgrade.server.service.graders import Graders
 from tmgrade.server.settings import Settings, is_loopback
-from tmgrade.server.store import predictions, runs
+from tmgrade.server.store import predictions, references, runs
 from tmgrade.server.store.database import Database
 from tmgrade.server.store.quick_reads import QuickReads
 
@@ -36,10 +39,10 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.limits = settings.limits
-        self.on_loopback = is_loopback(settings.host)
         self.folder_gold = load_all_gold(settings.gold)
         self.catalog = load_catalog(settings.catalog)
         self.db = Database(settings.db)
+        self.needs_tokens = needs_tokens(settings.host, self.folder_gold, self.db)
         self.quick_reads = QuickReads(self.db)
         self.batcher = Batcher()
         self.graders = Graders(settings.graders)
@@ -52,10 +55,34 @@ class Service:
             self._matcher = installed_matcher(self.settings.model_dir)
         return self._matcher
 
+    def check_model(self) -> None:
+        """Raise if gold needs the matcher, and its model is damaged or has gone since it was found.
+
+        A service that never had the model is sound: it grades the rest, and its reports say what is lacking.
+        """
+        folder = self.settings.model_dir
+        was_found = not isinstance(self._matcher, NoMatcher) or find_matcher(folder)
+        if was_found and isinstance(installed_matcher(folder), NoMatcher):
+            with self.db.read() as conn:
+                systems = chain(self.folder_gold.values(), references.in_use(conn))
+            if any(gold.needs_matcher for gold in systems):
+                raise DamagedModelError("The matcher's model is damaged. `tmgrade model fetch` replaces it.")
+
     def close(self) -> None:
         self.graders.close()
         self.quick_reads.close()
         self.db.close()
+
+
+def needs_tokens(host: str, folder_gold: GoldSet, db: Database) -> bool:
+    """Whether a service may not be open, even before a token is made.
+
+    It is enough to ask at the start, since an open service takes in no private gold.
+    """
+    if not is_loopback(host) or any(gold.private for gold in folder_gold.values()):
+        return True
+    with db.read() as conn:
+        return references.holds_private(conn)
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from tmgrade.core.errors import InvalidGoldError, NotFoundError, UnknownSystemError
+from tmgrade.core.errors import ForbiddenError, InvalidGoldError, NotFoundError, UnknownSystemError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold import Gold, parse_gold, task
 from tmgrade.gold.loading import DESCRIPTION, find_gold, in_suite
 from tmgrade.gold.model import with_description
 from tmgrade.reports.resources import GoldSummary
+from tmgrade.server.service.access import LOCAL, Caller
 from tmgrade.server.service.core import Service
 from tmgrade.server.store import references
 
@@ -75,7 +76,9 @@ def as_document(gold: Gold) -> dict[str, Any]:
     return gold.inventory | {"contract": gold.contract, **known, "sha256": gold.sha256}
 
 
-def upload(service: Service, system_id: str, document: dict[str, Any]) -> tuple[GoldSummary, bool]:
+def upload(
+    service: Service, system_id: str, document: dict[str, Any], caller: Caller = LOCAL
+) -> tuple[GoldSummary, bool]:
     """Add or replace a system. Also returns whether it is new."""
     inventory = {
         key: value
@@ -89,6 +92,12 @@ def upload(service: Service, system_id: str, document: dict[str, Any]) -> tuple[
     if gold.system_id != system_id:
         raise InvalidGoldError(
             f"The inventory's system_id is {quote(gold.system_id)}, not {quote(system_id)}."
+        )
+    if gold.private and caller is LOCAL:
+        raise ForbiddenError(
+            f"{system_id} is private, and this service is open to whoever reaches it. Run `tmgrade token "
+            "create NAME --scope admin` on its database, then upload with that token.",
+            code="open-service",
         )
     with service.db.write() as conn:
         is_new = system_id not in current(service, conn)

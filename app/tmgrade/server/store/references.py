@@ -1,12 +1,12 @@
 """Gold systems and catalogs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, union
 
 from tmgrade.gold.catalog import Catalog, unpack_catalog
 from tmgrade.gold.model import Gold, unpack_gold
-from tmgrade.server.store.tables import gold_overrides, now, references, task_files, upsert
+from tmgrade.server.store.tables import gold_overrides, now, references, run_systems, task_files, upsert
 
 _BODY = select(references.c.body).where(references.c.sha256 == bindparam("sha256"))
 _OVERRIDES = select(gold_overrides.c.system_id, references.c.body).outerjoin(references)
@@ -26,6 +26,20 @@ def catalog(conn: Connection, sha256: str) -> Catalog:
 def overrides(conn: Connection) -> dict[str, Gold | None]:
     """Uploaded systems, and None for retired ones."""
     return {system_id: unpack_gold(body) if body else None for system_id, body in conn.execute(_OVERRIDES)}
+
+
+def in_use(conn: Connection) -> Iterator[Gold]:
+    """The gold that is uploaded, or that some run pins."""
+    keys = union(select(gold_overrides.c.gold_sha256), select(run_systems.c.gold_sha256))
+    return map(
+        unpack_gold, conn.scalars(select(references.c.body).where(references.c.sha256.in_(keys))).all()
+    )
+
+
+def holds_private(conn: Connection) -> bool:
+    """Whether any gold in use is private, or a retired system was."""
+    was_private = conn.scalar(select(gold_overrides.c.system_id).where(gold_overrides.c.was_private).limit(1))
+    return was_private is not None or any(gold.private for gold in in_use(conn))
 
 
 def is_private(conn: Connection, system_id: str) -> bool | None:
