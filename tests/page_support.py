@@ -1,6 +1,7 @@
 """Reading pages in tests."""
 
 import re
+from contextlib import contextmanager
 from html import unescape
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script></text></textarea>\"'><blink>{{7*7}}&lt;"
@@ -24,6 +25,14 @@ def press(page, keys):
     page.wait_for_load_state()  # a page shows before its shortcuts have loaded
     for key in keys.split():
         page.keyboard.press(key)
+
+
+@contextmanager
+def lose_replies(page, address):
+    """Requests to `address` reach the service, and the page never hears back."""
+    page.route(address, lambda route: (route.fetch(), route.abort()))
+    yield
+    page.unroute(address)
 
 
 def second_tab(page):

@@ -30,7 +30,7 @@ CLEAN = sheet("threats", "Zoë,desk,svg,T1,4,no,café", "Zoë,desk,svg,T2,1,yes,
 
 
 def answers(data, **options):
-    return [answer for _, answer in bind(read_upload(data), SUBJECTS, **options)]
+    return [each.answer for each in bind(read_upload(data), SUBJECTS, **options)]
 
 
 def refusal(data, **options):
@@ -161,7 +161,7 @@ def test_our_labels_sheet_counts_a_yes_or_a_correction():
         "R1,desk,svg,T1,,,,,,yes\nR1,desk,svg,T2,S,,,,,no\nR2,desk,svg,T1,,,,,unsure,\nR2,desk,svg,T2,,D,,,,"
     )
     upload = read_upload((head + rows).encode())
-    assert [answer.stride for _, answer in bind(upload, SUBJECTS)] == ["TI", "SD", ""]
+    assert [each.answer.stride for each in bind(upload, SUBJECTS)] == ["TI", "SD", ""]
     assert (upload.skipped, upload.warnings) == (
         1,
         ["row 4: The row has a note but no answer, so it was skipped."],
@@ -256,7 +256,7 @@ def test_corrections_give_letters_in_full():
     entry = {"id": "t1", "stride": ["E", "S"], "cia": []}
     for content, options in [([entry], {"format": "svg"}), ({"svg": [entry], "image": []}, {})]:
         data = json.dumps({"description": "Ours.", "unknown": [], "desk": content}).encode("utf-16")
-        [(subject, answer)] = bind(read_upload(data), SUBJECTS, reviewer_id="R1", **options)
+        [(subject, answer, _)] = bind(read_upload(data), SUBJECTS, reviewer_id="R1", **options)
         assert (subject.prediction_id, answer.threat_id, answer.stride, answer.cia) == (SVG, "T1", "SE", "")
 
 

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from playwright.sync_api import expect
 
 from known_support import KNOWN
-from page_support import MARKUP, press, second_tab
+from page_support import MARKUP, lose_replies, press, second_tab
 from review_support import filled_workbook
 from support import GOLD, prediction
 from tmgrade.reports.answers import ReviewReceipt
@@ -46,6 +46,17 @@ def status(page):
 
 def at_threat(page, number):
     expect(page.get_by_role("heading", name=f"Threat {number} of")).to_be_visible()
+
+
+def upload(page, content, name="review.xlsx"):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.get_by_label("Filled workbook").set_input_files(file)
+    page.get_by_role("button", name="Upload").click()
+
+
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    page.get_by_role("button", name="Sign in").click()
 
 
 def ratings(http, stored):
@@ -128,19 +139,15 @@ def test_a_proxys_error_page_is_a_failed_save(step):
 def test_an_answer_given_while_signed_out_is_saved_after_signing_in(guarded, new_page, store):
     stored, page = store(guarded.http), new_page(guarded, expected=["status of 401"])
 
-    def sign_in():
-        page.get_by_label("Token").fill(guarded.tokens["ann"])
-        page.get_by_role("button", name="Sign in").click()
-        at_threat(page, 1)
-
     page.goto(f"/review/predictions/{stored}/1")
-    sign_in()
+    sign_in(page, guarded.tokens["ann"])
+    at_threat(page, 1)
     page.context.clear_cookies()
     press(page, "5 n k Enter")
     expect(page.get_by_role("alert")).to_be_focused()
     expect(page.get_by_role("alert")).to_contain_text("You are signed out.")
     page.get_by_role("link", name="Sign in and come back").click()
-    sign_in()
+    sign_in(page, guarded.tokens["ann"])
     status(page).to_have_text("Saved.")
     assert ratings(guarded.http, stored) == [(5, "")]
 
@@ -210,17 +217,12 @@ def test_the_workbook_comes_back_through_the_page(server, new_page, stored, run)
     with page.expect_download() as download:
         page.get_by_role("link", name="Blank sheets").click()
 
-    def upload(**answers):
-        content = filled_workbook(download.value.path().read_bytes(), **answers)
-        file = {"name": "Zoë's review.xlsx", "mimeType": "application/octet-stream", "buffer": content}
-        page.get_by_label("Filled workbook").set_input_files(file)
-        page.get_by_role("button", name="Upload").click()
-
-    upload(realistic="often")
+    blank = download.value.path().read_bytes()
+    upload(page, filled_workbook(blank, realistic="often"), "Zoë's review.xlsx")
     expect(page.get_by_role("alert")).to_contain_text("Nothing was stored. Correct 3 faults")
     fault = page.get_by_role("row", name="threats, row 2, realistic Zoë's review.xlsx")
     expect(fault).to_contain_text("from 1 to 5, not 'often'")
-    upload()
+    upload(page, filled_workbook(blank))
     status(page).to_contain_text("Stored 7 answers")
     expect(page.get_by_role("link", name="Revise helpdesk")).to_be_visible()
 
@@ -393,9 +395,9 @@ def test_the_design_document_is_shown_as_text(request, knowing, new_page, run, s
             page.get_by_text("The design document").click()
         assert (shown.inner_text(), shown.locator("*").count()) == (text, 0)
 
-    http.put(f"/v1/gold/{name}", json=gold | {"system_name": "Renamed"}).raise_for_status()
+    http.put(f"/v1/gold/{name}", json=gold | {"task_files": {"description.md": "TGF0ZXI="}}).raise_for_status()
     page.goto(f"{at}/1?reviewer=cy")
-    expect(page.get_by_text("this text may have changed too")).to_be_attached()
+    assert page.locator(".document").text_content() == text
 
 
 def test_a_part_done_review_stays_listed_when_another_format_gets_further(server, new_page, store, run):
@@ -428,3 +430,112 @@ def test_the_grid_has_every_system_and_reviewer(server, new_page, store, run):
     expect(cells[0]).to_contain_text(["Done", *["Not started"] * 4, "A second reviewer."])
     expect(cells[1]).to_contain_text([re.compile(r"1 rating\s+1 label check\s+Overall questions")] * 5)
     expect(page.get_by_text("'ANN', 'ann.' are alike")).to_be_visible()
+
+
+def test_a_workbook_neither_replaces_anothers_review_nor_erases_a_note(step, http, stored, run):
+    page = step(expected=["status of 422"])
+    press(page, "2 n k")
+    page.get_by_label("Notes").fill("Ask the owner")
+    status(page).to_have_text("Saved.")
+    workbook = filled_workbook(http.get(f"/v1/runs/{run}/sheets.xlsx?reviewer_id=Cy").content)
+    page.goto(f"/review/runs/{run}?reviewer=di")
+    upload(page, workbook)
+    expect(page.get_by_role("alert")).to_contain_text("names 'Cy' as its reviewer, but it is uploaded as 'di'")
+    assert ratings(http, stored) == [(2, "Ask the owner")]
+
+    page.goto(f"/review/runs/{run}?reviewer=cy")
+    upload(page, workbook)
+    status(page).to_contain_text("Stored 7 answers")
+    assert ratings(http, stored)[0] == (4, "Ask the owner")
+    page.goto(f"/review/predictions/{stored}/1?reviewer=cy")
+    page.get_by_label("Notes").clear()
+    press(page, "Escape Enter")
+    at_threat(page, 2)
+    assert ratings(http, stored)[0] == (4, "")
+
+
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_after_a_revision_the_banner_and_every_list_lead_to_one_prediction(
+    step, http, store, stored, run, is_overtaken
+):
+    other = store(http, format="svg")
+    http.post(f"/review/predictions/{stored}/1?reviewer=cy", data=WHOLE)
+    offered = store(http, threats=2)
+    if is_overtaken:
+        http.post(f"/review/predictions/{(offered := other)}/1?reviewer=eve", data=WHOLE)
+    page = step()
+    page.get_by_role("alert").get_by_role("link", name="offered now" if is_overtaken else "new revision").click()
+    expect(page).to_have_url(re.compile(offered))
+    page.goto(f"/review/runs/{run}?reviewer=di")
+    page.get_by_role("link", name="Start helpdesk").click()
+    expect(page).to_have_url(re.compile(offered))
+    page.goto(f"/runs/{run}")
+    expect(page.get_by_text("A new revision has replaced what cy reviewed")).to_have_count(int(not is_overtaken))
+
+
+def test_a_name_that_the_diagram_lacks_is_not_called_a_missing_element(server, new_page, http, run):
+    node = GOLD["ledger"].inventory["components"][0]["name"]
+    threats = [{"description": "Someone reads the accounts.", "component": f"{node.split()[0]} widget"}]
+    stored = http.post(f"/v1/runs/{run}/predictions?system_id=ledger&rubric=threats", json={"threats": threats})
+    page = new_page(server)
+    page.goto(f"/review/predictions/{stored.json()['id']}/1?reviewer=cy")
+    expect(page.locator(".threat .note")).to_contain_text(f"may still mean one of its parts, such as {node}")
+
+
+@pytest.mark.parametrize("is_reloaded", [False, True])
+def test_a_save_whose_reply_was_lost_is_no_conflict(step, http, stored, is_reloaded):
+    page = step(expected=["ERR_FAILED", "ERR_INTERNET_DISCONNECTED"])
+    with lose_replies(page, "**/1?*"):
+        press(page, "4 n s")
+        status(page).to_have_text("Not saved.")
+    assert ratings(http, stored) == [(4, "")]
+    if is_reloaded:
+        page.route("**/review/drafts", lambda route: route.abort(), times=1)
+    with page.expect_request("**/review/drafts"):
+        page.get_by_role("radio", name="2").click()
+    if is_reloaded:
+        page.reload()
+    status(page).to_contain_text("Still to say: that the labels are right.")
+    assert ratings(http, stored) == [(2, "")]
+
+
+def test_a_stored_note_is_not_listed_as_a_draft(step, http, stored, run):
+    page = step(expected=["ERR_FAILED"])
+    for number, address in ((1, f"/review/runs/{run}"), (2, f"/review/predictions/{stored}/3")):
+        page.goto(f"/review/predictions/{stored}/{number}?reviewer=cy")
+        with lose_replies(page, f"**/{number}?*"):
+            press(page, "4 n k")
+            page.get_by_label("Notes").fill("Ask the owner")
+            status(page).to_have_text("Not saved.")
+        page.goto(f"{address}?reviewer=cy")
+        page.wait_for_function("() => !localStorage.length")
+        expect(page.locator(".steps .draft, #drafts:visible")).to_have_count(0)
+    assert ratings(http, stored) == [(4, "Ask the owner")] * 2
+
+
+def test_stray_typing_changes_no_open_answer(step, http, stored):
+    page = step()
+    for text in ("see you at 3\n", "test", "risk", "I think so", "no it is\n", "kind of", "side "):
+        press(page, "Escape")
+        page.keyboard.type(text)
+        expect(page.get_by_text("That looked like typing")).to_be_visible()
+        assert [each.get_attribute("value") for each in page.locator("input:checked").all()] == ["T", "I"], text
+    press(page, "Escape 4 n s t Shift+A k Enter")
+    at_threat(page, 2)
+    history = http.get(f"/v1/predictions/{stored}/reviews").json()["history"]
+    assert [(each["answer"].get("stride"), each["answer"].get("cia")) for each in history[1:]] == [("S", "IA")]
+
+
+def test_signed_out_the_sheets_lead_to_signing_in_and_an_upload_is_said_to_be_lost(guarded, new_page, store, run):
+    stored, page = store(guarded.http), new_page(guarded)
+    workbook = filled_workbook(guarded.http.get(f"/v1/runs/{run}/sheets.xlsx").content)
+    heading = expect(page.get_by_role("heading", name=f"Review {run}"))
+    page.goto(f"/review/runs/{run}")
+    for act, alerts in ((page.get_by_role("link", name="Blank sheets").click, 0), (lambda: upload(page, workbook), 1)):
+        sign_in(page, guarded.tokens["ann"])
+        heading.to_be_visible()
+        page.context.clear_cookies()
+        act()
+        expect(page.get_by_label("Token")).to_be_visible()
+        expect(page.get_by_text("nothing that you sent was stored")).to_have_count(alerts)
+    assert ratings(guarded.http, stored) == []

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judge_support import SAID, answer, fill, verdicts, write_systems
-from page_support import press, second_tab
+from page_support import lose_replies, press, second_tab
 from servers import Server
 from tmgrade import Client
 from tmgrade.server.api.guard import SESSION_COOKIE
@@ -293,7 +293,7 @@ def test_a_reviewer_adds_a_missed_threat_from_a_review(site, visit, run, long_ru
     page.get_by_label("The flaw").fill(text)
     page.get_by_role("button", name="Add the threat").click()
     at(page, "You have added 1 threat")
-    expect(page.get_by_role("listitem")).to_have_text(f"One signature {text}")
+    expect(page.get_by_role("listitem")).to_contain_text(f"One signature {text}")
     added = site.client.missed_threats(run)[1]
     assert (added.reviewer_id, added.description, added.severity) == ("ann", text, "high")
 
@@ -304,3 +304,42 @@ def test_both_pages_need_a_reviewers_own_token(guarded, store, run):
             token = {"Authorization": f"Bearer {guarded.tokens[name]}"}
             assert guarded.http.request(method, f"{address}?reviewer=ann", headers=token).status_code == 403
         assert guarded.http.get(f"{address}?reviewer=ann").status_code == 200
+
+
+def test_a_missed_threat_is_corrected_and_removed(site, visit, run, long_run):
+    added = site.client.add_missed_threat(long_run, "ann", "Cheqes need\none signature.", severity="high")
+    page = visit(f"/review/predictions/{long_run}/missed-threats", expected=["409"])
+    page.get_by_role("link", name="Correct or remove").click()
+    expect(page.get_by_label("The flaw")).to_have_value(added.description)
+    page.get_by_label("The flaw").fill("Cheques need one signature.")
+    site.client.correct_missed_threat(added, title="From elsewhere")
+    page.get_by_role("button", name="Save the correction").click()
+    expect(page.get_by_role("alert")).to_contain_text("title: 'From elsewhere'")
+    page.get_by_role("button", name="Replace it with this one").click()
+    expect(page.get_by_role("button", name="Add the threat")).to_be_visible()
+    assert site.client.missed_threats(run) == [added.model_copy(update={"description": "Cheques need one signature."})]
+
+    page.get_by_role("link", name="Correct or remove").click()
+    page.get_by_role("button", name="Remove this threat").click()
+    expect(page.get_by_role("button", name="Add the threat")).to_be_visible()
+    assert site.client.missed_threats(run) == []
+
+
+def test_a_lost_reply_leaves_no_conflict_and_no_draft(site, visit, run, long_run):
+    page = visit(f"/runs/{run}/spot-check?n=1", expected=["ERR_FAILED"])
+    with lose_replies(page, "**/spot-check?*size=30"):
+        press(page, "4 Enter")
+        expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    assert said(site, run) == ["T4"]
+    page.get_by_label("None does").check()
+    page.get_by_role("button", name="Save and next").click()
+    at(page, "Question 2")
+    assert said(site, run) == [None]
+
+    page.goto(f"/review/predictions/{long_run}/missed-threats")
+    page.get_by_label("The flaw").fill("Cheques need\none signature. ")
+    with lose_replies(page, "**/missed-threats?*"):
+        page.get_by_role("button", name="Add the threat").click()
+        expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.goto(f"/review/runs/{run}")
+    page.wait_for_function("() => !localStorage.length")

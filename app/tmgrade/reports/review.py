@@ -27,6 +27,9 @@ class ClosureGap(Model):
     completed_by: list[str] = Field(
         default_factory=list, description="The reviewers whose review of this prediction is complete."
     )
+    replaced_reviewers: list[str] = Field(
+        default_factory=list, description="Where nobody has begun: those who reviewed a revision that is replaced."
+    )
 
 
 class ReviewFigure(Figure):

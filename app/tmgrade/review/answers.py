@@ -55,7 +55,6 @@ class ReviewInput(Input):
         for sheet, pointer, entry in entries:
             values = entry.model_dump()
             threat_id, notes = values.pop("threat_id", ""), values.pop("notes")
-            upload.rows.append(
-                SheetRow(Location(pointer=pointer), sheet, "", about, threat_id, values, notes)
-            )
+            place, clears = Location(pointer=pointer), "notes" in entry.model_fields_set
+            upload.rows.append(SheetRow(place, sheet, "", about, threat_id, values, notes, clears))
         return upload

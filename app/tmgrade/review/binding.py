@@ -19,6 +19,24 @@ MOST_REVIEWERS = 50
 class Bound(NamedTuple):
     subject: Subject
     answer: Answer
+    clears_notes: bool = False
+
+    def replacing(self, earlier: Answer | None) -> Answer:
+        """The answer to store in place of `earlier`, whose note stays unless this one has or clears one."""
+        if earlier is None or self.answer.notes or self.clears_notes:
+            return self.answer
+        return self.answer.model_copy(update={"notes": earlier.notes})
+
+
+def require_one_reviewer(upload: Upload, reviewer_id: str) -> None:
+    """Refuse rows in another's name, such as those of a colleague's workbook: they would replace theirs."""
+    named = {row.reviewer_id for row in upload.rows} - {""}
+    if others := sorted(name for name in named if reviewer_key(name) != reviewer_key(reviewer_id)):
+        raise InvalidReviewError(
+            f"The file names {listing(map(quote, others))} as its reviewer, but it is uploaded as "
+            f"{quote(reviewer_id)}. Correct its reviewer_id column, or upload it as the reviewer that it names.",
+            code="other-reviewer",
+        )
 
 
 def bind(
@@ -40,7 +58,7 @@ def bind(
         untouched = f" It has {plural(upload.skipped, 'untouched row')}." if upload.skipped else ""
         raise InvalidReviewError(f"The review has no answered row.{untouched}", code="no-answers", errors=[])
     answers = [bound for _, bound in binder.taken.values()]
-    check_reviewer_count(answer for _, answer in answers)
+    check_reviewer_count(each.answer for each in answers)
     return answers
 
 
@@ -77,10 +95,8 @@ class _Binder:
         for column, message in found:
             self.fault(row.place, column, message)
         if subject and row.values and not found:
-            answer = _answer(row, row.values, reviewer_id, threat)
-            self._take(
-                (id(subject), reviewer_key(reviewer_id), row.sheet, threat), row.place, Bound(subject, answer)
-            )
+            bound = Bound(subject, _answer(row, row.values, reviewer_id, threat), row.clears_notes)
+            self._take((id(subject), reviewer_key(reviewer_id), row.sheet, threat), row.place, bound)
 
     def _threat(self, subject: Subject, threat_id: str) -> ThreatLabels:
         if id(subject) not in self._threats:
@@ -94,7 +110,7 @@ class _Binder:
         raise NoPredictionError("threat_id", message)
 
     def _take(self, key: tuple[object, ...], place: Location, bound: Bound) -> None:
-        first, (subject, earlier) = self.taken.setdefault(key, (place, bound))
+        first, (subject, earlier, _) = self.taken.setdefault(key, (place, bound))
         if earlier is bound.answer:
             return
         ours, theirs = (each.model_dump(exclude={"reviewer_id", "notes"}) for each in (bound.answer, earlier))

@@ -8,6 +8,7 @@ from tmgrade.reports.review import ClosureGap, GapCode
 from tmgrade.review.model import Review, Reviewed, Subject
 
 REVIEWERS_NEEDED = 2
+_TWO_NEEDED = "Two reviewers must each complete a review of the same prediction."
 
 
 def prediction_gaps(reviewed: Reviewed) -> list[ClosureGap]:
@@ -26,12 +27,17 @@ def prediction_gaps(reviewed: Reviewed) -> list[ClosureGap]:
     return [gap.model_copy(update={"completed_by": done}) for gap in gaps] if done else gaps
 
 
-def system_gaps(system_id: str, reviewed: Sequence[Reviewed], reviewable: int) -> list[ClosureGap]:
-    """The gaps of whichever current prediction is nearest to closing, of `reviewable` that could."""
+def system_gaps(
+    system_id: str, reviewed: Sequence[Reviewed], reviewable: int, replaced: Sequence[Reviewed] = ()
+) -> list[ClosureGap]:
+    """The gaps of whichever current prediction is nearest to closing, of `reviewable` that could.
+
+    `replaced` holds the earlier revisions that have answers.
+    """
     if started := [each for each in reviewed if each.subject.reviewable]:
         return prediction_gaps(min(started, key=_distance))
     if reviewable:
-        return [ClosureGap(code="reviewers-missing", system_id=system_id, message=_too_few([]))]
+        return [_not_begun(system_id, replaced)]
     message = "There is no prediction with threats to review."
     return [ClosureGap(code="nothing-to-review", system_id=system_id, message=message)]
 
@@ -62,7 +68,13 @@ def _distance(reviewed: Reviewed) -> tuple[int, int, str]:
 def _too_few(reviewers: list[str]) -> str:
     if reviewers:
         return f"A second reviewer is needed for the prediction that {reviewers[0]} reviews."
-    return "Nobody has reviewed it yet. Two reviewers must each complete a review of the same prediction."
+    return f"Nobody has reviewed it yet. {_TWO_NEEDED}"
+
+
+def _not_begun(system_id: str, replaced: Sequence[Reviewed]) -> ClosureGap:
+    names = sorted({key: it.reviewer_id for each in replaced for key, it in each.reviews.items()}.values())
+    message = f"A new revision has replaced what {listing(names)} reviewed. {_TWO_NEEDED}" if names else _too_few([])
+    return ClosureGap(code="reviewers-missing", system_id=system_id, message=message, replaced_reviewers=names)
 
 
 def _unanswered(review: Review, subject: Subject) -> Iterator[ClosureGap]:

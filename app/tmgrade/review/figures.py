@@ -21,13 +21,6 @@ def sme_figures(reviewed: Sequence[Reviewed], predictions: int) -> Sme:
     reviews = [review for each in reviewed for review in each.reviews.values()]
     overall = [review.overall for review in reviews if review.overall]
     ratings = [rating for review in reviews for rating in review.ratings.values()]
-    labels = [
-        (threat, review.labels[threat.id])
-        for each in reviewed
-        for review in each.reviews.values()
-        for threat in each.subject.threats
-        if threat.id in review.labels
-    ]
     table = Counter((rating.realistic, rating.false_positive) for rating in ratings)
     again = Counter(answer.would_threat_model_again for answer in overall)
     names = {key: review.reviewer_id for each in reviewed for key, review in each.reviews.items()}
@@ -37,8 +30,8 @@ def sme_figures(reviewed: Sequence[Reviewed], predictions: int) -> Sme:
         predictions_reviewed=sum(each.complete_reviews > 0 for each in reviewed),
         reviewers=[names[key] for key in sorted(names)],
         hamming_loss=HammingLoss(
-            stride=_hamming_loss([(model.stride, expert.stride) for model, expert in labels], STRIDE),
-            cia=_hamming_loss([(model.cia, expert.cia) for model, expert in labels], CIA),
+            stride=_hamming_loss(reviewed, "stride", STRIDE),
+            cia=_hamming_loss(reviewed, "cia", CIA),
         ),
         false_positive_rate=_rate([rating.false_positive for rating in ratings]),
         realism_by_false_positive={str(n): {"yes": table[n, True], "no": table[n, False]} for n in _SCALE},
@@ -56,9 +49,20 @@ def sme_figures(reviewed: Sequence[Reviewed], predictions: int) -> Sme:
     )
 
 
-def _hamming_loss(rows: list[tuple[str, str]], alphabet: str) -> Share:
+def _hamming_loss(reviewed: Sequence[Reviewed], kind: str, alphabet: str) -> Share:
+    """Over the predictions that give some letter of this kind. One that gives none has made no such claim."""
+    checked = [each for each in reviewed if any(review.labels for review in each.reviews.values())]
+    rows = [
+        (getattr(threat, kind), getattr(review.labels[threat.id], kind))
+        for each in checked
+        if any(getattr(threat, kind) for threat in each.subject.threats)
+        for review in each.reviews.values()
+        for threat in each.subject.threats
+        if threat.id in review.labels
+    ]
     if not rows:
-        return Share(value=None, reason="No reviewer has given labels yet.")
+        reason = f"The model gave no {kind.upper()} letters." if checked else "No reviewer has given labels yet."
+        return Share(value=None, reason=reason)
     from sklearn.metrics import hamming_loss
 
     model, expert = ([[letter in row[side] for letter in alphabet] for row in rows] for side in (0, 1))

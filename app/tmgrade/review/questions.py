@@ -7,7 +7,8 @@ TASK = (
 )
 FALSE_POSITIVE = (
     "A false positive is no real threat to this system: it needs a part, a flow or an access that the system "
-    "lacks, or it would do no harm. A real threat that is unlikely or minor is not one."
+    "lacks, or it would do no harm. A real threat that is unlikely or minor, or that calls a part by another "
+    "name, is not one."
 )
 AGREEMENT = ("Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree")
 

@@ -61,7 +61,10 @@ class About(NamedTuple):
 
 @dataclass(frozen=True)
 class SheetRow:
-    """One answer as it was sent. `values` is None when a cell is at fault."""
+    """One answer as it was sent. `values` is None when a cell is at fault.
+
+    An empty note leaves the earlier one, which a blank sheet does not show, unless the row `clears_notes`.
+    """
 
     place: Location
     sheet: Sheet
@@ -70,6 +73,7 @@ class SheetRow:
     threat_id: str
     values: dict[str, Any] | None
     notes: str = ""
+    clears_notes: bool = False
 
 
 @dataclass

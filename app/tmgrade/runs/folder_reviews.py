@@ -34,8 +34,8 @@ def attach_reviews(run: GradedRun, paths: Sequence[Path]) -> GradedRun:
             bound = bind(upload, subjects)
         except TmgradeError as error:
             raise type(error)(f"{path}: {error.detail}", code=error.code, **error.extra) from None
-        for subject, answer in bound:
-            answers[_slot(subject)].append(answer)
+        for each in bound:
+            answers[_slot(each.subject)].append(each.answer)
         run.folder.ignored.extend(upload.warnings)
     return replace(run, answers=dict(answers))
 

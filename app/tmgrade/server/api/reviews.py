@@ -49,7 +49,10 @@ async def upload_review(
     format: Format | None = None,
     trial: Trial = None,
 ) -> ReviewReceipt:
-    """Store a filled sheet, whole or not at all. The parameters say what its rows do not."""
+    """Store a filled sheet, whole or not at all. The parameters say what its rows do not.
+
+    With `reviewer_id`, a row that names another reviewer is refused.
+    """
     sent = (await read_attachments(request), reviewer_id, format, trial)
     return await in_grading_thread(
         request, sheets.upload, service_of(request), caller_of(request), run, *sent

@@ -38,7 +38,7 @@ def correct(
 ) -> MissedThreat:
     with _changing(service, caller, prediction_id, reviewer_id) as (conn, run, prediction):
         own = _own(conn, run, prediction, reviewer_id)
-        threat = find(own, prediction_id, id).model_copy(update=given.model_dump())
+        threat = _find(own, prediction_id, id).model_copy(update=given.model_dump())
         others = (each for each in own if each.id != id and each.prediction_id == prediction_id)
         if any(each.description == threat.description for each in others):
             raise ConflictError(
@@ -51,7 +51,7 @@ def correct(
 
 def remove(service: Service, caller: Caller, prediction_id: str, reviewer_id: str, id: int) -> None:
     with _changing(service, caller, prediction_id, reviewer_id) as (conn, run, prediction):
-        missed_threats.remove(conn, find(_own(conn, run, prediction, reviewer_id), prediction_id, id))
+        missed_threats.remove(conn, _find(_own(conn, run, prediction, reviewer_id), prediction_id, id))
 
 
 def of_run(service: Service, name: str) -> list[MissedThreat]:
@@ -67,8 +67,7 @@ def by_reviewer(service: Service, caller: Caller, prediction_id: str, reviewer_i
         return _own(conn, get_run(conn, prediction.run), prediction, reviewer_id)
 
 
-def find(own: Sequence[MissedThreat], prediction_id: str, id: int) -> MissedThreat:
-    """One of a reviewer's own threats."""
+def _find(own: Sequence[MissedThreat], prediction_id: str, id: int) -> MissedThreat:
     for each in own:
         if (each.prediction_id, each.id) == (prediction_id, id):
             return each

@@ -23,7 +23,6 @@ from tmgrade.server.store import predictions as stored_predictions
 from tmgrade.server.store import reviews
 from tmgrade.server.store.predictions import Prediction
 
-_LONGEST_DOCUMENT = 200_000
 
 
 @dataclass(frozen=True)
@@ -50,21 +49,19 @@ class Worklist(NamedTuple):
     warnings: list[str]
 
 
-class DesignDocument(NamedTuple):
-    """A run does not pin it. `is_pinned` is whether the gold that it comes with is still the run's."""
+class Successor(NamedTuple):
+    """`id` is None if the system has nothing left to review."""
 
-    text: str
-    left_out: int
-    is_pinned: bool
+    id: str | None
+    is_same_slot: bool
 
 
 class System(NamedTuple):
-    """What a prediction is about, and where it stands."""
+    """The system that a prediction is about, as its run pins it, and the prediction's slot."""
 
     run: str
     slot: Slot
     gold: Gold
-    document: DesignDocument | None
 
     @property
     def is_read_as_text(self) -> bool:
@@ -116,14 +113,18 @@ def task(service: Service, caller: Caller, prediction_id: str, reviewer_id: str)
     return _task(prediction, reviewed, reviewer_id)
 
 
-def successor(service: Service, prediction_id: str) -> str | None:
-    """The id of the revision that counts in this one's place, if it has been replaced."""
+def successor(service: Service, prediction_id: str) -> Successor | None:
+    """What to review in place of a prediction that has been replaced: the one that every list now offers."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         if prediction.is_current:
             return None
-        run = get_run(conn, prediction.run)
-        return stored_predictions.newest(conn, run, 1, None, **prediction.slot._asdict())[0].id
+        try:
+            wanted = sheets.Wanted(systems=[prediction.slot.system_id])
+            ((chosen, _),) = sheets.chosen_in(conn, get_run(conn, prediction.run), wanted)
+        except NotFoundError:
+            return Successor(None, False)
+    return Successor(chosen.id, chosen.slot == prediction.slot)
 
 
 def material(service: Service, prediction_id: str) -> ReviewMaterial:
@@ -141,23 +142,7 @@ def material(service: Service, prediction_id: str) -> ReviewMaterial:
 def system(service: Service, prediction_id: str) -> System:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-    pinned = predictions.gold(service, prediction_id)
-    return System(prediction.run, prediction.slot, pinned, _design_document(service, pinned))
-
-
-def _design_document(service: Service, pinned: Gold) -> DesignDocument | None:
-    try:
-        gold = gold_service.get(service, pinned.system_id)
-    except NotFoundError:  # retired, though the folder may still have it
-        gold = pinned
-    if not (data := gold_service.task_file(service, gold, DESCRIPTION)):
-        return None
-    try:
-        text = decode(data, UNICODE_OR_WINDOWS)
-    except UnreadableDocumentError:
-        text = data.decode(errors="replace")
-    shown = text[:_LONGEST_DOCUMENT]
-    return DesignDocument(shown, len(text) - len(shown), gold.sha256 == pinned.sha256)
+    return System(prediction.run, prediction.slot, predictions.gold(service, prediction_id))
 
 
 def _task(prediction: Prediction, reviewed: Reviewed, reviewer_id: str) -> Task:

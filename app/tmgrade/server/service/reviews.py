@@ -91,21 +91,23 @@ def record(
     seen: Review | None = None,
 ) -> ReviewReceipt:
     """Store answers, all or none. Each stays with its revision, even if a later one has just arrived."""
-    answers: dict[str, list[Answer]] = defaultdict(list)
-    for subject, each in bound:
-        caller.require_reviewer(each.reviewer_id)
-        answers[subject.prediction_id or ""].append(each)
+    answers: dict[str, list[Bound]] = defaultdict(list)
+    for each in bound:
+        caller.require_reviewer(each.answer.reviewer_id)
+        answers[each.subject.prediction_id or ""].append(each)
     answered = []
     with service.db.write() as conn:
         run = get_run(conn, name, lock=True)
-        for prediction_id, given in answers.items():
+        for prediction_id, sent in answers.items():
             prediction = get_prediction(conn, prediction_id)
             if prediction.run != run.name:
                 raise NotFoundError(
                     f"The run {name} has no prediction {prediction_id}.", code="unknown-prediction"
                 )
+            before = reviewed_in(conn, prediction)
+            given = [it.replacing(before.by(it.answer.reviewer_id).answer_to(it.answer)) for it in sent]
             if seen:
-                _check_unchanged(reviewed_in(conn, prediction).by(seen.reviewer_id), seen, given)
+                _check_unchanged(before.by(seen.reviewer_id), seen, given)
             reviews.add(conn, run, prediction, given, caller.name)
             predictions.touch(conn, prediction)
             answered.append(prediction)
@@ -117,7 +119,7 @@ def record(
         for each in answered
         if not each.is_current
     ]
-    alike = alike_reviewers((each.reviewer_id for each in standing), {each.reviewer_id for _, each in bound})
+    alike = alike_reviewers((each.reviewer_id for each in standing), {it.answer.reviewer_id for it in bound})
     return ReviewReceipt(
         run=name,
         accepted=len(bound),

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from tmgrade.core.vocabulary import Format
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.reports.answers import ReviewReceipt
-from tmgrade.review.binding import bind
+from tmgrade.review.binding import bind, require_one_reviewer
 from tmgrade.review.blank import SheetEntry, blank_csv, choose
 from tmgrade.review.model import Reviewed, Subject
 from tmgrade.review.rows import Sheet
@@ -51,11 +51,14 @@ def upload(
     format: Format | None = None,
     trial: int | None = None,
 ) -> ReviewReceipt:
-    """Store sheets, workbooks and corrections files, all or none."""
+    """Store sheets, workbooks and corrections files, all or none. With `reviewer_id`, as nobody else's."""
     caller.require("review")
     with service.db.read() as conn:
         subjects = [subject for _, subject in reviews.subjects_in(conn, get_run(conn, name))]
     read = read_files(files, service.limits)
+    if reviewer_id:
+        caller.require_reviewer(reviewer_id)
+        require_one_reviewer(read, reviewer_id)
     bound = bind(read, subjects, reviewer_id=reviewer_id or caller.reviewer_id, format=format, trial=trial)
     return reviews.record(service, caller, name, bound, read)
 
@@ -63,8 +66,8 @@ def upload(
 def chosen_in(conn: Connection, run: Run, wanted: Wanted) -> list[tuple[Prediction, Subject]]:
     """The one prediction of each system that every reviewer is given."""
     given = {each.id: answers for each, answers in stored.current(conn, run)}
-    # In order of arrival, so that what arrives later does not change what the next reviewer is given.
-    current = sorted(reviews.subjects_in(conn, run, is_current=True), key=lambda each: each[0].seq)
+    turns = {slot: turn for turn, slot in enumerate(stored.slots_in_turn(conn, run))}
+    current = sorted(reviews.subjects_in(conn, run, is_current=True), key=lambda each: turns[each[0].slot])
     by_id = {subject.prediction_id: each for each, subject in current}
     reviewed = (Reviewed(subject, given.get(each.id, ())) for each, subject in current)
     chosen = choose(reviewed, wanted.systems, wanted.format, wanted.trial)

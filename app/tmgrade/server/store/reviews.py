@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, bindparam, false, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, false, func, insert, select, true, update
 
 from tmgrade.reports.answers import Answer, OverallAnswer
 from tmgrade.review.model import reviewer_key
+from tmgrade.runs.plan import Slot
 from tmgrade.server.store.predictions import PREDICTIONS, Prediction, from_row
 from tmgrade.server.store.runs import Run
 from tmgrade.server.store.tables import answers, now, predictions
@@ -35,8 +36,8 @@ def add(conn: Connection, run: Run, prediction: Prediction, given: Sequence[Answ
     )
     questions = {seq: _question(_ANSWER.validate_json(body)) for seq, body in conn.execute(unmarked)}
     latest = {questions[seq]: seq for seq in sorted(questions)}
-    if replaced := questions.keys() - latest.values():
-        conn.execute(_MARK_REPLACED, [{"answer": seq} for seq in sorted(replaced)])
+    if earlier := questions.keys() - latest.values():
+        conn.execute(_MARK_REPLACED, [{"answer": seq} for seq in sorted(earlier)])
 
 
 def _question(answer: Answer) -> tuple[str, str, str]:
@@ -59,8 +60,24 @@ def current(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]
     return _answered(conn, run, predictions.c.is_current)
 
 
+def replaced(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]:
+    return _answered(conn, run, ~predictions.c.is_current)
+
+
 def of_every_revision(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]:
     return _answered(conn, run, true())
+
+
+def slots_in_turn(conn: Connection, run: Run) -> list[Slot]:
+    """The filled slots: first those with an answer about any revision, then the rest, as they were filled.
+
+    So neither a revision nor a later arrival changes which slot the next reviewer is given.
+    """
+    answered = predictions.c.seq.in_(select(answers.c.prediction_seq).where(answers.c.run_seq == run.seq, _STANDS))
+    slot = [predictions.c[name] for name in Slot._fields]
+    query = select(*slot).where(predictions.c.run_seq == run.seq).group_by(*slot)
+    turn = func.min(case((answered, 0), else_=1)), func.min(predictions.c.seq)
+    return [Slot(*row) for row in conn.execute(query.order_by(*turn))]
 
 
 def _answered(

@@ -1,5 +1,6 @@
 """What `drafts.js` needs to keep a form's unsaved input in the browser, and to list it."""
 
+import hashlib
 import json
 
 from fastapi import Request
@@ -15,6 +16,11 @@ _LONGEST_NAME = 80
 def draft_key(prediction_id: str, part: int | str, reviewer: str) -> str:
     """`part` is a step's number, or one word for another form."""
     return f"tmgrade draft {prediction_id} {part} {reviewer_key(reviewer)}"
+
+
+def digest(said: object) -> str:
+    """A short name for what a form says, by which a page tells the service which answer it was shown."""
+    return hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
 
 
 def draft_attributes(request: Request, key: str, system: System, what: str, address: str) -> dict[str, str]:

@@ -153,7 +153,8 @@ def _refused(request: Request, error: TmgradeError) -> Response:
     if not isinstance(error, UnauthorizedError):
         return refusal_page(request, error.status, error.detail)
     here = "?".join(filter(None, [path_within(request), str(request.query_params)]))
-    return see_other(url("/sign-in", next=None if here == "/" else here))
+    unsent = "true" if request.method == "POST" else None
+    return see_other(url("/sign-in", next=None if here == "/" else here, unsent=unsent))
 
 
 def _bad_address(request: Request, error: RequestValidationError) -> Response:

@@ -1,6 +1,6 @@
 """The pages on which an expert reviews. They get no score, and no answer but the reviewer's own."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -13,6 +13,7 @@ from tmgrade.server.api.attachments import read_attachments
 from tmgrade.server.api.grading import in_grading_thread
 from tmgrade.server.api.routing import PredictionId, RunName, caller_of, needs, service_of
 from tmgrade.server.service import reviewing, reviews, run_reports, sheets, spot_checks
+from tmgrade.server.service.reviewing import Task
 from tmgrade.server.service.reviews import AnsweredElsewhereError
 from tmgrade.server.web import receipts
 from tmgrade.server.web.drafts import draft_attributes
@@ -26,7 +27,7 @@ from tmgrade.server.web.pages import (
     read_form,
     see_other,
 )
-from tmgrade.server.web.review_forms import OverallForm, ThreatForm, in_words, version
+from tmgrade.server.web.review_forms import form_of, in_words, is_unseen, version
 from tmgrade.server.web.review_steps import Steps
 from tmgrade.server.web.review_threats import threat_view
 from tmgrade.server.web.reviewers import ask_who, reviewer_of
@@ -38,6 +39,11 @@ router = page_router()
 _REVIEW = needs("review")
 _PAGE = 50
 Step = Annotated[str, Path(pattern=r"^([1-9][0-9]{0,8}|overall)$")]
+
+
+class Link(NamedTuple):
+    label: str
+    address: str
 
 
 @router.get("/review", openapi_extra=_REVIEW)
@@ -106,10 +112,10 @@ def resume(request: Request, id: PredictionId) -> Response:
     """Leads to the first open step. An open page's script asks here whether it has been replaced."""
     if not (reviewer := reviewer_of(request)):
         return ask_who(request)
-    if is_from_script(request):
-        successor = _successor(request, id, reviewer)
-        return JSONResponse({"successor": successor and prefix_of(request) + successor})
     steps = _steps(request, id, reviewer)
+    if is_from_script(request):
+        link = _successor(request, steps.task)
+        return JSONResponse({"successor": prefix_of(request) + link.address, "label": link.label} if link else {})
     return see_other(steps.address(steps.first_open or 1))
 
 
@@ -123,7 +129,7 @@ async def review_step(request: Request, id: PredictionId, step: Step) -> Respons
 def _open(request: Request, id: str, step: str, reviewer: str) -> Response:
     steps = _steps(request, id, reviewer)
     number = steps.number(step)
-    return _show(request, steps, number, _form_of(steps, number).standing())
+    return _show(request, steps, number, form_of(steps, number).standing())
 
 
 @router.post("/review/predictions/{id}/{step}", openapi_extra=_REVIEW)
@@ -137,10 +143,10 @@ def _answer(request: Request, id: str, step: str, reviewer: str, sent: Form) -> 
     """Store what is answered, even if the rest is not. A script that saves as it goes asks for JSON."""
     steps = _steps(request, id, reviewer)
     number = steps.number(step)
-    form = _form_of(steps, number)
+    form = form_of(steps, number)
     changes, lacking = form.read(sent)
     try:
-        if "seen" in sent and version(form.standing()) not in (sent["seen"], version(sent)):
+        if is_unseen(form.standing(), sent):
             raise AnsweredElsewhereError
         if changes.overall or changes.threats or changes.labels:
             reviews.answer(service_of(request), caller_of(request), id, reviewer, changes, steps.task.review)
@@ -148,7 +154,7 @@ def _answer(request: Request, id: str, step: str, reviewer: str, sent: Form) -> 
     except AnsweredElsewhereError as error:
         return _offer_choice(request, _steps(request, id, reviewer), number, sent, error)
     if is_from_script(request):
-        seen = version(_form_of(steps, number).standing())
+        seen = version(form_of(steps, number).standing())
         progress = {"lacking": lacking, "done": steps.is_done(number), "all_stored": seen == version(sent)}
         return JSONResponse(progress | {"seen": seen, "next": prefix_of(request) + steps.after(number)})
     if lacking:
@@ -158,7 +164,7 @@ def _answer(request: Request, id: str, step: str, reviewer: str, sent: Form) -> 
 
 def _offer_choice(request: Request, steps: Steps, number: int, sent: Form, error: TmgradeError) -> Response:
     """Show the answer that the page had not seen. Once seen, it may be replaced."""
-    standing = _form_of(steps, number).standing()
+    standing = form_of(steps, number).standing()
     detail = f"{error.detail} That answer is: {in_words(standing)}."
     if is_from_script(request):
         raise ConflictError(detail, code=error.code, seen=version(standing))
@@ -184,20 +190,21 @@ def _show(
         diagram=diagram,
         questions=questions,
         values=values,
-        seen=version(_form_of(steps, number).standing()),
-        successor=_successor(request, steps.prediction_id, steps.task.review.reviewer_id),
+        seen=version(form_of(steps, number).standing()),
+        successor=_successor(request, steps.task),
         fault=fault,
     )
 
 
-def _successor(request: Request, id: str, reviewer: str) -> str | None:
-    later = reviewing.successor(service_of(request), id)
-    return later and url(f"/review/predictions/{later}", reviewer=reviewer)
-
-
-def _form_of(steps: Steps, number: int) -> OverallForm | ThreatForm:
-    threat = steps.threat(number)
-    return ThreatForm(steps.task.review, threat) if threat else OverallForm(steps.task.review)
+def _successor(request: Request, task: Task) -> Link | None:
+    """Where a replaced prediction's page sends its reviewer."""
+    reviewer = task.review.reviewer_id
+    if not (later := reviewing.successor(service_of(request), task.subject.prediction_id or "")):
+        return None
+    if not later.id:
+        return Link("Back to your list", url(f"/review/runs/{task.run}", reviewer=reviewer))
+    label = "Review the new revision" if later.is_same_slot else "Review the prediction that is offered now"
+    return Link(label, url(f"/review/predictions/{later.id}", reviewer=reviewer))
 
 
 def _steps(request: Request, id: str, reviewer: str) -> Steps:

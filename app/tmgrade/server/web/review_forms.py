@@ -3,7 +3,6 @@
 `read` gives the answers that are whole and new, and a sentence on what the form still lacks.
 """
 
-import hashlib
 import re
 from dataclasses import dataclass
 
@@ -12,10 +11,13 @@ from tmgrade.core.vocabulary import CIA, STRIDE
 from tmgrade.reports.answers import AGAIN
 from tmgrade.review.answers import LabelInput, OverallInput, ReviewInput, ThreatInput
 from tmgrade.review.model import Review, ThreatLabels
+from tmgrade.server.web.drafts import digest
 from tmgrade.server.web.pages import Form
+from tmgrade.server.web.review_steps import Steps
 
 _RATINGS = {str(n): n for n in range(1, 6)}
 _YES_OR_NO = {"yes": True, "no": False}
+_LABELS = ("labels_ok", "stride", "cia")
 _CHOICES = {
     "realistic": "realistic",
     "false_positive": "false positive",
@@ -55,7 +57,7 @@ class ThreatForm:
         if None not in answers.values() and _differs(form, standing, *answers, "notes"):
             given = answers | {"threat_id": self.threat.id, "notes": _notes(form)}
             changes.threats.append(ThreatInput.model_validate(given))
-        if confirmed and _differs(form, standing, "labels_ok", "stride", "cia"):
+        if confirmed and _differs(form, standing, *_LABELS):
             changes.labels.append(self._labels(form))
         return changes, _lacking(
             {
@@ -97,10 +99,25 @@ class OverallForm:
         return ReviewInput(overall=OverallInput.model_validate(answers | {"notes": _notes(form)})), ""
 
 
+def form_of(steps: Steps, number: int) -> OverallForm | ThreatForm:
+    threat = steps.threat(number)
+    return ThreatForm(steps.task.review, threat) if threat else OverallForm(steps.task.review)
+
+
 def version(form: Form) -> str:
-    """Equal for forms that say the same. A page sends back the one that it was shown, as `seen`."""
-    said = [_notes(form), *map(form.getlist, _CHOICES)]
-    return hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
+    """Equal for forms that say the same. A page sends back the one that it was shown, as `seen`.
+
+    It has a part for the labels and one for the rest, since each is stored without waiting for the other.
+    """
+    labels = [form.getlist(name) for name in _LABELS]
+    rest = [_notes(form), *(form.getlist(name) for name in _CHOICES if name not in _LABELS)]
+    return ".".join(digest(part) for part in (rest, labels))
+
+
+def is_unseen(standing: Form, sent: Form) -> bool:
+    """Whether some stored answer is neither the one that the page was shown nor the one that it sends."""
+    seen, said = sent.get("seen", version(standing)).split("."), version(sent).split(".")
+    return any(part not in (*seen, *said) for part in version(standing).split("."))
 
 
 def in_words(standing: Form) -> str:

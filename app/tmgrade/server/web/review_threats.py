@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tmgrade.core.text.phrasing import snippet
+from tmgrade.core.text.phrasing import nearest, snippet
 from tmgrade.formats.dialects.pack import Document
 from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.review.model import ThreatLabels
@@ -18,6 +18,8 @@ class ThreatView(NamedTuple):
     labels: ThreatLabels
     element: str
     is_drawn: bool
+    # Where it is not drawn, the diagram's names that are most like it.
+    alike: list[str]
     title: str
     scenario: str
     details: dict[str, str]
@@ -39,6 +41,7 @@ def threat_view(
             labels,
             snippet(element.title if element else threat.element),
             element is not None,
+            [] if element else nearest(threat.element, [each.title for each in gold.nodes.values()], limit=2),
             snippet(threat.title, _LONGEST_DETAIL) if threat.text else "",
             snippet(threat.text or threat.title, _LONGEST_SCENARIO),
             {name: snippet(text, _LONGEST_DETAIL) for name, text in details.items() if text.strip()},

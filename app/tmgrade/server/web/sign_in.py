@@ -9,20 +9,37 @@ from tmgrade.core.errors import UnauthorizedError
 from tmgrade.server.api.guard import SESSION_COOKIE
 from tmgrade.server.api.routing import PUBLIC, service_of
 from tmgrade.server.service import access
-from tmgrade.server.web.mount import prefix_of
+from tmgrade.server.web.mount import path_within, prefix_of
 from tmgrade.server.web.pages import page, page_router, read_form, see_other
+from tmgrade.server.web.wording import url
 
 router = page_router()
 
 # A browser reads `//host`, `/\host` and `/<tab>/host` as another site.
 _OWN_ADDRESS = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]{0,2000}")
+_UNSENT = "You were signed out, so nothing that you sent was stored. Sign in, then send it again."
+
+
+def followed_link(request: Request) -> Response | None:
+    """For a signed-out browser that opens an address of the API, such as a download: the way to sign in.
+
+    It then goes back to the page that has the link, since a download would leave it on the form.
+    """
+    # Only a browser that is opening an address asks for XHTML.
+    if "application/xhtml+xml" not in request.headers.get("accept", "") or "authorization" in request.headers:
+        return None
+    site = f"://{request.headers.get('host')}{prefix_of(request)}/"
+    _, is_ours, page_with_link = request.headers.get("referer", "").partition(site)
+    here = "?".join(filter(None, [path_within(request), str(request.query_params)]))
+    return see_other(url("/sign-in", next=f"/{page_with_link}" if is_ours else here))
 
 
 @router.get("/sign-in", openapi_extra=PUBLIC)
-async def sign_in_form(request: Request, next: str = "/") -> Response:
+async def sign_in_form(request: Request, next: str = "/", unsent: bool = False) -> Response:
+    """`unsent` says that the visitor was sent here in the middle of posting a form or a file."""
     if await access.is_open(service_of(request)):
         return see_other(_own(next))
-    return page(request, "sign_in.html", next=_own(next), fault=None)
+    return page(request, "sign_in.html", next=_own(next), fault=_UNSENT if unsent else None)
 
 
 @router.post("/sign-in", openapi_extra=PUBLIC)

@@ -1,7 +1,7 @@
 """Adding the pages to the application."""
 
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal, cast
@@ -9,10 +9,12 @@ from typing import Literal, cast
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
+from tmgrade.core.errors import TmgradeError, UnauthorizedError
 from tmgrade.server.api.replies import tagged
 from tmgrade.server.api.routing import PUBLIC
 from tmgrade.server.web import (
     downloads,
+    draft_checks,
     missed_threats,
     predictions,
     review,
@@ -62,10 +64,15 @@ def _asset(name: str) -> tuple[bytes, str]:
 def add_pages(app: FastAPI) -> None:
     """Call this after the API has its routes and its refusals."""
     # The form for missed threats comes before the review, which would take its address for a step.
-    pages = (runs, predictions, downloads, systems, missed_threats, review, spot_check, sign_in)
+    pages = (runs, predictions, downloads, systems, missed_threats, review, spot_check, draft_checks, sign_in)
     for router in (*(each.router for each in pages), _assets):
         app.include_router(router)
-    as_problem = cast(Callable[..., Awaitable[Response]], app.exception_handlers[HTTPException])
+    handlers = cast(Mapping[type, Callable[..., Awaitable[Response]]], app.exception_handlers)
+    as_problem = handlers[HTTPException]
+
+    @app.exception_handler(UnauthorizedError)
+    async def signed_out(request: Request, error: UnauthorizedError) -> Response:
+        return sign_in.followed_link(request) or await handlers[TmgradeError](request, error)
 
     @app.exception_handler(HTTPException)
     async def no_route(request: Request, error: HTTPException) -> Response:

@@ -61,8 +61,7 @@ def question(
     item = check.items[n - 1]
     system = reviewing.system(service, item.prediction_id)
     known = next(each for each in pinned_threats(system.gold).items if each.id == item.known_id)
-    judges = verdicts.of_prediction(service, caller_of(request), item.prediction_id, reviewer).judges
-    own = next(iter(spot_checks.answers_to(item.known_id, judges).values()), None)
+    own = own_verdict(request, item.prediction_id, item.known_id, reviewer)
     key = draft_key(item.prediction_id, f"known-{known.wording}", reviewer)
     here = question_address(run, reviewer, n, size)
     return page(
@@ -107,14 +106,8 @@ async def answer(
 
 
 def _answer(request: Request, run: str, reviewer: str, n: int, size: int, sent: Form) -> Response:
-    threat_id, prediction_id = _chosen(sent), sent.get("prediction_id", "")
-    service = service_of(request)
-    # By its wording, since a form does not carry every character that an id may have.
-    pinned = pinned_threats(predictions.gold(service, prediction_id)).items
-    known = next((each for each in pinned if each.wording == sent.get("wording")), None)
-    if known is None:
-        raise ConflictError("The known threat has been reworded. Reload the page.", code="wording-differs")
-    verdict = Verdict(known_id=known.id, threat_id=threat_id, wording=known.wording)
+    service, prediction_id = service_of(request), sent.get("prediction_id", "")
+    verdict = verdict_in(request, prediction_id, sent)
     try:
         stored = spot_checks.answer(
             service, caller_of(request), prediction_id, reviewer, verdict, sent.get("seen")
@@ -129,6 +122,22 @@ def _answer(request: Request, run: str, reviewer: str, n: int, size: int, sent: 
         following = min(following, n + 1)
     uncounted = None if stored.is_counted else "true"
     return go_on(request, question_address(run, reviewer, following, size, uncounted=uncounted))
+
+
+def own_verdict(request: Request, prediction_id: str, known_id: str, reviewer: str) -> Verdict | None:
+    judges = verdicts.of_prediction(service_of(request), caller_of(request), prediction_id, reviewer).judges
+    return next(iter(spot_checks.answers_to(known_id, judges).values()), None)
+
+
+def verdict_in(request: Request, prediction_id: str, sent: Form) -> Verdict:
+    """The verdict that a form gives."""
+    threat_id = _chosen(sent)
+    # By its wording, since a form does not carry every character that an id may have.
+    pinned = pinned_threats(predictions.gold(service_of(request), prediction_id)).items
+    known = next((each for each in pinned if each.wording == sent.get("wording")), None)
+    if known is None:
+        raise ConflictError("The known threat has been reworded. Reload the page.", code="wording-differs")
+    return Verdict(known_id=known.id, threat_id=threat_id, wording=known.wording)
 
 
 def _chosen(sent: Form) -> str | None:

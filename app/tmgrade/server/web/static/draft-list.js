@@ -1,6 +1,7 @@
 // Lists a reviewer's drafts, which only this browser knows of.
 
 import { draftsOf, dropDraft } from "./drafts.js";
+import { dropStored } from "./saving.js";
 
 const section = document.querySelector("#drafts");
 const { reviewer, run } = section.dataset;
@@ -30,5 +31,4 @@ function list() {
 }
 
 addEventListener("storage", list);
-addEventListener("pageshow", ({ persisted }) => persisted && list());
-list();
+addEventListener("pageshow", () => dropStored(draftsOf(reviewer).map((each) => each.key), list));

@@ -41,6 +41,8 @@ function bothTexts(field, mine, theirs) {
 // The draft of one form. Tabs share it, so each takes in what another wrote before it writes.
 export class Draft {
   isKept = false;
+  // The fields of a save that has had no reply, and may be stored all the same.
+  unanswered = "";
   #form;
   #key;
   // The stored text that this tab last read or wrote, and what its form said then.
@@ -63,10 +65,11 @@ export class Draft {
   }
 
   // Returns whether the form took in something from another tab.
-  keep() {
+  keep({ isSending = false } = {}) {
     const hasChanged = this.#catchUp();
     this.#base = entered(this.#form);
-    const text = `${this.#base}&${new URLSearchParams({ about: this.#form.dataset.about })}`;
+    if (isSending) this.unanswered = this.#base;
+    const text = `${this.#base}&${new URLSearchParams({ about: this.#form.dataset.about, unanswered: this.unanswered })}`;
     this.isKept = Boolean(attempt(() => (localStorage.setItem(this.#key, text), true)));
     if (this.isKept) this.#known = text;
     return hasChanged;
@@ -84,6 +87,7 @@ export class Draft {
     if (!stored || stored === this.#known) return false;
     const before = entered(this.#form);
     const [base, mine, theirs] = [this.#base, before, stored].map((each) => new URLSearchParams(each));
+    this.unanswered ||= theirs.get("unanswered") ?? "";
     let clashed = false;
     for (const field of this.#form.querySelectorAll("[name]")) {
       const [was, own, other] = [base, mine, theirs].map((each) => each.getAll(field.name).join());

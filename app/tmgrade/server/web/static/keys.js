@@ -3,7 +3,7 @@
 const PAUSE_MS = 1500;
 const NUDGES = [" ", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"];
 const REFUSED = "Shortcuts do not change an answer that you have given. Click the one that you want, or reach it with Tab.";
-const TYPING = "That looked like typing, so shortcuts are off until you pause.";
+const TYPING = "That looked like typing, so it changed nothing, and shortcuts are off until you pause.";
 
 const note = document.querySelector("#key-refused");
 
@@ -21,6 +21,7 @@ export const controlsFor = (form, shortcut) =>
 // `isSettled` says whether a choice is one that Space and the arrows may change only straight after Tab.
 export function listen(form, { act, isSettled, onTyping = () => {} }) {
   let cameByTab = false;
+  let lastShortcutAt = -Infinity;
   let typing = null;
 
   function endTyping() {
@@ -33,6 +34,11 @@ export function listen(form, { act, isSettled, onTyping = () => {} }) {
     clearTimeout(typing);
     typing = setTimeout(endTyping, PAUSE_MS);
     tell(TYPING);
+  }
+
+  function startTyping() {
+    onTyping();
+    noteTyping();
   }
 
   document.addEventListener("pointerdown", () => (cameByTab = false));
@@ -58,9 +64,11 @@ export function listen(form, { act, isSettled, onTyping = () => {} }) {
       noteTyping();
     } else if (NUDGES.includes(key)) {
       const isAtRisk = target.matches(".choice input") ? isSettled(target) : key === " " && target.matches("button");
-      if (cameByTab || !isAtRisk) return;
+      const endsWord = key === " " && event.timeStamp - lastShortcutAt < PAUSE_MS;
+      if (cameByTab || !(isAtRisk || endsWord)) return;
       event.preventDefault();
       target.blur();
+      if (endsWord) startTyping();
     } else if (key === "Enter") {
       // A key that is held down would answer questions that nobody has read.
       if (!event.repeat && target.matches("a, button, summary")) return;
@@ -70,9 +78,10 @@ export function listen(form, { act, isSettled, onTyping = () => {} }) {
       if (!event.repeat) controlsFor(form, key)[0]?.click();
     } else if (isCharacter) {
       cameByTab = false;
-      if (act(event)) return event.preventDefault();
-      onTyping();
-      noteTyping();
+      tell("");
+      if (!act(event)) return startTyping();
+      event.preventDefault();
+      lastShortcutAt = event.timeStamp;
     }
   });
 }

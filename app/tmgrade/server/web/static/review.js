@@ -1,13 +1,15 @@
-// A step of a review works without this file. It adds saving as you go, and drafts.
+// A step of a review works without this file. It adds saving as you go, drafts and shortcuts.
 
 import { Draft, entered, readDraft } from "./drafts.js";
-import { failureNotice, post, protect, showFailure } from "./saving.js";
+import { shortcuts } from "./review-keys.js";
+import { dropStored, failureNotice, post, protect, showFailure } from "./saving.js";
 
 const TYPING_PAUSE_MS = 1000;
 
 const form = document.querySelector("[data-review]");
 const here = document.querySelector(".steps [aria-current]");
 const draft = new Draft(form);
+const acceptShortcuts = shortcuts(form, saveAfterPause);
 
 let isStored = true;
 let failure = null;
@@ -31,10 +33,10 @@ function noteInput() {
 
 // Gives the service's reply, or null if the save failed.
 async function send() {
-  const sent = entered(form);
+  acceptShortcuts();
   try {
-    const reply = await post(form, sent);
-    const isOvertaken = entered(form) !== sent;
+    const reply = await post(form, draft);
+    const isOvertaken = entered(form) !== reply.sent;
     failure = null;
     form.elements.seen.value = reply.seen;
     here.classList.toggle("done", reply.done);
@@ -58,6 +60,12 @@ function save() {
   return (saving = saving.then(send));
 }
 
+function saveAfterPause() {
+  noteInput();
+  clearTimeout(typing);
+  typing = setTimeout(save, TYPING_PAUSE_MS);
+}
+
 // Keys pressed while the next page loads must not reach this one.
 async function leave(destination) {
   form.inert = true;
@@ -68,10 +76,9 @@ async function leave(destination) {
 }
 
 form.addEventListener("input", ({ target }) => {
-  noteInput();
-  clearTimeout(typing);
-  if (target.matches("textarea")) typing = setTimeout(save, TYPING_PAUSE_MS);
-  else save();
+  acceptShortcuts();
+  saveAfterPause();
+  if (!target.matches("textarea")) save();
 });
 
 form.addEventListener("submit", (event) => {
@@ -91,7 +98,10 @@ addEventListener("online", () => failure && save());
 document.addEventListener("visibilitychange", () => typing && save());
 protect(form, draft, { isStored: () => isStored, save });
 
-for (const step of document.querySelectorAll(".steps a")) step.classList.toggle("draft", Boolean(readDraft(step.dataset.draft)));
+const others = [...document.querySelectorAll(".steps a:not([aria-current])")];
+dropStored(others.map((step) => step.dataset.draft), () => {
+  for (const step of others) step.classList.toggle("draft", Boolean(readDraft(step.dataset.draft)));
+});
 draft.follow(() => {
   noteInput();
   save();

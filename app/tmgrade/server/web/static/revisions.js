@@ -5,13 +5,17 @@ import { ask } from "./saving.js";
 const POLL_MS = 3000;
 const notice = document.querySelector("#replaced");
 
+// A screen reader would read out the same words each time that they were set.
+function write(element, text) {
+  if (text && text !== element.textContent) element.textContent = text;
+}
+
 async function watch() {
   const reply = document.hidden ? null : await ask(notice.dataset.source).catch(() => null);
   if (reply) notice.hidden = !reply.successor;
   if (reply?.successor) notice.querySelector("a").href = reply.successor;
-  // A screen reader would read out the same words each time that they were set.
-  const words = notice.querySelector("span");
-  if (reply?.notice && reply.notice !== words.textContent) words.textContent = reply.notice;
+  write(notice.querySelector("a"), reply?.label);
+  write(notice.querySelector("span"), reply?.notice);
   setTimeout(watch, POLL_MS);
 }
 

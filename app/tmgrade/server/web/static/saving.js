@@ -1,6 +1,10 @@
 // What every form of an expert's does about the service: asking it, and saying why a save failed.
 
+import { dropDraft, readDraft } from "./drafts.js";
+
 const PATIENCE_MS = 20_000;
+const IN_FLIGHT_MS = 3000;
+const CHECK = new URL("../review/drafts", import.meta.url);
 
 export const failureNotice = document.querySelector("#failure");
 
@@ -16,7 +20,39 @@ export async function ask(address, options = {}) {
   throw reply?.detail ? reply : { detail: `The service answered with status ${response.status}. Save again.` };
 }
 
-export const post = (form, fields) => ask(form.action, { method: "POST", body: new URLSearchParams(fields) });
+function check(key, fields) {
+  const body = new URLSearchParams(fields);
+  body.set("key", key);
+  body.delete("unanswered");
+  return ask(CHECK, { method: "POST", body });
+}
+
+// Saves a form, and gives the reply with the fields that were `sent`.
+export async function post(form, draft) {
+  // An answer that this form sent without hearing back is no other tab's, so replacing it needs no question.
+  const earlier = draft.unanswered;
+  const seen = earlier && (await check(form.dataset.draft, earlier)).seen;
+  if (seen && form.elements.seen.value === new URLSearchParams(earlier).get("seen")) form.elements.seen.value = seen;
+  draft.keep({ isSending: true });
+  const sent = draft.unanswered;
+  const reply = await ask(form.action, { method: "POST", body: new URLSearchParams(sent) });
+  draft.unanswered = "";
+  return { ...reply, sent };
+}
+
+// Drops those of these drafts that the service holds, and calls `show`. It looks once more a little later,
+// since the save of the page before may still be on its way.
+export function dropStored(keys, show) {
+  async function look() {
+    for (const key of keys) {
+      const fields = readDraft(key);
+      const reply = fields && (await check(key, fields).catch(() => null));
+      if (reply?.is_stored && readDraft(key) === fields) dropDraft(key);
+    }
+    show();
+  }
+  look().then(() => setTimeout(look, IN_FLIGHT_MS));
+}
 
 let unseen = null;
 

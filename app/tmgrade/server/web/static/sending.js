@@ -6,12 +6,13 @@ import { failureNotice, post, protect, showFailure } from "./saving.js";
 const form = document.querySelector("[data-send]");
 const status = form.querySelector("output");
 const draft = new Draft(form);
-const served = { fields: entered(form), status: status.textContent };
+const said = () => entered(form).replace(/^seen=[^&]*/, "");
+const served = { fields: said(), status: status.textContent };
 let isStored = true;
 
 function noteInput() {
   const hasChanged = draft.keep();
-  isStored = entered(form) === served.fields;
+  isStored = said() === served.fields;
   if (isStored) draft.drop();
   status.textContent = isStored ? served.status : `Not saved yet.${draft.isKept ? " Kept as a draft." : ""}`;
   return hasChanged;
@@ -19,10 +20,9 @@ function noteInput() {
 
 async function send() {
   if (noteInput()) throw { detail: "Another tab has changed this draft. Read it, then save again." };
-  const fields = entered(form);
   // Keys pressed while the next page loads must not reach this one.
   form.inert = true;
-  const reply = await post(form, fields);
+  const reply = await post(form, draft);
   isStored = true;
   draft.drop();
   location.assign(reply.next);
