@@ -73,7 +73,7 @@ def libreoffice(tmp_path_factory):
 
 def reviewed(entry, *files):
     bound = [each for data in files for each in bind(read_upload(data), [entry.subject])]
-    return Reviewed(entry.subject, [answer for _, answer in bound])
+    return Reviewed(entry.subject, [each.answer for each in bound])
 
 
 def test_filled_sheets_are_a_complete_review(entry):

@@ -61,7 +61,7 @@ def test_sheets_and_pages_show_the_threats_as_read_and_close_the_run(http, run, 
     first, second = (http.get(f"/review/predictions/{stored}/{n}?reviewer=ann").text for n in (1, 2))
     assert all(text in first for text in THREATS[0].values())
     assert f"with {STORE} highlighted" in first
-    assert "The diagram has no such element." in second
+    assert "the diagram does not use this name" in second
     close(http, run)
 
 

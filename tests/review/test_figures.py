@@ -48,7 +48,9 @@ def test_hamming_loss_counts_letters_over_rows():
     assert (loss.stride.value, loss.cia.value) == pytest.approx((4 / 18, 4 / 9))
 
 
-@pytest.mark.parametrize(("models", "experts", "loss"), [("", "", None), ("", "S", None), ("STRIDE", "", 1), ("S", "T", 1 / 3)])
+@pytest.mark.parametrize(
+    ("models", "experts", "loss"), [("", "", None), ("", "S", None), ("STRIDE", "", 1), ("S", "T", 1 / 3)]
+)
 def test_hamming_loss_of_a_single_row(models, experts, loss):
     sme = figures(subject(("T1", models, "")), [labels("a", "T1", experts, "")])
     assert (sme.hamming_loss.stride.value, sme.hamming_loss.cia.value) == pytest.approx((loss, None))
@@ -57,7 +59,9 @@ def test_hamming_loss_of_a_single_row(models, experts, loss):
 
 def test_an_answer_with_no_letters_does_not_dilute_the_hamming_loss_of_others():
     bare = Reviewed(subject(("T1", "", "")), [labels("a", "T1", "", "")])
-    partly = Reviewed(subject(("T1", "S", ""), ("T2", "", "")), [labels("a", "T1", "S", ""), labels("a", "T2", "D", "")])
+    partly = Reviewed(
+        subject(("T1", "S", ""), ("T2", "", "")), [labels("a", "T1", "S", ""), labels("a", "T2", "D", "")]
+    )
     assert sme_figures([bare, partly], predictions=2).hamming_loss.stride.value == pytest.approx(1 / 12)
 
 

@@ -395,7 +395,9 @@ def test_the_design_document_is_shown_as_text(request, knowing, new_page, run, s
             page.get_by_text("The design document").click()
         assert (shown.inner_text(), shown.locator("*").count()) == (text, 0)
 
-    http.put(f"/v1/gold/{name}", json=gold | {"task_files": {"description.md": "TGF0ZXI="}}).raise_for_status()
+    http.put(
+        f"/v1/gold/{name}", json=gold | {"task_files": {"description.md": "TGF0ZXI="}}
+    ).raise_for_status()
     page.goto(f"{at}/1?reviewer=cy")
     assert page.locator(".document").text_content() == text
 
@@ -440,7 +442,9 @@ def test_a_workbook_neither_replaces_anothers_review_nor_erases_a_note(step, htt
     workbook = filled_workbook(http.get(f"/v1/runs/{run}/sheets.xlsx?reviewer_id=Cy").content)
     page.goto(f"/review/runs/{run}?reviewer=di")
     upload(page, workbook)
-    expect(page.get_by_role("alert")).to_contain_text("names 'Cy' as its reviewer, but it is uploaded as 'di'")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "names 'Cy' as its reviewer, but it is uploaded as 'di'"
+    )
     assert ratings(http, stored) == [(2, "Ask the owner")]
 
     page.goto(f"/review/runs/{run}?reviewer=cy")
@@ -464,19 +468,25 @@ def test_after_a_revision_the_banner_and_every_list_lead_to_one_prediction(
     if is_overtaken:
         http.post(f"/review/predictions/{(offered := other)}/1?reviewer=eve", data=WHOLE)
     page = step()
-    page.get_by_role("alert").get_by_role("link", name="offered now" if is_overtaken else "new revision").click()
+    page.get_by_role("alert").get_by_role(
+        "link", name="offered now" if is_overtaken else "new revision"
+    ).click()
     expect(page).to_have_url(re.compile(offered))
     page.goto(f"/review/runs/{run}?reviewer=di")
     page.get_by_role("link", name="Start helpdesk").click()
     expect(page).to_have_url(re.compile(offered))
     page.goto(f"/runs/{run}")
-    expect(page.get_by_text("A new revision has replaced what cy reviewed")).to_have_count(int(not is_overtaken))
+    expect(page.get_by_text("A new revision has replaced what cy reviewed")).to_have_count(
+        int(not is_overtaken)
+    )
 
 
 def test_a_name_that_the_diagram_lacks_is_not_called_a_missing_element(server, new_page, http, run):
     node = GOLD["ledger"].inventory["components"][0]["name"]
     threats = [{"description": "Someone reads the accounts.", "component": f"{node.split()[0]} widget"}]
-    stored = http.post(f"/v1/runs/{run}/predictions?system_id=ledger&rubric=threats", json={"threats": threats})
+    stored = http.post(
+        f"/v1/runs/{run}/predictions?system_id=ledger&rubric=threats", json={"threats": threats}
+    )
     page = new_page(server)
     page.goto(f"/review/predictions/{stored.json()['id']}/1?reviewer=cy")
     expect(page.locator(".threat .note")).to_contain_text(f"may still mean one of its parts, such as {node}")
@@ -519,19 +529,28 @@ def test_stray_typing_changes_no_open_answer(step, http, stored):
         press(page, "Escape")
         page.keyboard.type(text)
         expect(page.get_by_text("That looked like typing")).to_be_visible()
-        assert [each.get_attribute("value") for each in page.locator("input:checked").all()] == ["T", "I"], text
+        assert [each.get_attribute("value") for each in page.locator("input:checked").all()] == ["T", "I"], (
+            text
+        )
     press(page, "Escape 4 n s t Shift+A k Enter")
     at_threat(page, 2)
     history = http.get(f"/v1/predictions/{stored}/reviews").json()["history"]
-    assert [(each["answer"].get("stride"), each["answer"].get("cia")) for each in history[1:]] == [("S", "IA")]
+    assert [(each["answer"].get("stride"), each["answer"].get("cia")) for each in history[1:]] == [
+        ("S", "IA")
+    ]
 
 
-def test_signed_out_the_sheets_lead_to_signing_in_and_an_upload_is_said_to_be_lost(guarded, new_page, store, run):
+def test_signed_out_the_sheets_lead_to_signing_in_and_an_upload_is_said_to_be_lost(
+    guarded, new_page, store, run
+):
     stored, page = store(guarded.http), new_page(guarded)
     workbook = filled_workbook(guarded.http.get(f"/v1/runs/{run}/sheets.xlsx").content)
     heading = expect(page.get_by_role("heading", name=f"Review {run}"))
     page.goto(f"/review/runs/{run}")
-    for act, alerts in ((page.get_by_role("link", name="Blank sheets").click, 0), (lambda: upload(page, workbook), 1)):
+    for act, alerts in (
+        (page.get_by_role("link", name="Blank sheets").click, 0),
+        (lambda: upload(page, workbook), 1),
+    ):
         sign_in(page, guarded.tokens["ann"])
         heading.to_be_visible()
         page.context.clear_cookies()

@@ -317,7 +317,9 @@ def test_a_missed_threat_is_corrected_and_removed(site, visit, run, long_run):
     expect(page.get_by_role("alert")).to_contain_text("title: 'From elsewhere'")
     page.get_by_role("button", name="Replace it with this one").click()
     expect(page.get_by_role("button", name="Add the threat")).to_be_visible()
-    assert site.client.missed_threats(run) == [added.model_copy(update={"description": "Cheques need one signature."})]
+    assert site.client.missed_threats(run) == [
+        added.model_copy(update={"description": "Cheques need one signature."})
+    ]
 
     page.get_by_role("link", name="Correct or remove").click()
     page.get_by_role("button", name="Remove this threat").click()

@@ -28,7 +28,8 @@ class ClosureGap(Model):
         default_factory=list, description="The reviewers whose review of this prediction is complete."
     )
     replaced_reviewers: list[str] = Field(
-        default_factory=list, description="Where nobody has begun: those who reviewed a revision that is replaced."
+        default_factory=list,
+        description="Where nobody has begun: those who reviewed a revision that is replaced.",
     )
 
 

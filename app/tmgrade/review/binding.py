@@ -34,7 +34,7 @@ def require_one_reviewer(upload: Upload, reviewer_id: str) -> None:
     if others := sorted(name for name in named if reviewer_key(name) != reviewer_key(reviewer_id)):
         raise InvalidReviewError(
             f"The file names {listing(map(quote, others))} as its reviewer, but it is uploaded as "
-            f"{quote(reviewer_id)}. Correct its reviewer_id column, or upload it as the reviewer that it names.",
+            f"{quote(reviewer_id)}. Correct its reviewer_id column, or upload it as that reviewer.",
             code="other-reviewer",
         )
 

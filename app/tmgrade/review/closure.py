@@ -73,8 +73,14 @@ def _too_few(reviewers: list[str]) -> str:
 
 def _not_begun(system_id: str, replaced: Sequence[Reviewed]) -> ClosureGap:
     names = sorted({key: it.reviewer_id for each in replaced for key, it in each.reviews.items()}.values())
-    message = f"A new revision has replaced what {listing(names)} reviewed. {_TWO_NEEDED}" if names else _too_few([])
-    return ClosureGap(code="reviewers-missing", system_id=system_id, message=message, replaced_reviewers=names)
+    message = (
+        f"A new revision has replaced what {listing(names)} reviewed. {_TWO_NEEDED}"
+        if names
+        else _too_few([])
+    )
+    return ClosureGap(
+        code="reviewers-missing", system_id=system_id, message=message, replaced_reviewers=names
+    )
 
 
 def _unanswered(review: Review, subject: Subject) -> Iterator[ClosureGap]:

@@ -61,7 +61,9 @@ def _hamming_loss(reviewed: Sequence[Reviewed], kind: str, alphabet: str) -> Sha
         if threat.id in review.labels
     ]
     if not rows:
-        reason = f"The model gave no {kind.upper()} letters." if checked else "No reviewer has given labels yet."
+        reason = (
+            f"The model gave no {kind.upper()} letters." if checked else "No reviewer has given labels yet."
+        )
         return Share(value=None, reason=reason)
     from sklearn.metrics import hamming_loss
 

@@ -46,6 +46,8 @@ class RunState:
     scoring_version: int = SCORING_VERSION
     narrowings: Sequence[Narrowing] = ()
     verdicts: RunVerdicts = field(default_factory=RunVerdicts)
+    # Earlier revisions that have answers, which no longer count.
+    replaced: Sequence[Reviewed] = ()
 
     @cached_property
     def systems(self) -> list[str]:
@@ -59,7 +61,10 @@ class RunState:
         """What expert review still lacks in one system."""
         tally, gold = self.tallies[system_id], self.plan.gold[system_id]
         empty = 0 if gold.expects_zero_threats else tally.count("warning", "no-threats")
-        return system_gaps(system_id, self.reviewed_in(system_id), tally.in_all_formats("graded") - empty)
+        replaced = [each for each in self.replaced if each.subject.system_id == system_id]
+        return system_gaps(
+            system_id, self.reviewed_in(system_id), tally.in_all_formats("graded") - empty, replaced
+        )
 
     def reviewed_in(self, system_id: str) -> list[Reviewed]:
         return [each for each in self.reviewed if each.subject.system_id == system_id]

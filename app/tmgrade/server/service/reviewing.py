@@ -5,24 +5,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tmgrade.core.errors import NotFoundError, UnreadableDocumentError
-from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
 from tmgrade.formats.dialects.pack import Document, read_document
 from tmgrade.formats.dialects.pack.model import NAME as PACK
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.gold.loading import DESCRIPTION
 from tmgrade.review.closure import prediction_gaps
 from tmgrade.review.model import Review, Reviewed, Subject, alike_reviewers, reviewer_key
 from tmgrade.runs.plan import Slot
-from tmgrade.server.service import gold as gold_service
 from tmgrade.server.service import predictions, sheets
 from tmgrade.server.service.access import Caller
 from tmgrade.server.service.core import Service, get_prediction, get_run
 from tmgrade.server.store import predictions as stored_predictions
 from tmgrade.server.store import reviews
 from tmgrade.server.store.predictions import Prediction
-
 
 
 @dataclass(frozen=True)

@@ -40,10 +40,11 @@ def report_in(conn: Connection, run: Run, judge: str | None = None) -> RunReport
 def _state(conn: Connection, run: Run, judge: str, *, with_people: bool) -> RunState:
     """Without people's answers, nothing is read that grows with the run."""
     gold = runs.gold(conn, run)
-    reviewed = [
-        Reviewed(subject_of(each.slot, each.score, gold[each.slot.system_id], each.id), answers)
-        for each, answers in (reviews.current(conn, run) if with_people else ())
-    ]
+    reviewed: list[Reviewed] = []
+    replaced: list[Reviewed] = []
+    for each, answers in reviews.of_every_revision(conn, run) if with_people else ():
+        subject = subject_of(each.slot, each.score, gold[each.slot.system_id], each.id)
+        (reviewed if each.is_current else replaced).append(Reviewed(subject, answers))
     return RunState(
         run.name,
         replace(run.plan(gold), judge=judge),
@@ -55,6 +56,7 @@ def _state(conn: Connection, run: Run, judge: str, *, with_people: bool) -> RunS
         of_run_in(conn, run, gold)
         if with_people
         else RunVerdicts(verdicts.kinds(conn, run), verdicts.tallies(conn, run)),
+        replaced,
     )
 
 

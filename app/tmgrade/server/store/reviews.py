@@ -60,10 +60,6 @@ def current(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]
     return _answered(conn, run, predictions.c.is_current)
 
 
-def replaced(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]:
-    return _answered(conn, run, ~predictions.c.is_current)
-
-
 def of_every_revision(conn: Connection, run: Run) -> list[tuple[Prediction, list[Answer]]]:
     return _answered(conn, run, true())
 
@@ -73,7 +69,9 @@ def slots_in_turn(conn: Connection, run: Run) -> list[Slot]:
 
     So neither a revision nor a later arrival changes which slot the next reviewer is given.
     """
-    answered = predictions.c.seq.in_(select(answers.c.prediction_seq).where(answers.c.run_seq == run.seq, _STANDS))
+    answered = predictions.c.seq.in_(
+        select(answers.c.prediction_seq).where(answers.c.run_seq == run.seq, _STANDS)
+    )
     slot = [predictions.c[name] for name in Slot._fields]
     query = select(*slot).where(predictions.c.run_seq == run.seq).group_by(*slot)
     turn = func.min(case((answered, 0), else_=1)), func.min(predictions.c.seq)

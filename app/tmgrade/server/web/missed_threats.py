@@ -109,7 +109,11 @@ def _show(
     system, here = reviewing.system(service, id), _address(id, reviewer, threat_id)
     added = missed_threats.by_reviewer(service, caller_of(request), id, reviewer)
     standing = next((each for each in added if (each.prediction_id, each.id) == (id, threat_id)), None)
-    part, what = (f"missed-{threat_id}", "a correction of a missed threat") if threat_id else ("missed", "a missed threat")
+    part, what = (
+        (f"missed-{threat_id}", "a correction of a missed threat")
+        if threat_id
+        else ("missed", "a missed threat")
+    )
     return page(
         request,
         "missed_threats.html",

@@ -115,7 +115,9 @@ def resume(request: Request, id: PredictionId) -> Response:
     steps = _steps(request, id, reviewer)
     if is_from_script(request):
         link = _successor(request, steps.task)
-        return JSONResponse({"successor": prefix_of(request) + link.address, "label": link.label} if link else {})
+        return JSONResponse(
+            {"successor": prefix_of(request) + link.address, "label": link.label} if link else {}
+        )
     return see_other(steps.address(steps.first_open or 1))
 
 
