@@ -136,8 +136,20 @@ MARKDOWN_SHAPES = {
     "bands beside the ids": "| # | Threat | Type | Target | Fix |\n|-|-|-|-|-|\n" + each("| | **Group {n}** | | | |\n| {n} | {says} | {k} | {on} | {fix} |") + "\n| Total | 3 threats | | | |",
     "verdicts": "| Type | Applicable? | Target | Analysis | Fix |\n|-|-|-|-|-|\n" + each("| {k} | Yes | {on} | {says} | {fix} |\n| R | No | {on} | All is logged | |"),
     "threats left alone": f"## Threats\n{table()}\n## Threats we do not address\n{table([('Spoofing', 'Hall', 'A flood of the hall', 'Move')])}",
+}  # fmt: skip
+
+YAML_SHAPES = {
     "quoted yaml": "threats:\n" + each('  - id: "T{n}"\n    category: "{kind}"\n    component: "{on}"\n    description: {says}\n    mitigation: >-\n      {fix}'),
     "yaml": "threats:\n" + each("  - id: T{n}\n    category: {kind}\n    component: {on}\n    description: {says}\n    mitigation: {fix}"),
+    "fenced yaml": "Here:\n```yaml\n" + each("- type: {k}\n  target: {on}\n  threat: {says}\n  fix: {fix}") + "\n```\nMore?",
+    "yaml by id": "## A model\nthreats:\n" + each("  T{n}:\n    <<: {{type: {k}}}\n    target: &on{n} {on}\n    location: *on{n}\n    description: {says}\n    fix: [{fix}]"),
+    "yaml documents": each("---\ntype: {k}\ntarget: {on}\nthreat: {says}\nfix: {fix}"),
+}  # fmt: skip
+
+HTML_SHAPES = {
+    "html table": f"<!DOCTYPE html><title>Threats</title><style>p {{}}</style><table><tr><th>{'<th>'.join(HEADER)}{HTML_ROWS}</table>",
+    "html sections": "<html><h1>Report</h1>" + each("<div><h2>{n}. {title} [Priority: High]</h2><table><tr><td>Category:<td>{kind}<tr><td>Target:<td>{on}<tr><td>Description:<td>{says}<tr><td>Mitigation:<td>{fix}</table></div>", ""),
+    "html lists": "<html><h2>Threats</h2><ol>" + each("<li><p><b>{title}</b>: {says}</p><ul><li><b>Type:</b> {k}<li>Target: {on}<li>Fix: {fix}</ul></li>") + "</ol>",
 }  # fmt: skip
 
 # These name no element, or no mitigation.

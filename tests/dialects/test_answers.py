@@ -7,7 +7,6 @@ import pytest
 
 from support import ROOT
 from tmgrade.formats.dialects.registry import read_model
-from tmgrade.formats.model.prose import without_remedy
 
 _, *PARTS = re.split(
     r"(?m)^=== (.*): (\S+)( mitigated)?\n", (ROOT / "tests/data/dialects/answers.txt").read_text("utf-8")
@@ -35,13 +34,12 @@ def test_a_sentence_below_a_category_is_no_part_of_it():
     "text",
     [
         "A clerk is phished → use stolen keys to open the gate",
-        "Kiosk → rate limiter",
-        "A badge is copied → log in as its owner",
-        "Fares are edited → the books do not balance",
+        "The kiosk has no throttle. Rate limit headers are trusted from the client.",
+        "Cards are tried at the kiosk. Validate stolen numbers in bulk.",
     ],
 )
-def test_an_arrow_before_a_step_or_an_effect_stays(text):
-    assert without_remedy(text) == (text, "")
+def test_no_sentence_is_guessed_to_be_advice(text):
+    assert [threat.says for threat in read_model(f"## Threats\n- {text}\n".encode()).threats] == [text]
 
 
 def test_a_flag_is_no_mitigation():

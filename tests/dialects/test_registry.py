@@ -105,9 +105,9 @@ def test_a_broken_pack_document_is_in_no_other_dialect():
         assert foreign_dialect(broken.encode()) is None
 
 
-def test_stride_gpt_puts_cross_cutting_threats_last():
+def test_stride_gpt_has_threats_in_subsystems_and_across_them():
     model = read(
-        {"cross_cutting_threats": STRIDE_GPT[2:], "subsystems": [{"name": "Hall", "threats": STRIDE_GPT[:2]}]}
+        {"subsystems": [{"name": "Hall", "threats": STRIDE_GPT[:2]}], "cross_cutting_threats": STRIDE_GPT[2:]}
     )
     assert [(each.stride, each.element) for each in model.threats] == [
         ("S", "Hall"),
@@ -157,8 +157,8 @@ def test_a_file_may_say_that_it_has_no_threats(body):
     "body",
     [
         "I cannot help with that.", "I can instead:\n1. Explain STRIDE.\n2. Review code.", ASSETS,
-        "[1, 2]", "{}", '[{"name": "Ann", "email": "ann@example.org"}]',
-            '{"assets": [{"name": "Ledger", "description": "All"}]}',
+        "[1, 2]", "{}",
+        '{"assets": [{"name": "Ledger", "description": "All"}]}',
         "Asset,Description\nLedger,All fares\n", b"\x00\x01\x02\x03\x04", b"PK\x03\x04 and no more",
     ],
 )  # fmt: skip
@@ -173,17 +173,20 @@ def test_what_holds_no_threats_is_refused(body):
     [
         (json.dumps(ITEMS)[:-30], 1), (LINES[:-30], 3),
         (f"Here:\n```json\n{json.dumps(ITEMS)[:-1]}", 3),
-        (table()[:-8], 5), (f"Here:\n```markdown\n{table()}", 2), (delimited([HEADER, *ROWS])[:-30], 4),
         (delimited([HEADER, ROWS[0]]) + 'S,Gate,"A badge, once', 3),
-        ("## Threats\n1. A badge is cloned and", 2),
-        (DETAILS.rpartition(" Throttle")[0], 26), (DETAILS + "\n### T-04: Jam", 28),
-        ("<table><tr><th>Threat</th></tr>\n<tr><td>A badge", 1),
     ],
 )  # fmt: skip
-def test_a_cut_off_answer_is_refused_with_its_line(body, line):
+def test_cut_off_data_is_refused_with_its_line(body, line):
     with pytest.raises(UnreadableDocumentError, match="cut off") as caught:
         read(body)
     assert caught.value.extra["line"] == line
+
+
+@pytest.mark.parametrize("body", [table()[:-8], f"Here:\n```markdown\n{table()}", DETAILS + "It jams and"])
+def test_text_that_seems_cut_off_is_read_and_flagged(body):
+    model = read(body)
+    assert len(model.threats) == 3
+    assert "seems cut off" in remarks(model, "left")[-1]
 
 
 @pytest.mark.parametrize("damage", [('", "component', '" "component'), ('{"category', '"category')])
@@ -196,16 +199,13 @@ def test_one_broken_line_of_json_lines_is_not_skipped(damage):
 
 def test_what_is_left_is_said():
     model = read(f"## Assets\n{ASSETS}\n## Threats\n{DETAILS}\n## Summary\n{SUMMARY}")
-    assert remarks(model, "left") == [
-        "The table at line 2 (Asset, Description, Criticality) is not a table of threats.",
-        "The table at line 35 repeats 3 threats, counted once.",
-    ]
+    assert remarks(model, "left") == ["Not read as threats: 'Assets' (line 1)."]
 
 
 def test_what_could_not_be_read_is_said():
     assert remarks(read(json.dumps([*ITEMS, 7])), "unread") == ["The item at /3 is not a threat."]
-    (shifted,) = remarks(read(table([("S", "Gate", "Either a | or b", "Sign")])), "unread")
-    assert "more cells at line 3" in shifted
+    (shifted,) = remarks(read(table([("S", "Gate", "Either a | or b", "Sign")])), "left")
+    assert "under 'no name'" in shifted
 
 
 def test_text_that_looks_like_markup_stays():

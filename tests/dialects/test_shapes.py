@@ -2,13 +2,24 @@ import json
 
 import pytest
 
-from dialect_samples import ITEMS, JSON_SHAPES, MARKDOWN_SHAPES, ROWS, SHEET_SHAPES, SPARSE_SHAPES
+from dialect_samples import (
+    HTML_SHAPES,
+    ITEMS,
+    JSON_SHAPES,
+    MARKDOWN_SHAPES,
+    ROWS,
+    SHEET_SHAPES,
+    SPARSE_SHAPES,
+    YAML_SHAPES,
+)
 from tmgrade.core.text.encoding import as_bytes
 from tmgrade.formats.dialects.registry import read_model
 
 SHAPES = {
     **{name: ("json", body) for name, body in JSON_SHAPES.items()},
     **{name: ("markdown", body) for name, body in MARKDOWN_SHAPES.items()},
+    **{name: ("yaml", body) for name, body in YAML_SHAPES.items()},
+    **{name: ("html", body) for name, body in HTML_SHAPES.items()},
     **SHEET_SHAPES,
     "lines": ("json-lines", "\n".join(map(json.dumps, ITEMS))),
 }

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.core.jsonio.view import JsonRoot
 from tmgrade.formats.tools import TOOLS
 from tool_files import BOM, COMPOSER, DESIGNER, DRAGON, DRAWN, FILES, FORGED, OTM, SARIF, SNIFFED, places
@@ -41,7 +42,11 @@ def test_each_tool_gives_the_same_threats(tool):
     model = read(FILES[tool])
     forged, sniffed = model.threats
     assert (forged.text, forged.mitigation, forged.element) == (FORGED, "Mark tickets as used", "Gate")
-    assert (sniffed.says, sniffed.mitigation, sniffed.severity) == (SNIFFED, "", None)
+    assert (sniffed.says, sniffed.mitigation, sniffed.severity) == (
+        SNIFFED,
+        "",
+        "medium" if tool == "sarif" else None,
+    )
     assert forged.stride == ("" if tool == "bom" else "S")
     assert forged.severity == (None if tool in ("otm", "designer") else "high")
     assert not remarked(model, "unread")
@@ -99,10 +104,10 @@ def test_a_threat_outlives_its_dropped_flow_and_loses_the_editors_prompts():
     threat = {"title": "Jam", "description": "Provide a description for this threat", "type": "Availability"}
     cells(raw)[3] |= {
         "target": {},
-        "data": {"name": "payment", "threats": [threat | {"status": "NotApplicable"}]},
+        "data": {"name": "payment", "threats": [threat, threat | {"status": "NotApplicable"}]},
     }
     model = read(raw)
-    jam = model.threats[1]
+    _, jam = model.threats
     assert (jam.says, jam.element, jam.referent, jam.cia, jam.stride) == ("Jam", "payment", "", "A", "")
     assert "not applicable" in remarked(model, "left")
     assert "on no node" in remarked(model, "left")
@@ -168,7 +173,7 @@ def test_sarif_severity_is_the_most_specific_that_is_stated():
     listed = [{"properties": {"risk_level": "Critical"}, "level": "note"}, {"level": "note"}, {}]
     rule = {"id": "r", "defaultConfiguration": {"level": "warning"}}
     model = results(*(each | {"ruleId": "r"} for each in listed), {}, driver={"rules": [rule]})
-    assert [threat.severity for threat in model.threats] == ["critical", "low", "medium", None]
+    assert [threat.severity for threat in model.threats] == ["critical", "low", "medium", "medium"]
 
 
 def test_sarif_results_that_report_no_problem_are_left_and_a_failed_run_is_unread():
@@ -178,6 +183,37 @@ def test_sarif_results_that_report_no_problem_are_left_and_a_failed_run_is_unrea
     assert len(model.threats) == 1
     assert "3 results" in remarked(model, "left")
     assert "/runs/1" in remarked(read(SARIF | {"runs": [*SARIF["runs"], {"tool": {}}]}), "unread")
+
+
+def test_a_rules_security_severity_outranks_a_results_level():
+    rule = {"id": "r", "properties": {"security-severity": "9.5"}}
+    assert (
+        results({"ruleId": "r", "level": "note"}, driver={"rules": [rule]}).threats[0].severity == "critical"
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "count"), [(None, 0), ("accepted", 0), ("underReview", 1), ("rejected", 1)]
+)
+def test_a_sarif_result_is_left_only_if_its_suppression_stands(status, count):
+    assert len(results({"suppressions": [{"kind": "external", "status": status}]}).threats) == count
+
+
+def test_a_sarif_run_that_did_not_succeed_is_refused():
+    with pytest.raises(UnreadableDocumentError, match="did not succeed"):
+        read(SARIF | {"runs": [SARIF["runs"][0] | {"invocations": [{"executionSuccessful": False}]}]})
+
+
+def test_a_threat_that_its_tool_dismisses_is_left_and_named():
+    composer, otm = copy.deepcopy(COMPOSER), copy.deepcopy(OTM)
+    composer["threats"][0]["status"] = "threatResolvedNotUseful"
+    for use in (use for owner in otm["components"] for use in owner.get("threats", ())):
+        use["state"] = "not-applicable"
+    for model in map(read, (composer, otm)):
+        assert [threat.says for threat in model.threats] == [SNIFFED]
+        assert "/threats/0" in remarked(model, "left")
+    otm["components"][2]["threats"] = [{"threat": "copy", "state": "exposed"}]
+    assert read(otm).threats[0].element == "Sales DB"
 
 
 def test_a_text_that_many_threats_refer_to_is_bounded():

@@ -172,7 +172,7 @@ def test_known_threats_that_are_there_stop_both_files_from_being_written(command
 REGISTER = [
     ("Id", "Threat", "Risk", "Status", "Owner", "Component"),
     ("T1", FORGED, "P1", "Open", "Ann", "Gate"),
-    ("T2", SNIFFED, "3", "Not applicable", "", "Gate"),
+    ("T2", SNIFFED, "3", "Mitigated", "", "Gate"),
 ]
 
 
@@ -204,7 +204,7 @@ def test_whatever_a_threat_loses_is_noted(tmp_path, layout):
     (tmp_path / "tm").write_bytes(layouts()[layout])
     notes = said(import_gold(tmp_path / "tm"))
     assert "dropped: These severities: 'P1' (of 'T1'), '3' (of 'T2')." in notes
-    assert "despite their status: 'Not applicable' (of 'T2')." in notes
+    assert "despite their status: 'Mitigated' (of 'T2')." in notes
     assert "dropped: What threats have under 'Owner'." in notes
     assert "dropped: The elements of 2 threats" in notes
     assert "does not name the system, so it is 'tm'" in notes

@@ -110,9 +110,9 @@ def _delimiter(text: str) -> str:
 
 def _read_workbook(data: bytes, limits: Limits, where: Location, upload: Upload) -> None:
     found, tabs = False, workbook_tabs(data, replace(limits, max_items=MOST_ROWS, max_values=_MOST_XML_TAGS))
-    if sum(map(len, tabs.values())) > MOST_ROWS:
+    if sum(len(tab.rows) for tab in tabs) > MOST_ROWS:
         raise too_many_rows()
-    for name, rows in tabs.items():
+    for name, rows, _, _ in tabs:
         place = where._replace(sheet=name)
         if read_sheet(rows, place, upload):
             found = True

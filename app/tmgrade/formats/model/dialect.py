@@ -23,3 +23,18 @@ class Dialect(NamedTuple):
 
     name: str
     title: str
+
+
+# The dialects that follow no tool's schema, and are read by their structure.
+GENERIC = JSON, JSON_LINES, YAML, MARKDOWN, HTML, DOCX, CSV, TSV, XLSX, STRIDE_GPT = (
+    Dialect("json", "a JSON list of threats"),
+    Dialect("json-lines", "JSON Lines"),
+    Dialect("yaml", "YAML"),
+    Dialect("markdown", "Markdown"),
+    Dialect("html", "HTML"),
+    Dialect("docx", "a Word document"),
+    Dialect("csv", "CSV"),
+    Dialect("tsv", "TSV"),
+    Dialect("xlsx", "an Excel workbook"),
+    Dialect("stride-gpt", "STRIDE-GPT"),
+)

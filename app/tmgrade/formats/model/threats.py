@@ -1,11 +1,13 @@
 """A threat model, whatever its dialect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from tmgrade.core.text.phrasing import listing, quote, snippet
 from tmgrade.core.vocabulary import THREAT_SEVERITIES, ThreatSeverity
+from tmgrade.formats.diagrams.readers.sketch import Sketch
 from tmgrade.formats.model.inventory import Inventory, inventory_of
 
 
@@ -29,6 +31,8 @@ class Threat:
     rank: int | None = None
     # A JSON pointer, or words such as `line 41`.
     source: str = ""
+    # The named values beside it that it does not keep, such as an owner or a severity on another scale.
+    unused: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def says(self) -> str:
@@ -46,6 +50,12 @@ class Remark(NamedTuple):
     message: str
 
 
+def on_dismissed(threats: Sequence[Threat]) -> list[Remark]:
+    """The remark on threats that were left out for their status, if there are any."""
+    named = listing(f"{quote(snippet(each.says, 40))} ({each.source})" for each in threats)
+    return [Remark("left", f"Left out, as dismissed or not applicable: {named}.")] if threats else []
+
+
 @dataclass(frozen=True)
 class ThreatModel:
     """`threats` are in the document's order, and their ids are unique when normalised."""
@@ -57,6 +67,14 @@ class ThreatModel:
     # What the document says that it is about.
     system_id: str = ""
     system_name: str = ""
+    # What it says of the system, and the drawing that a tool's inventory was made from.
+    description: str = ""
+    sketch: Sketch | None = field(default=None, compare=False, repr=False)
+    # Whether nothing in the document says that its entries are threats.
+    is_guessed: bool = False
+
+    def remarking(self, *remarks: Remark) -> "ThreatModel":
+        return replace(self, remarks=[*self.remarks, *remarks])
 
     @cached_property
     def review_order(self) -> list[int]:

@@ -28,6 +28,10 @@ _SEVERITIES: dict[str, ThreatSeverity] = {
     "informational": "low",
 }  # fmt: skip
 _SEVERITY = re.compile(rf"\b(?<!not )(?:{'|'.join(_SEVERITIES)})\b")
+_DISMISSAL = re.compile(
+    r"n ?a|not ?applicable|false ?positive|dismissed|suppressed|rejected|invalid"
+    r"|(?:threat resolved )?not useful"
+)
 _INITIALS: dict[str, ThreatSeverity] = {"c": "critical", "h": "high", "m": "medium", "l": "low"}
 
 
@@ -60,6 +64,11 @@ def severity_of(text: str) -> ThreatSeverity | None:
     words = words_of(text)
     found = _SEVERITY.search(words)
     return _SEVERITIES[found[0]] if found else _INITIALS.get(words)
+
+
+def is_dismissal(status: str) -> bool:
+    """Whether a status says that something is no threat after all. A mitigated or accepted one still is."""
+    return _DISMISSAL.fullmatch(words_of(status)) is not None
 
 
 def _letters(text: str, names: re.Pattern[str], alphabet: str) -> str:

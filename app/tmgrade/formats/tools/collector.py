@@ -9,7 +9,8 @@ from tmgrade.core.text.phrasing import snippet
 from tmgrade.formats.diagrams.readers.draft import lay_out
 from tmgrade.formats.diagrams.readers.sketch import Part, Sketch, UnimportableError
 from tmgrade.formats.model.inventory import inventory_of
-from tmgrade.formats.model.threats import Remark, Threat, ThreatModel
+from tmgrade.formats.model.threats import Remark, Threat, ThreatModel, on_dismissed
+from tmgrade.formats.model.values import is_dismissal
 
 # How a remark starts that repeats a note of the sketch.
 OF_THE_INVENTORY = "In the inventory"
@@ -26,9 +27,10 @@ class Collector:
     ) -> None:
         self._threats: list[Threat] = []
         self._remarks: list[Remark] = []
-        self.sketch = Sketch("")
+        self._dismissed: list[Threat] = []
+        self.sketch, self._drawn = Sketch(""), None
         try:
-            self.sketch = read_sketch(document) if read_sketch else self.sketch
+            self.sketch = self._drawn = read_sketch(document) if read_sketch else self.sketch
         except UnimportableError as error:
             self.left(f"The inventory was left out. {error.detail}")
         self._layout = lay_out(self.sketch)
@@ -46,8 +48,13 @@ class Collector:
     def parts_at(self, rows: Iterable[JsonObject]) -> list[Part]:
         return [self.sketch.parts[at] for row in rows if (at := row.pointer) in self.sketch.parts]
 
-    def add(self, threat: Threat, on: Sequence[Part] = ()) -> None:
-        """A threat on several parts names them all, and is linked to the first."""
+    def add(self, threat: Threat, on: Sequence[Part] = (), status: str = "") -> None:
+        """A threat on several parts names all, and is linked to the first. A dismissed one is left out."""
+        if is_dismissal(status):
+            self._dismissed.append(threat)
+            return
+        if status:
+            threat = replace(threat, unused=(("status", status), *threat.unused))
         if on:
             named = ", ".join(snippet(part.name, _LONGEST_NAME) for part in dict.fromkeys(on[:_MOST_OWNERS]))
             threat = replace(threat, element=named, referent=self._layout.ids[on[0]])
@@ -61,12 +68,16 @@ class Collector:
     def left(self, message: str) -> None:
         self._remarks.append(Remark("left", message))
 
-    def model(self, dialect: str, system_name: str = "") -> ThreatModel:
+    def model(self, dialect: str, system_name: str = "", description: str = "") -> ThreatModel:
         noted = [Remark("left", _sentence(*note)) for note in self.sketch.notes]
-        remarks = list(dict.fromkeys([*self._remarks, *noted]))
-        inventory = inventory_of(self._layout.lists if self.sketch.nodes else {})
         return ThreatModel(
-            dialect, self._threats, inventory, remarks, system_name=system_name or self.sketch.title
+            dialect,
+            self._threats,
+            inventory_of(self._layout.lists if self.sketch.nodes else {}),
+            list(dict.fromkeys([*self._remarks, *on_dismissed(self._dismissed), *noted])),
+            system_name=system_name or self.sketch.title,
+            description=description.strip(),
+            sketch=self._drawn,
         )
 
 

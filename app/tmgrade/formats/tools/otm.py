@@ -17,7 +17,7 @@ from tmgrade.formats.diagrams.readers.sketch import (
 )
 from tmgrade.formats.model.dialect import JsonDialect
 from tmgrade.formats.model.threats import Threat, ThreatModel
-from tmgrade.formats.model.values import severity_of, stride_letters
+from tmgrade.formats.model.values import is_dismissal, severity_of, stride_letters
 from tmgrade.formats.tools.collector import Collector
 from tmgrade.formats.tools.fields import borrowed, first, lines, values
 
@@ -100,10 +100,12 @@ def _read(document: JsonObject) -> ThreatModel:
     remedies = {identifier(row): _remedy(row) for row in document.rows("mitigations")}
     owners: dict[str, list[Part]] = defaultdict(list)
     mitigations: dict[str, list[str]] = defaultdict(list)
+    states: dict[str, list[str]] = defaultdict(list)
     for owner in (*document.rows("components"), *document.rows("dataflows")):
         for use in owner.rows("threats"):
             if threat_id := identifier(use, "threat"):
-                owners[threat_id] += collector.parts_at([owner])
+                states[threat_id].append(use.text("state"))
+                owners[threat_id] += [] if is_dismissal(use.text("state")) else collector.parts_at([owner])
                 cited = (identifier(each, "mitigation") for each in use.rows("mitigations"))
                 mitigations[threat_id] += [remedies.get(each, "") for each in cited if each]
     rows = collector.objects(document, "threats")
@@ -123,8 +125,12 @@ def _read(document: JsonObject) -> ThreatModel:
             stride=stride_letters(", ".join(values(row, "categories"))),
             source=row.pointer,
         )
-        collector.add(threat, owners[identifier(row)])
-    return collector.model(OTM.name, document.child("project").text("name"))
+        # It is dismissed only if it is so wherever it stands.
+        collector.add(
+            threat, owners[identifier(row)], min(states[identifier(row)], key=is_dismissal, default="")
+        )
+    project = document.child("project")
+    return collector.model(OTM.name, project.text("name"), project.text("description"))
 
 
 def _remedy(row: JsonObject) -> str:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 
+from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.core.jsonio.view import JsonObject, JsonRoot
 from tmgrade.core.text.phrasing import plural, snippet
 from tmgrade.core.vocabulary import STRIDE, ThreatSeverity
@@ -33,19 +34,32 @@ def _recognises(document: JsonObject) -> bool:
 def _read(document: JsonObject) -> ThreatModel:
     collector, cleared = Collector(document), 0
     for row in collector.objects(document, "runs"):
+        if any(each.raw.get("executionSuccessful") is False for each in row.rows("invocations")):
+            raise UnreadableDocumentError(f"The tool's run at {row.pointer} says that it did not succeed.")
         if row.raw.get("results") is None:
             collector.unread(
                 f"{row.pointer} has no list of results, which in SARIF means that none were made."
             )
         run = _ToolRun(row)
         for result in collector.objects(row, "results"):
-            if result.key("kind") in ("pass", "notapplicable") or result.key("baselineState") == "absent":
+            if _is_cleared(result):
                 cleared += 1
             else:
                 collector.add(run.threat(result))
     if cleared:
-        collector.left(f"Left out: {plural(cleared, 'result')} marked as passed, not applicable or absent.")
+        marks = "passed, informational, not applicable, suppressed or absent"
+        collector.left(f"Left out: {plural(cleared, 'result')} marked as {marks}.")
     return collector.model(SARIF.name)
+
+
+def _is_cleared(result: JsonObject) -> bool:
+    """A suppression that is under review or was rejected does not count."""
+    suppressions = [each.key("status") for each in result.rows("suppressions")]
+    return (
+        result.key("kind") in ("pass", "notapplicable", "informational")
+        or result.key("baselineState") == "absent"
+        or (bool(suppressions) and all(status in ("", "accepted") for status in suppressions))
+    )
 
 
 class _Descriptor:
@@ -76,7 +90,7 @@ class _Descriptor:
 
     @cached_property
     def severity(self) -> ThreatSeverity | None:
-        return _severity(self.row, self.row.child("defaultConfiguration"))
+        return _severity(self.row)
 
 
 class _ToolRun:
@@ -91,6 +105,7 @@ class _ToolRun:
     def threat(self, result: JsonObject) -> Threat:
         rule, said = self._rule(result), result.child("properties")
         fixes = [first(fix.child("description"), "text") for fix in result.rows("fixes")]
+        level = result.key("level") or rule.row.child("defaultConfiguration").key("level") or "warning"
         text, remedy = without_remedy(_message(result, rule) or rule.description)
         return Threat(
             identifier(said) or result.text("guid"),
@@ -98,7 +113,7 @@ class _ToolRun:
             text=text,
             mitigation=lines([*_mitigations(result), *fixes, remedy or self._advice(result, text)])
             or rule.mitigation,
-            severity=_severity(result, result) or rule.severity,
+            severity=_severity(result) or rule.severity or _LEVELS.get(level),
             stride=_stride(result, result.text("ruleId")) or rule.stride,
             element=self._element(result) or first(said, "component"),
             source=result.pointer,
@@ -158,14 +173,14 @@ def _mitigations(row: JsonObject) -> list[str]:
     return values(row.child("properties"), "mitigation", "mitigations", "remediation", "recommendation")
 
 
-def _severity(row: JsonObject, configuration: JsonObject) -> ThreatSeverity | None:
+def _severity(row: JsonObject) -> ThreatSeverity | None:
     said = row.child("properties")
     if stated := severity_of(first(said, "severity", "risk_level", "riskLevel")):
         return stated
     with suppress(KeyError, TypeError, ValueError, OverflowError, StopIteration):
         score = float(said.raw["security-severity"])
         return next(band for band, least in _BANDS.items() if score >= least)
-    return _LEVELS.get(configuration.key("level"))
+    return None
 
 
 def _stride(row: JsonObject, *names: str) -> str:

@@ -48,8 +48,12 @@ def _read(document: JsonObject) -> ThreatModel:
             element=", ".join(values(row, "impactedAssets")),
             source=row.pointer,
         )
-        collector.add(threat)
-    return collector.model(THREAT_COMPOSER.name, document.child("applicationInfo").text("name"))
+        collector.add(threat, status=row.text("status"))
+    about = [
+        document.child(key).text("description") for key in ("applicationInfo", "architecture", "dataflow")
+    ]
+    name = document.child("applicationInfo").text("name")
+    return collector.model(THREAT_COMPOSER.name, name, "\n\n".join(filter(None, about)))
 
 
 def _statement(row: JsonObject) -> str:

@@ -88,7 +88,7 @@ def _read(document: JsonObject) -> ThreatModel:
         )
         target = normalise(threat.element)
         collector.add(threat, [nodes[target]] if target and target in nodes else [])
-    return collector.model(THREAT_DESIGNER.name, model.text("title"))
+    return collector.model(THREAT_DESIGNER.name, model.text("title"), model.text("description"))
 
 
 THREAT_DESIGNER = JsonDialect("threat-designer", "AWS Threat Designer", is_threat_designer, _read)

@@ -292,19 +292,15 @@ def _box(cell: JsonObject) -> Box | None:
 
 def _read(document: JsonObject) -> ThreatModel:
     collector = Collector(document, read_threat_dragon)
-    dismissed = []
     for diagram in collector.objects(document.child("detail"), "diagrams"):
         for cell in collector.objects(cell_holder(diagram), "cells"):
             holder = properties(cell) if properties(cell).raw.get("threats") else cell
             if rows := collector.objects(holder, "threats"):
                 element, on = borrowed([cell_name(cell)]), collector.parts_at([cell])
                 for row in rows:
-                    collector.add(_threat(row, element), on)
-                dismissed += [row for row in rows if row.key("status") in ("notapplicable", "na", "n-a")]
-    if dismissed:
-        titles = listing(quote(row.text("title")) for row in dismissed)
-        collector.left(f"These threats are marked not applicable, and were kept: {titles}.")
-    return collector.model(THREAT_DRAGON.name, document.child("summary").text("title"))
+                    collector.add(_threat(row, element), on, row.text("status"))
+    summary = document.child("summary")
+    return collector.model(THREAT_DRAGON.name, summary.text("title"), summary.text("description"))
 
 
 def _threat(row: JsonObject, element: str) -> Threat:
@@ -318,6 +314,7 @@ def _threat(row: JsonObject, element: str) -> Threat:
         cia=cia_letters(row.text("type")) if len(row.text("type")) > 1 else "",
         element=element,
         source=row.pointer,
+        unused=() if severity_of(row.text("severity")) else (("severity", row.text("severity")),),
     )
 
 

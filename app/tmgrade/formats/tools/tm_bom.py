@@ -162,7 +162,8 @@ def _read(document: JsonObject) -> ThreatModel:
             source=row.pointer,
         )
         collector.add(threat, [parts[key] for key in map(normalise, affected) if key in parts])
-    return collector.model(TM_BOM.name, document.child("scope").text("title"))
+    about = lines([first(document.child("scope"), "description"), first(document, "description")])
+    return collector.model(TM_BOM.name, document.child("scope").text("title"), about)
 
 
 TM_BOM = JsonDialect("tm-bom", "OWASP TM-BOM", is_tm_bom, _read)

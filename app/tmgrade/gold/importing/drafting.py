@@ -11,7 +11,8 @@ from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import quote
 from tmgrade.formats.diagrams.readers.draft import build_draft
 from tmgrade.formats.diagrams.readers.sketch import Note, UnimportableError
-from tmgrade.gold.importing.files import Contents, naming, read_contents, read_threats
+from tmgrade.formats.dialects.generic.columns import check_fields
+from tmgrade.gold.importing.files import Contents, Fields, naming, read_contents, read_threats
 from tmgrade.gold.importing.known import Placing, known_threats
 from tmgrade.gold.loading import parse_gold
 
@@ -23,12 +24,14 @@ _UNCHECKED = "A draft that nobody has checked."
 class Draft:
     """An `inventory` for a person to check, and `notes` on what to look at first.
 
-    `threats` is the content of a threats.json, where there are any.
+    `threats` is the content of a threats.json, where there are any. `description` is what the file says of
+    the system, for a description.md.
     """
 
     inventory: dict[str, Any]
     notes: list[Note]
     threats: dict[str, Any] | None = None
+    description: str = ""
 
 
 def import_gold(
@@ -39,14 +42,17 @@ def import_gold(
     threats: str | PathLike[str] | None = None,
     placing: Placing | None = None,
     suite: str | None = None,
+    fields: Fields = None,
 ) -> Draft:
     """A draft that is valid gold.
 
     `diagram` picks one of a file's diagrams, counting from 1. `threats` is a second file, whose threats are
     added. Without `placing`, a threat is on an element only where a file links it or gives its exact name.
+    `fields` names the columns or keys of the threats.
     """
-    contents = read_contents(Path(path), diagram)
-    sources = [contents, *([read_threats(Path(threats))] if threats else [])]
+    check_fields(fields or {})
+    contents = read_contents(Path(path), diagram, fields)
+    sources = [contents, *([read_threats(Path(threats), fields)] if threats else [])]
     # A second file's links are into an inventory of its own.
     found = [
         threat if each is contents else replace(threat, referent="")
@@ -67,6 +73,7 @@ def import_gold(
         rows, notes = known_threats(found, gold, linked, placing)
     notes = [*contents.sketch.notes, *(note for each in sources for note in each.notes), *notes]
     draft = Draft(inventory, sorted(dict.fromkeys(notes), key=lambda note: note.kind))
+    draft.description = "\n\n".join(filter(None, (each.model.description for each in sources)))
     if rows:
         origins = " and ".join(each.origin for each in sources if each.model.threats)
         draft.threats = {"provenance": f"Imported from {origins}. {_UNCHECKED}", "threats": rows}

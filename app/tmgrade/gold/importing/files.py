@@ -1,49 +1,37 @@
 """Finding a diagram and threats in a file, whatever its format."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from tmgrade.core.errors import TmgradeError, UnreadableDocumentError
 from tmgrade.core.jsonio.reading import read_json
-from tmgrade.core.jsonio.view import JsonObject, JsonRoot
+from tmgrade.core.jsonio.view import JsonRoot
 from tmgrade.core.limits import DEFAULT_LIMITS
-from tmgrade.core.text.encoding import GZIP_MAGIC, UNICODE_OR_WINDOWS, as_bytes, decode, inflate, too_large
 from tmgrade.core.text.escaping import one_line
-from tmgrade.core.text.sheets import ZIP_MAGIC
 from tmgrade.formats.diagrams.readers.draft import blank_ids
 from tmgrade.formats.diagrams.readers.flowchart import is_flowchart
 from tmgrade.formats.diagrams.readers.mermaid import read_mermaid
 from tmgrade.formats.diagrams.readers.sketch import Note, Part, Sketch, UnimportableError, pick
-from tmgrade.formats.dialects.pack.model import PACK
-from tmgrade.formats.dialects.registry import DIALECTS, read_model
+from tmgrade.formats.dialects.registry import DIALECTS, model_in, opened
+from tmgrade.formats.model.dialect import MARKDOWN
 from tmgrade.formats.model.threats import ThreatModel
-from tmgrade.formats.replies.answer import answer_in
-from tmgrade.formats.tools import TOOLS
+from tmgrade.formats.replies.answer import Answer
 from tmgrade.formats.tools.collector import OF_THE_INVENTORY
-from tmgrade.formats.tools.otm import is_otm, read_otm
-from tmgrade.formats.tools.threat_designer import is_threat_designer, read_threat_designer
-from tmgrade.formats.tools.threat_dragon import is_threat_dragon, only_diagram, read_threat_dragon
-from tmgrade.formats.tools.tm_bom import is_tm_bom, read_tm_bom
+from tmgrade.formats.tools.threat_dragon import is_threat_dragon, only_diagram
 from tmgrade.gold.importing.listed import sketch_of
 from tmgrade.gold.importing.omissions import omissions
 from tmgrade.gold.importing.titles import system_named_in
-from tmgrade.gold.importing.written import written_fields
 from tmgrade.gold.loading import INVENTORY_FILE
 
 _READABLE = "Import reads a Mermaid flowchart, or a threat model in any dialect."
 _STARTS_AS_JSON = re.compile(r"\s*(\{|/[/*])")
 _PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"%PDF")
-_WORKBOOKS = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
-_DRAWING_TOOLS: dict[Callable[[JsonObject], bool], Callable[[JsonObject], Sketch]] = {
-    is_threat_dragon: read_threat_dragon,
-    is_otm: read_otm,
-    is_threat_designer: read_threat_designer,
-    is_tm_bom: read_tm_bom,
-}
+
+Fields = Mapping[str, str] | None
 
 
 @dataclass
@@ -66,27 +54,30 @@ class Contents:
         return f"{one_line(self.file.name)} ({dialect if self.model.threats else self.sketch.format})"
 
 
-def read_contents(file: Path, diagram: int | None) -> Contents:
+def read_contents(file: Path, diagram: int | None, fields: Fields) -> Contents:
     with naming(file):
-        data = _read(file)
-        text = "" if data.startswith(_WORKBOOKS) else _text(data)
+        answer = _opened(file)
+        text = (
+            ""
+            if isinstance(answer, bytes)
+            else re.sub(r"\r\n?", "\n", answer.text or "").removesuffix("\x1a")
+        )
         if is_flowchart(text):
             return Contents(file, sketch=read_mermaid(text, diagram) or Sketch(""))
-        root = _json_object(data)
+        root = JsonRoot(answer.value if isinstance(answer, Answer) and type(answer.value) is dict else {})
         if "threats" not in root.raw and (
             "llm_components" in root.raw or (root.raw and file.name == INVENTORY_FILE)
         ):
             return Contents(file, finished=root.raw)
-        for recognises, read_sketch in _DRAWING_TOOLS.items():
-            if recognises(root):
-                return _from_tool(file, root, read_sketch, diagram)
-        return _from_text(file, data, "" if root.raw else text, diagram)
+        if diagram is not None and is_threat_dragon(root):
+            answer, diagram = Answer(only_diagram(root, diagram)), None
+        return _from_document(file, answer, text, diagram, fields)
 
 
-def read_threats(file: Path) -> Contents:
+def read_threats(file: Path, fields: Fields) -> Contents:
     """Only the threats of a file, which must have some."""
     with naming(file):
-        contents = _with_model(file, _read(file))
+        contents = _with_model(file, model_in(_opened(file), DEFAULT_LIMITS, fields))
         if not contents.model.threats:
             raise UnimportableError("It has no threats.")
         return contents
@@ -103,54 +94,31 @@ def naming(file: Path) -> Iterator[None]:
         raise UnimportableError(f"{file}: {error.detail}", **error.extra) from None
 
 
-def _read(file: Path) -> bytes:
-    most = DEFAULT_LIMITS.max_body_bytes
+def _opened(file: Path) -> Answer | bytes:
     with file.open("rb") as stream:
-        data = stream.read(most + 1)
-    if len(data) > most:
-        raise too_large(most)
+        data = stream.read(DEFAULT_LIMITS.max_body_bytes + 1)
     if data.startswith(_PICTURES):
         raise UnimportableError(f"This is a picture, not text. {_READABLE}")
-    return inflate(data, most) if data.startswith(GZIP_MAGIC) else data
+    return opened(data, DEFAULT_LIMITS)
 
 
-def _text(data: bytes) -> str:
-    text = re.sub(r"\r\n?", "\n", decode(data, UNICODE_OR_WINDOWS)).removesuffix("\x1a")
-    if not text.strip():
-        raise UnimportableError("The file is empty.")
-    return text
-
-
-def _json_object(data: bytes) -> JsonObject:
-    """The object that a file is, however it is wrapped, or an empty one. The dialects say what is wrong."""
-    try:
-        value = answer_in(data, DEFAULT_LIMITS, UNICODE_OR_WINDOWS).value
-    except UnreadableDocumentError:
-        value = None
-    return JsonRoot(value if isinstance(value, dict) else {})
-
-
-def _from_tool(
-    file: Path, root: JsonObject, read_sketch: Callable[[JsonObject], Sketch], diagram: int | None
+def _from_document(
+    file: Path, answer: Answer | bytes, text: str, diagram: int | None, fields: Fields
 ) -> Contents:
-    if diagram is not None:
-        root = JsonRoot(only_diagram(root, diagram)) if is_threat_dragon(root) else pick([root], diagram)
-    contents = _with_model(file, as_bytes(root.raw))
-    contents.sketch = read_sketch(root)
-    contents.referents = {name: part for part, name in blank_ids(contents.sketch).items()}
-    return contents
-
-
-def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Contents:
     """A document may have threats, a flowchart or both. A fault in one does not cost the other."""
     contents, unread = Contents(file), None
     try:
-        contents = _with_model(file, data)
+        contents = _with_model(file, model_in(answer, DEFAULT_LIMITS, fields))
     except UnreadableDocumentError as error:
         unread = error
-    contents.heading = system_named_in(text)
-    if contents.model.inventory.ids:
-        contents.sketch = pick([sketch_of(contents.model.inventory)], diagram or 1)
+    model = contents.model
+    contents.heading = system_named_in(text) if model.dialect in ("", MARKDOWN.name) else ""
+    if model.sketch and model.sketch.format:
+        contents.sketch = pick([model.sketch], diagram or 1)
+        contents.referents = {name: part for part, name in blank_ids(model.sketch).items()}
+        return contents
+    if model.inventory.ids:
+        contents.sketch = pick([sketch_of(model.inventory)], diagram or 1)
         contents.referents = contents.sketch.parts
         return contents
     try:
@@ -161,8 +129,11 @@ def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Conte
         contents.notes.append(Note("dropped", f"The diagram. {error.detail}"))
     if unread and not contents.sketch.nodes:
         if _STARTS_AS_JSON.match(text):
-            read_json(data)  # whose refusal says where the syntax is wrong
+            read_json(text.encode())  # whose refusal says where the syntax is wrong
         raise UnimportableError(f"{unread.detail} {_READABLE}", **unread.extra)
+    if model.is_guessed and contents.sketch.nodes:  # the page around a diagram, and no threat model
+        contents.model = replace(model, threats=[])
+        contents.notes = [Note("left", "Only the flowchart was imported. Nothing is headed as threats.")]
     if contents.model.threats and contents.sketch.nodes:
         contents.sketch.guessed(
             "The flowchart shows the system, and not something else such as an attack tree."
@@ -172,15 +143,12 @@ def _from_text(file: Path, data: bytes, text: str, diagram: int | None) -> Conte
     return contents
 
 
-def _with_model(file: Path, data: bytes) -> Contents:
-    model = read_model(data)
+def _with_model(file: Path, model: ThreatModel) -> Contents:
     notes = [
         Note("dropped" if kind == "unread" else "left", message)
         for kind, message in model.remarks
         if kind != "unwrapped" and not message.startswith(OF_THE_INVENTORY)
     ]
-    is_tool = model.dialect in (PACK.name, *(each.name for each in TOOLS))
-    stated = [each for each in model.threats if each.says.strip()]
     return Contents(
-        file, model, notes=notes + omissions(stated, written_fields(data, model), is_tool=is_tool)
+        file, model, notes=notes + omissions([each for each in model.threats if each.says.strip()])
     )

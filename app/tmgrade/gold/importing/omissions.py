@@ -6,35 +6,33 @@ from collections.abc import Mapping, Sequence
 
 from tmgrade.core.text.phrasing import listing, quote
 from tmgrade.formats.diagrams.readers.sketch import Note
-from tmgrade.formats.dialects.generic.columns import role
-from tmgrade.formats.dialects.generic.fields import Field, is_nothing, is_rating
+from tmgrade.formats.dialects.generic.columns import Vocabulary
 from tmgrade.formats.model.threats import Threat
-from tmgrade.formats.model.values import stride_letters, words_of
+from tmgrade.formats.model.values import words_of
 
-_STATUS = re.compile(r"(\w+ )?(status|state|resolution|disposition|decision)")
 _OPEN = re.compile(
-    r"open|new|active|identified|threat identified|unmitigated|not (mitigated|started)|to ?do|"
+    r"open|new|active|identified|threat identified|unmitigated|not (mitigated|started)|to ?do"
+    r"|exposed|auto generated|"
 )
-_NOT_KEPT = (None, "other", "likelihood")
 _MOST_NAMED = 20
 
 
-def omissions(threats: Sequence[Threat], written: Mapping[str, list[Field]], *, is_tool: bool) -> list[Note]:
-    """A tool's other keys are its own bookkeeping, whereas a person chose a table's columns."""
+def omissions(threats: Sequence[Threat]) -> list[Note]:
+    names = Vocabulary({})
     ratings: dict[str, list[str]] = defaultdict(list)
     statuses: dict[str, list[str]] = defaultdict(list)
     columns: dict[str, None] = {}
     unrated: list[str] = []
     for threat in threats:
         rating = ""
-        for name, value in written.get(threat.source, ()):
-            if _STATUS.fullmatch(words_of(name)):
-                if not _OPEN.fullmatch(words_of(value)):
-                    statuses[value.strip()].append(threat.id)
-            elif role(name) == "severity" or (role(name) in ("title", "effect") and is_rating(value)):
-                rating = rating or ("" if is_nothing(value) else value.strip())
-            elif not is_tool and _is_lost(name, value, threat):
-                columns[name.strip()] = None
+        for name, value in threat.unused:
+            role = column.role if (column := names.header(name)) else None
+            if role == "status":
+                statuses[value] += [] if _OPEN.fullmatch(words_of(value)) else [threat.id]
+            elif role in ("severity", "title", "effect"):
+                rating = rating or value
+            elif name:
+                columns[name] = None
         if not threat.severity:
             (ratings[rating] if rating else unrated).append(threat.id)
     notes = []
@@ -43,7 +41,7 @@ def omissions(threats: Sequence[Threat], written: Mapping[str, list[Field]], *, 
         notes.append(Note("dropped", f"These severities: {_grouped(ratings)}. {scale}"))
     if unrated:
         notes.append(Note("left", f"These threats have no severity: {_quoted(unrated)}."))
-    if statuses:
+    if statuses := {status: ids for status, ids in statuses.items() if ids}:
         advice = "Gold has no status, so remove any that is no threat today"
         notes.append(
             Note("left", f"These are known threats despite their status: {_grouped(statuses)}. {advice}.")
@@ -51,14 +49,6 @@ def omissions(threats: Sequence[Threat], written: Mapping[str, list[Field]], *, 
     if columns:
         notes.append(Note("dropped", f"What threats have under {_quoted(list(columns))}."))
     return notes
-
-
-def _is_lost(name: str, value: str, threat: Threat) -> bool:
-    if not name.strip() or is_nothing(value) or value.strip() in (threat.id, threat.element):
-        return False
-    if role(name) in ("category", "cia"):
-        return not (threat.stride and stride_letters(value))
-    return role(name) in _NOT_KEPT and value.strip() not in threat.says
 
 
 def _grouped(threats_by_value: Mapping[str, list[str]]) -> str:

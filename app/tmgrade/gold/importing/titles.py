@@ -4,6 +4,7 @@ import re
 
 from tmgrade.formats.diagrams.readers.labels import without_pictographs
 from tmgrade.formats.dialects.generic.markup import plain
+from tmgrade.formats.markdown import blocks
 
 _FRONT_MATTER = re.compile(r"\s*+---\n(.*?\n)---\n", re.DOTALL)
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
@@ -32,8 +33,9 @@ def system_named_in(text: str) -> str:
 
 
 def _first_heading(text: str) -> str:
-    from markdown_it import MarkdownIt
-
-    tokens = MarkdownIt().disable("inline").parse(text)
-    at = next((at for at, token in enumerate(tokens) if token.type == "heading_open"), None)
-    return tokens[at + 1].content if at is not None and tokens[at].tag == "h1" else ""
+    """The first heading, if it is of the top level."""
+    lines = [block.lines[0][1].strip() for block in blocks(text.split("\n")) if block.kind == "line"]
+    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+        if line.startswith("#") or below.startswith("==="):
+            return "" if line.startswith("##") else line.strip("# ")
+    return ""

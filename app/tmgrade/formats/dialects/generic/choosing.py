@@ -1,247 +1,143 @@
-"""Which of the things that look like threats are the document's threats, each counted once."""
+"""Of all that may be threats, each threat once. A summary, a register or an aside only retells them."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
-from tmgrade.core.errors import LimitError
-from tmgrade.core.limits import Limits
 from tmgrade.core.text.keys import normalise
-from tmgrade.core.text.phrasing import listing, plural, quote
-from tmgrade.core.vocabulary import ThreatSeverity
-from tmgrade.formats.dialects.generic.candidates import Candidate, Standing, reconsidered
-from tmgrade.formats.dialects.generic.columns import role
-from tmgrade.formats.dialects.generic.fields import Field, id_key, series_of
-from tmgrade.formats.dialects.generic.remedies import Remedies
-from tmgrade.formats.model.dialect import Dialect
-from tmgrade.formats.model.prose import is_harmful
-from tmgrade.formats.model.threats import Remark, Threat, ThreatModel
-from tmgrade.formats.tools.fields import borrowed
+from tmgrade.core.vocabulary import STRIDE
+from tmgrade.formats.dialects.generic.markup import ANY_ID
+from tmgrade.formats.dialects.generic.places import Standing
+from tmgrade.formats.dialects.generic.tree import Node
+from tmgrade.formats.dialects.generic.values import id_key, is_sentence, series_of
+from tmgrade.formats.model.threats import Threat
 
-_PREFERENCE: tuple[tuple[Standing, ...], ...] = (("main",), ("plain", "summary"), ("aside",))
-_DISMISSED = re.compile(r"(?i)\W*(?:(?:no|n|n/a|na|false|not applicable)\b(?!\s+\w).*)|[\u274c\u2717\u2718]")
-_TAGS = re.compile(r"[(\[][^()\[\]]*[)\]]")
-_COMPARED_LENGTH = 2_000
-_MOST_COMPARED = 8
-_ONE_IN = 4
+_BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]| [\u2013\u2014-] [A-Z]+$")
+# Only so many threats of one id or title are compared, and only so much text is joined, to keep time linear.
+_MOST_NAMESAKES = 20
+LONGEST_JOINED = 10_000
+_LONGEST_DEFINITION = 120
 
 
-@dataclass
-class Harvest:
-    """What a reader has found so far.
+@dataclass(eq=False)
+class Telling:
+    """A threat as one list has it. `nodes` are the places that tell it, and `header` is its table's."""
 
-    `says_none` is set by an empty list or table of threats, and `is_announced` by a heading, key or column
-    that calls something a threat, or by a list that is the whole answer.
-    """
+    threat: Threat
+    nodes: list[Node]
+    standing: Standing
+    header: list[str]
 
-    limits: Limits
-    candidates: list[Candidate] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
-    says_none: bool = False
-    is_announced: bool = False
-    has_dismissed: bool = False
-    remedies: Remedies = field(default_factory=Remedies)
-    severities: dict[str, ThreatSeverity | None] = field(default_factory=dict)
-    titles: set[str] = field(default_factory=set)
-
-    def add(self, candidate: Candidate) -> None:
-        self.candidates.append(candidate)
-        self.titles.add(_bare(candidate.threat.title))
-        # A summary and a closing table may each repeat every threat.
-        if len(self.candidates) > 3 * self.limits.max_items:
-            raise too_many_threats(self.limits)
-
-    def has_title(self, title: str) -> bool:
-        return bool(_bare(title)) and _bare(title) in self.titles
-
-    def model(self, dialect: Dialect) -> ThreatModel | None:
-        """None when nothing is a threat and nothing says that there are none."""
-        chosen, remarks = _choose(reconsidered(self.candidates), self.says_none)
-        if not (self.is_announced or _read_as_threats([each.threat for each in chosen])):
-            chosen = []
-        if not (chosen or self.says_none or self.has_dismissed):
-            return None
-        threats = list(map(self._completed, chosen))
-        return ThreatModel(dialect.name, threats, remarks=list(dict.fromkeys(self.remarks + remarks)))
-
-    def _completed(self, chosen: Candidate) -> Threat:
-        """With what it lacks, and the document says of it elsewhere."""
-        threat = chosen.threat
-        return replace(
-            threat,
-            mitigation=self.remedies.of(threat) or chosen.shared,
-            element=threat.element or chosen.beside,
-            severity=threat.severity or (self.severities.get(id_key(threat.id)) if self.severities else None),
-        )
-
-    def dismisses(self, fields: list[Field], source: str) -> bool:
-        """Whether a threat is marked as one that does not apply, which is then remarked on."""
-        is_dismissed = any(role(name) == "verdict" and _DISMISSED.fullmatch(value) for name, value in fields)
-        if is_dismissed:
-            self.has_dismissed = True
-            self.remarks.append(Remark("left", f"What stands at {source} is marked not applicable."))
-        return is_dismissed
-
-    def note_unknown(self, part: str, names: list[str]) -> None:
-        if names:
-            left = listing(map(quote, names), 4)
-            self.remarks.append(Remark("left", f"{part} has text under {left}, which was not read."))
-
-    def share_remedies(self, start: int, texts: list[str]) -> None:
-        """Give a category's mitigations to those of its threats, from `start` on, that have none."""
-        if shared := borrowed(texts):
-            self.candidates[start:] = [
-                replace(each, threat=replace(each.threat, mitigation=self.remedies.of(each.threat) or shared))
-                for each in self.candidates[start:]
-            ]
+    def __post_init__(self) -> None:
+        node = self.nodes[0]
+        self.is_row = node.kind == "row"
+        self.is_labelled = bool(self.threat.id) or any(each.column for each in node.children)
+        self.title = normalise(_BRACKETS.sub("", self.threat.says[:300].partition("\n")[0]))
+        self.keys = [key for key in (self.threat.id and f"#{id_key(self.threat.id)}", self.title) if key]
 
 
-def _read_as_threats(threats: list[Threat]) -> bool:
-    """Assets, tickets and steps have names and descriptions too, but seldom tell of harm."""
-    signs = sum(bool(each.stride or each.mitigation or is_harmful(each.says)) for each in threats)
-    return _ONE_IN * signs >= len(threats)
+def chosen(lists: list[list[Telling]]) -> list[Telling]:
+    """The threats of the best standing, and those that other lists add to them."""
+    for tellings in filter(_only_retells, lists):
+        for each in tellings:
+            each.standing = max(each.standing, Standing.SUMMARY)
+    best = min((tellings[0].standing for tellings in lists), default=Standing.STATED)
+    threats = _Threats()
+    for tellings in lists:
+        if tellings[0].standing == best:
+            threats.add([each for each in tellings if not threats.merges(each)])
+    main = list(threats.kept)
+    if best == Standing.GUESSED and 3 * sum(map(_says_much, main)) < len(main):
+        return []
+    series = {series_of(each.threat.id) for each in main} - {""}
+    is_labelled = 2 * sum(each.is_labelled for each in main) > len(main)
+    for tellings in (each for each in lists if each[0].standing > best):
+        first, new = tellings[0], [each for each in tellings if not threats.merges(each)]
+        overlaps = len(new) < len(tellings)
+        # A summary may be the whole list, with details of only the worst.
+        is_fuller = first.is_labelled and len(tellings) > (len(main) if overlaps else 2 * len(main) + 2)
+        is_own = first.standing == Standing.DERIVED and not is_labelled and first.nodes[0].kind != "line"
+        if first.standing < Standing.ASIDE:
+            is_all = is_fuller or is_own
+            threats.add(
+                [each for each in new if is_all or (overlaps and series_of(each.threat.id) in series)]
+            )
+    return threats.kept
 
 
-def too_many_threats(limits: Limits) -> LimitError:
-    return LimitError(f"The document has more than {limits.max_items:,} threats.", limit=limits.max_items)
+def _only_retells(tellings: list[Telling]) -> bool:
+    """Whether a list only defines STRIDE's six categories, or has a column for the threats that it is on."""
+    threats = [each.threat for each in tellings]
+    is_legend = "".join(each.stride for each in threats) == STRIDE and not any(
+        each.id or each.element or each.mitigation or each.severity or len(each.says) > _LONGEST_DEFINITION
+        for each in threats
+    )
+    return is_legend or all(
+        any("threat" in name.lower() and ANY_ID.match(value) for name, value in each.unused)
+        for each in threats
+    )
 
 
-class _Chosen:
-    """Threats by their place in the document, with the ids and titles under which they may come again."""
+def _says_much(telling: Telling) -> bool:
+    return is_sentence(telling.threat.says) or bool(
+        telling.is_labelled and telling.threat.title and telling.threat.text
+    )
+
+
+class _Threats:
+    """The threats so far, by id and by title."""
 
     def __init__(self) -> None:
-        self.at: dict[int, Candidate] = {}
-        self._known: dict[tuple[str, str], list[int]] = {}
+        self.kept: list[Telling] = []
+        self._named: defaultdict[str, list[Telling]] = defaultdict(list)
 
-    def add(self, index: int, candidate: Candidate) -> None:
-        self.at[index] = candidate
-        for key in _keys(candidate.threat):
-            self._known.setdefault(key, []).append(index)
+    def add(self, tellings: list[Telling]) -> None:
+        self.kept += tellings
+        for each in tellings:
+            for key in each.keys:
+                self._named[key].append(each)
 
-    def absorbs(self, later: Candidate) -> bool:
-        """Whether this repeats a threat, which then gains what it lacked."""
-        for key in _keys(later.threat):
-            for index in self._known.get(key, [])[:_MOST_COMPARED]:
-                if _repeats(first := self.at[index], later):
-                    self.at[index] = replace(first, threat=_joined(first.threat, later))
-                    return True
-        return False
+    def merges(self, told: Telling) -> bool:
+        """Whether this tells of a threat that is here, which then gains what only this one says."""
+        namesakes = (each for key in told.keys for each in self._named[key][:_MOST_NAMESAKES])
+        known = next((each for each in namesakes if _is_same(each, told)), None)
+        if known:
+            is_detail = told.standing == Standing.GUESSED and told.title == known.title
+            known.threat = _merged(known.threat, told.threat, is_detail or told.standing < Standing.ASIDE)
+            known.nodes += told.nodes
+        return known is not None
 
 
-def _choose(candidates: list[Candidate], says_none: bool) -> tuple[list[Candidate], list[Remark]]:
-    sizes = Counter(each.family for each in candidates)
-    tiers = (
-        [family for family in sizes if family[0] in tier] for tier in _PREFERENCE[: 2 if says_none else 3]
+def _is_same(known: Telling, told: Telling) -> bool:
+    """Lists of one form may each count from T1, and may give one title to threats on different elements."""
+    one, other = known.threat, told.threat
+    is_retold, is_of_one_form = (
+        told.standing > known.standing,
+        (known.is_row, known.header) == (told.is_row, told.header),
     )
-    lead = max(
-        next(filter(None, tiers), []), key=lambda each: (sizes[each], each[1] == "table"), default=None
-    )
-    leading = [each for each in candidates if each.family == lead]
-    kin = _Kin(leading)
-    chosen, repeated, left = _Chosen(), Counter[str](), Counter[str]()
-    strays = []
-    for index, each in sorted(enumerate(candidates), key=lambda pair: pair[1].family != lead):
-        if each.standing != "excluded" and chosen.absorbs(each):
-            repeated[each.part] += 1
-        elif each.family == lead or kin.admits(each):
-            chosen.add(index, each)
-        else:
-            strays.append((index, each))
-    for index, each in strays:
-        # A summary that has every threat that was set out in full, and more, is the complete list.
-        if each.standing in ("main", "summary") and repeated[each.part] >= len(leading) > 0:
-            chosen.add(index, each)
-        else:
-            left[each.part] += 1
-    remarks = [
-        Remark("left", f"{part} repeats {plural(count, 'threat')}, counted once.")
-        for part, count in repeated.items()
-    ] + [
-        Remark("left", f"{part} has {plural(count, 'item')} not taken for the document's threats.")
-        for part, count in left.items()
-    ]
-    return [chosen.at[index] for index in sorted(chosen.at)], remarks
-
-
-class _Kin:
-    """What the leading family has in common, by which a stray threat elsewhere is known."""
-
-    def __init__(self, leading: list[Candidate]) -> None:
-        self.shapes = {each.shape for each in leading}
-        self.series = {series_of(each.threat.id) for each in leading} - {""}
-        self.letters = {letter for each in leading for letter in each.threat.stride}
-
-    def admits(self, other: Candidate) -> bool:
-        series = series_of(other.threat.id)
-        if other.standing in ("excluded", "summary"):
-            return other.standing == "summary" and series in self.series
-        if other.standing == "aside":
-            return other.shape in self.shapes and other.shape[0] == "table"
-        if other.shape in self.shapes:
-            return True
-        if series and self.series and (other.standing == "main" or series in self.series):
-            return True
-        return bool(self.letters and other.threat.stride) and self.letters.isdisjoint(other.threat.stride)
-
-
-def _bare(title: str) -> str:
-    """`Forged badge (Spoofing)` and `forged badge` are one title."""
-    return _TAGS.sub("", title).strip().casefold()
-
-
-def _keys(threat: Threat) -> list[tuple[str, str]]:
-    # One table may follow the statement with its impact, and the next not.
-    said = (_bare(threat.title), threat.text.partition("\n")[0])
-    keys = [("id", id_key(threat.id)), *(("says", normalise(each)) for each in said)]
-    return [key for key in keys if key[1]]
-
-
-def _repeats(first: Candidate, later: Candidate) -> bool:
-    one, other = first.threat, later.threat
-    same_id = id_key(one.id) == id_key(other.id)
-    same_element = normalise(one.element) == normalise(other.element)
-    if first.part == later.part:
+    if known.title != told.title:
+        words = [set(each.title.split("-")) for each in (known, told)]
+        is_alike = 2 * len(words[0] & words[1]) > min(map(len, words))
+        is_apart = is_retold or known.is_row != told.is_row
+        return is_apart or (is_alike and not is_of_one_form) if series_of(one.id) else is_apart and is_alike
+    has_two_ids = one.id and other.id and id_key(one.id) != id_key(other.id)
+    if has_two_ids and (is_of_one_form or series_of(one.id) == series_of(other.id)):
         return False
-    if first.shape == later.shape and first.standing == later.standing:
-        return same_id and same_element and (one.says, one.stride) == (other.says, other.stride)
-    if series_of(one.id) and series_of(other.id):
-        return same_id and (
-            first.family != later.family or _shared(one, other) >= 1 / 2 or not _differ(one, other)
-        )
-    is_alike = _shared(one, other) >= (3 / 4 if first.family == later.family else 1 / 2)
-    return is_alike and (same_element or not (one.element and other.element))
+    if is_retold or not is_of_one_form:
+        return is_retold or len(known.nodes) < 2 or known.keys == told.keys != [known.title]
+    same = (one.says, one.element, one.stride) == (other.says, other.element, other.stride)
+    return same and known.nodes[0].label == told.nodes[0].label
 
 
-def _differ(one: Threat, other: Threat) -> bool:
-    """Whether two threats of one id disagree, as they do when two tables each count from T1."""
-    pairs = ((one.element, other.element), (one.stride, other.stride), (one.mitigation, other.mitigation))
-    return any(mine and theirs and mine != theirs for mine, theirs in pairs)
-
-
-def _shared(one: Threat, other: Threat) -> float:
-    """The share of the shorter threat's words that the other has."""
-    first, second = (_words(each.says[:_COMPARED_LENGTH]) for each in (one, other))
-    return len(first & second) / max(min(len(first), len(second)), 1)
-
-
-def _words(text: str) -> set[str]:
-    words = set(normalise(text).split("-"))
-    return {word for word in words if len(word) > 3} - {"attacker"} or words
-
-
-def _joined(first: Threat, later: Candidate) -> Threat:
-    other = later.threat
-    title, text = first.title, first.text
-    if later.standing in ("main", "plain") and len(other.says) > len(first.says):
-        title, text = (first.title or other.title, other.text) if other.text else (other.title, text)
+def _merged(one: Threat, other: Threat, takes_text: bool) -> Threat:
+    fuller, briefer = (other, one) if takes_text and len(other.says) > len(one.says) else (one, other)
+    adds = takes_text and len(fuller.text) < LONGEST_JOINED and briefer.text not in fuller.says
     return replace(
-        first,
-        id=first.id or other.id,
-        title=title,
-        text=text,
-        mitigation=first.mitigation or other.mitigation,
-        severity=first.severity or other.severity,
-        stride=first.stride or other.stride,
-        cia=first.cia or other.cia,
-        element=first.element or other.element,
+        fuller,
+        id=one.id or other.id,
+        text=f"{fuller.text}\n{briefer.text}".strip() if adds else fuller.text,
+        mitigation=fuller.mitigation or briefer.mitigation,
+        severity=fuller.severity or briefer.severity,
+        stride=fuller.stride or briefer.stride,
+        element=one.element or other.element,
     )

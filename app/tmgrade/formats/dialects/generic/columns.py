@@ -1,99 +1,107 @@
 """The one vocabulary of column names, keys and labels."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from tmgrade.core.errors import TmgradeError
+from tmgrade.core.text.phrasing import did_you_mean, quote
 from tmgrade.formats.model.values import words_of
 
 Role = Literal[
     "id", "title", "text", "effect", "category", "cia", "severity", "likelihood", "element", "from", "to",
-    "mitigation", "verdict", "other",
+    "mitigation", "status", "verdict", "other",
 ]  # fmt: skip
 SAYING: tuple[Role, ...] = ("title", "text")
+# What a user may name a column for.
+FIELDS: tuple[Role, ...] = ("id", "title", "text", "category", "severity", "element", "mitigation")
+LONGEST_NAME = 60
 
 # Names are singular. Where one column is wanted the earlier name wins, and `!` marks a name that only a
-# threat has. An `other` is known so that it is not taken for what its last word suggests.
+# threat has. An `other` is known, so that it is taken neither for a title nor for what a word of it suggests.
 _NAMES: dict[Role, str] = {
     "id": """threat id, risk id, finding id, id, identifier, threat no, threat number, threat ref, tid, ref,
-        ref no, no, nr, num, number, s no, sr no, sl no, synthetic id, scenario id, key, uuid, sid""",
-    "title": """!threat title, !threat name, !threat, !identified threat, !potential threat, !specific threat,
-        !threat event, !threat summary, !risk title, !risk name, !identified risk, title, name, !attack,
-        !attack name, !abuse case, !misuse case, !vulnerability, !finding, !risk, issue, weakness, concern,
-        headline, summary, short description, !stride threat, !threat identified, !risk identified,
-        !abuse, failure mode, attack technique, attack pattern""",
+        no, nr, num, number, s no, sr no, sl no, synthetic id, scenario id, key, uuid, bom ref, rank""",
+    "title": """!threat title, !threat name, !threat, !threat event, !threat summary, !risk title, !risk name,
+        title, name, !attack, !attack name, !abuse case, !misuse case, !vulnerability, !finding, !risk, issue,
+        weakness, concern, headline, summary, short description, !stride threat, !abuse, failure mode,
+        !bedrohung, !menace, !amenaza, !ameaça, !minaccia, !угроза, !威胁, !脅威, !위협""",
     "text": """!threat description, !threat scenario, !threat statement, !threat action, !threat detail,
-        !threat text, !scenario, !attack scenario, !abuse scenario, !risk scenario, !attack description,
-        !risk description, !risk statement, !why applicable, !what can go wrong, !what could go wrong,
-        !example threat, !example attack, !attack example, !threat example, !scenario description,
-        !attacker story, !threat narrative,
-        description, desc, statement, detail, text, narrative, explanation,
-        attack vector, threat vector, vector, attack path, abuse path, attack step, attack method, exploit,
-        exploitation, how, how it work, how it happen, what, what happen, what can happen,
-        what could happen, problem, analysis, example, example instance""",
-    "effect": """potential impact, impact, threat impact, business impact, impact description, consequence,
-        effect, result, outcome, harm, why it matter, why""",
-    "category": """stride, stride category, stride type, stride class, stride classification,
-        stride element, stride letter, threat type, threat category, threat class, category, type, class,
-        classification, risk category, attack type, use case, kind, tag""",
+        !scenario, !attack scenario, !abuse scenario, !attack description, !risk description, !risk statement,
+        !why applicable, !what can go wrong, !what could go wrong, !example threat, !example attack,
+        !attacker story, description, desc, statement, detail, text, narrative, explanation, !attack vector,
+        !threat vector, vector, attack path, abuse path, attack step, attack method, exploit, exploitation,
+        how, how it work, what, what happen, problem, analysis, example, example instance, beschreibung,
+        descripción, descrição""",
+    "effect": "impact, business impact, consequence, effect, result, outcome, harm, why it matter, why",
+    "category": """stride, stride category, stride type, stride class, stride classification, stride element,
+        stride letter, threat type, threat category, category, type, class, classification, use case, kind,
+        tag""",
     "cia": "cia, cia impact, security property, property violated, violated property, impacted goal",
     "severity": """severity, risk level, risk rating, overall risk, inherent risk, initial risk, current risk,
         threat level, priority, criticality, impact severity, rating, risk score, level, sev""",
     "likelihood": "likelihood, probability, exploitability, dread, dread score, cvss, cvss score, score",
-    "element": """diagram referent, element, component, element name, component name, affected component,
-        affected element, target, dfd element, interaction, data flow, dataflow, flow, technical asset, asset,
-        asset name, entry point, surface, attack surface, service, subsystem, module, applies to, affect,
-        affected, location, where, resource, endpoint, interface, area, trust boundary, boundary,
-        element id, component id, asset id, element ids, component ids, asset ids, asset ref, resource name,
+    "element": """diagram referent, element, component, element name, component name, target, dfd element,
+        interaction, data flow, dataflow, flow, technical asset, asset, asset name, entry point, surface,
+        service, subsystem, module, applies to, affect, affected, location, where, resource, endpoint,
+        interface, area, trust boundary, boundary, element id, component id, asset id, asset ids,
         affected system, impacted system, target system""",
     "from": "from, source",
     "to": "to, destination",
-    "mitigation": """mitigation, countermeasure, counter measure, control, remediation, recommendation, fix,
-        remedy, safeguard, defense, defence, protection, prevention, treatment, solution, response, action,
-        mitigated by, what to do, what we do, security measure, measure, next step,
-        what are we going to do about it, mitigated how, addressed by, handled by, fixes, mitigated,
-        actionable insight, expanded control""",
+    "mitigation": """mitigation, counter measure, control, recommendation, recommended, fix, fixes, remedy,
+        safeguard, defense, defence, protection, prevention, treatment, solution, response, action, hardening,
+        what to do, what we do, measure, next step, what are we going to do about it, addressed by,
+        handled by, actionable insight, expanded control, maßnahme, maßnahmen, gegenmaßnahme, gegenmaßnahmen,
+        contre mesure, mesure, contramedida, меры, 缓解措施, 対策""",
+    "status": "status, state, resolution, disposition, decision",
     "verdict": "applicable, is applicable, applicability, applies",
-    "other": """threat actor, threat agent, threat source, actor, attacker, adversary, status, state,
-        owner, note, comment, evidence, reference, assumption, precondition, prerequisite, justification,
-        rationale, reason, residual risk, residual, detection, gap, cwe, capec, owasp, mitre, date, effort,
-        element type, component type, asset type, data type, category name, trust level, count, total,
-        requirement, question, version, author, definition, capability, motivation, sensitivity, who,
-        mitigation status, threat control, attacker capability""",
+    "other": """actor, threat agent, threat source, attacker, adversary, owner, note, comment, evidence,
+        reference, assumption, precondition, prerequisite, justification, rationale, reason, residual risk,
+        residual, detection, gap, cwe, capec, owasp, mitre, date, effort, element type, component type,
+        asset type, data type, trust level, count, total, requirement, question, version, author, definition,
+        capability, motivation, sensitivity, who, mitigation status, attack tree, verification, validation,
+        test""",
 }
-_AROUND_REMEDY = (
-    "existing|current|recommended|proposed|suggested|planned|possible|potential|additional|required|key|primary"
-    "|security|technical|compensating|preventive|implemented|built|in|place|to|the|our|risk|threat|high|level"
-    "|strategy|plan|step|measure|approach|technique|guidance|advice|suggestion|summary|description|detail|idea"
-    "|note|applied|needed|name|text|option|design|recommend|mitigating|corrective|ids?|ref"
+_BEFORE = re.compile(
+    "affected|impacted|targeted|target|potential|possible|identified|main|key|primary|top|most|relevant"
+    "|associated|detailed|brief|short|full|overall|estimated|security|system|the|threat|risk|attack|finding"
+    "|vulnerability|issue|technical|specific|existing|current|recommended|proposed|suggested|planned"
+    "|additional|required|compensating|preventive|preventative|detective|implemented|our"
 )
-_REMEDY = (
-    r"mitigation|countermeasure|remediation|recommendation|safeguard|control|defen[cs]e|fix|treatment|action"
-)
-# `Existing controls in place` holds mitigations. `Broken access controls` and `Mitigation status` do not.
-_REMEDIES = re.compile(
-    rf"(?=.*\b(?:{_REMEDY})\b)(?:(?:{_REMEDY}|{_AROUND_REMEDY})\b ?)+"
-    r"|(?!missing|weak|insufficient|(?:no|pre|post|before|after) )"
-    r"(?:\w+ )?(?:mitigation|countermeasure)(?: (?:in|by|for) .+)?"
-    r"|how (?!(?:\w+ )?attack)(?:\w+ ){1,3}(?:address|handle|mitigate|defend|prevent|protect|fix)\w*"
-    r"(?: against)?(?: it| this| them)?"
+_AFTER = re.compile(r"\d+|identified|affected|impacted|implemented|applied|needed|in|place|today")
+# `Mitigation today` and `How we stop it` hold mitigations. `Weak mitigations` is a threat's title.
+_REMEDY = re.compile(
+    r"(?!weak|insufficient|inadequate|lack|bypass|(?:no|pre|post|before|after|is) )(?!.*(?:status|risk$))"
+    r"(?:\w+ ){0,3}(?:mitiga\w+|countermeasure|remediation)(?: \w+){0,3}"
+    r"|(?:how|what) (?!(?:\w+ )?attack)(?:\w+ ){0,3}(?:address|handle|defend|prevent|protect|fix|stop)\w*"
+    r"(?: it| this| them)?"
 )
 # A report on one product names it: `Affected Mailer component`.
-_AFFECTED = re.compile(
-    r"(?:affected|impacted) (?:\w+ ){1,3}component|(?:\w+ ){0,3}component (?:affected|impacted)"
-)
-_QUALIFIER = re.compile(
-    "affected|impacted|targeted|target|potential|possible|identified|main|key|primary|top|most|relevant"
-    "|related|associated|detailed|brief|short|full|overall|estimated|exploitation|security|system|the|of"
-    "|threat|risk|attack|finding|vulnerability|issue|technical|specific"
-)
-_ASIDE = re.compile(r"\([^()]*\)")
+_AFFECTED = re.compile(r"affected (?:\w+ ){1,3}component|(?:\w+ ){1,3}component affected")
+# A column's name or an object's key is never a threat's title, so there one word is enough. The first wins.
+_BY_A_WORD = {
+    "status": r"status$",
+    "note": r"residual|related|linked|\b(?:ids?|refs?|post|after|count|total|actor|agent|cwe|capec|mitre)\b"
+    r"|owasp|reference|evidence|^test|detection|(?:addressed|covered|mapping)$",
+    "measure": r"mitiga|countermeasure|remediat|recommend|control|defen[cs]e|safeguard|protect|prevent|fix$",
+    "category": r"stride|categor",
+    "rating": r"severity|priority|rating|level$",
+    "likelihood": r"likelihood|probability|score",
+    "scenario": r"scenario|(?=.*(?:threat|attack|risk)).*(?:description|statement|detail)",
+    "area": r"component|asset|element|target|flow\b|boundary|surface",
+    "impact": r"impact|consequence",
+    "description": r"description|detail",
+    "abuse": r"threat|attack\b|vulnerabilit|risk$",
+}
+_BRACKETS = re.compile(r"\([^()]*\)")
 _EITHER = re.compile(r"/|&|,|\band\b|\bor\b")
 _PLURAL = re.compile(r"(?<=[a-z]{2}[^sui ])s\b")
-LONGEST_NAME = 60
 
 
 class Column(NamedTuple):
+    """What a name holds. A lower `rank` wins, and the user's own names have a negative one."""
+
     role: Role
     rank: int
     of_threats: bool = False
@@ -104,57 +112,81 @@ def _singular(words: str) -> str:
     return _PLURAL.sub("", re.sub(r"(?<=[^aeiou])ies\b", "y", words))
 
 
-_COLUMNS = {
+COLUMNS = {
     _singular(words_of(name)): Column(role, rank, "!" in name)
     for role, names in _NAMES.items()
     for rank, name in enumerate(names.split(","))
 }
 
 
-def column(name: str) -> Column | None:
-    """What a column, key or label holds. `Affected component(s)` and `affectedComponents` are one."""
-    return _column(name) if len(name) <= LONGEST_NAME else None
+def check_fields(fields: Mapping[str, str]) -> None:
+    """Refuses a field that no threat has, and one with no name for its column."""
+    for name, column in fields.items():
+        if name not in FIELDS:
+            known = f"The fields are {', '.join(FIELDS)}.{did_you_mean(name, FIELDS)}"
+            raise TmgradeError(f"{quote(name)} is not a field of a threat. {known}")
+        if not column.strip():
+            raise TmgradeError(f"The field {name} needs the name of a column, key or label.")
+    if len(set(map(_key, fields.values()))) < len(fields):
+        raise TmgradeError("Two fields name the same column.")
 
 
-def role(name: str) -> Role | None:
-    found = column(name)
-    return found.role if found else None
+def _key(name: str) -> str:
+    return words_of(name) or name.strip()
 
 
-def is_known(name: str) -> bool:
-    """Whether a name is in the vocabulary as it stands, which a cell of data seldom is."""
-    return len(name) <= LONGEST_NAME and (name == "#" or _singular(words_of(name)) in _COLUMNS)
+class Vocabulary:
+    """The known names, and those that the user's `fields` give."""
+
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        check_fields(fields)
+        self.fields = fields
+        self._own = {
+            _key(fields[role]): Column(role, -1, role in SAYING) for role in FIELDS if role in fields
+        }
+
+    def label(self, name: str) -> Column | None:
+        """What a label holds, which may as well be a title. `Affected component(s)` is `component`."""
+        own = self._own.get(_key(name)) if self._own else None
+        return own or (known_label(name) if len(name) <= LONGEST_NAME else None)
+
+    def header(self, name: str) -> Column | None:
+        """What a table's column or an object's key holds."""
+        return self.label(name) or (_by_a_word(name) if len(name) <= LONGEST_NAME else None)
 
 
 @lru_cache(maxsize=4096)
-def _column(name: str) -> Column | None:
-    bare = _ASIDE.sub("", name).strip()
+def known_label(name: str) -> Column | None:
+    bare = _BRACKETS.sub("", name).strip()
     if bare.casefold() in ("#", "threat #", "risk #"):
-        return _COLUMNS["no"]
-    first, *others = _EITHER.split(bare)
-    # In `Threat / attack path` the first name says what the column is, and in `API / component` the last.
-    parts = [first, *others[-1:] * ("/" in bare)] if all(len(each.split()) <= 2 for each in others) else []
-    for part in (bare, *parts):
-        words = words_of(part)
-        if found := _named(single := _singular(words)):
-            return found._replace(plural=single != words)
-    return None
+        return COLUMNS["no"]
+    if found := _named(bare):
+        return found
+    parts = [_named(part) for part in _EITHER.split(bare)]
+    return parts[0] if all(parts) else None
 
 
-def _named(words: str) -> Column | None:
-    if words in _COLUMNS:
-        return _COLUMNS[words]
-    if _REMEDIES.fullmatch(words):
-        return _COLUMNS["remedy"]
-    if _AFFECTED.fullmatch(words):
-        return _COLUMNS["affected component"]
-    if words.startswith("description of"):
-        return _COLUMNS["threat description" if re.search("threat|risk|attack", words) else "description"]
-    rest = words.split()
-    if "stride" in rest[:1] and len(rest) == 2 and rest[1] not in ("analysis", "summary", "coverage"):
-        return _COLUMNS["stride"]
-    while rest and _QUALIFIER.fullmatch(rest[0]):
-        del rest[0]
-        if found := _COLUMNS.get(" ".join(rest)):
-            return found
-    return None
+def _named(name: str) -> Column | None:
+    words = words_of(name)
+    single = _singular(words)
+    rest = single.split()
+    while rest and " ".join(rest) not in COLUMNS:
+        if _AFTER.fullmatch(rest[-1]):
+            rest.pop()
+        elif _BEFORE.fullmatch(rest[0]):
+            del rest[0]
+        else:
+            if _AFFECTED.fullmatch(single):
+                return COLUMNS["component"]
+            return COLUMNS["measure"] if _REMEDY.fullmatch(single) else None
+    return COLUMNS[" ".join(rest)]._replace(plural=single != words) if rest else None
+
+
+@lru_cache(maxsize=4096)
+def _by_a_word(name: str) -> Column | None:
+    bare = _BRACKETS.sub("", name)
+    # In `Threat / attack path` the first name says what the column is.
+    if found := _named(_EITHER.split(bare)[0]):
+        return found
+    words = _singular(words_of(bare))
+    return next((COLUMNS[like] for like, pattern in _BY_A_WORD.items() if re.search(pattern, words)), None)

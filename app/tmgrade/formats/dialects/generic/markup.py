@@ -1,8 +1,12 @@
-"""Plain text from a line of Markdown or HTML. What only looks like markup, such as `<script>`, stays."""
+"""The plain text and the label of a line. What only looks like markup, such as `<script>`, stays."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
+
+from tmgrade.formats.dialects.generic.columns import Vocabulary
+from tmgrade.formats.dialects.generic.headings import category_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -14,6 +18,41 @@ _BOLD = re.compile(r"\*\*(?=\S)([^*]+)\*\*")
 # The parser's time is not linear in a long run of markers.
 _LONGEST_PARSED = 5_000
 _MOST_BRACKETS = 20
+_BOLD_START = re.compile(
+    r"[^\w*`]{0,4}(\*\*|__|\*(?=\w))(.{1,200}?)\1(\s*[:\u2013\u2014]|\s+-\s)?\s*(.*)", re.DOTALL
+)
+_BEFORE_COLON = re.compile(r"[:\u2022 ]{0,2}([^:\uff1a\n]{1,200})(?::(?:\s+|$)|\uff1a)(.*)", re.DOTALL)
+_ID = (
+    r"(?:(?i:threat|risk|finding|scenario|attack)(?i: id| vector| scenario)?[- ]?#?(?:[A-Z]-?)?\d{1,5}"
+    r"(?:\.\d{1,3})?(?:-[A-Z]\b)?|[A-Z]{1,8}(?:[-_.][A-Z]{1,8}){0,2}[-_.]?\d{1,5}(?:[-.]\d{1,4}){0,2}[a-z]?)"
+)
+_LEADING_ID = re.compile(
+    rf"\[({_ID})\]:?\s*|({_ID})(?:\s*[:\u2013\u2014|\u00b7\u2022]\s*|[.)]\s+|\s+--?\s+|\s+(?=[A-Z(\[\u201c])|$)"
+)
+# Shaped as ids are, and as likely to start a sentence.
+_NO_ID = re.compile(r"(?:S3|EC2|K8s|(?:CVE|CWE|SHA|MD|TLS|HTTP|ISO|RFC|IPV|AES|GPT|SOC)[-\d.]+)\b")
+ANY_ID = re.compile(rf"\b{_ID}\b")
+
+
+def split_id(text: str) -> tuple[str, str]:
+    """`T3: Forged token` as its id and the rest."""
+    found = None if _NO_ID.match(text) else _LEADING_ID.match(text)
+    return (found[1] or found[2], text[found.end() :]) if found else ("", text)
+
+
+def labelled(line: str, names: Vocabulary, clean: Callable[[str], str]) -> tuple[str, str]:
+    """A line's label and the rest. A label is bold, or is a known name or a category before a colon."""
+    bold = _BOLD_START.fullmatch(line)
+    if bold and (bold[3] or not bold[4] or bold[2].endswith((":", ".", "]")) or bold[4][0] in "(["):
+        label, rest = clean(bold[2]).strip(" :"), clean(bold[4])
+        inner = _BEFORE_COLON.fullmatch(label)
+        is_two = inner and names.label(inner[1])
+        return (inner[1], f"{inner[2]}\n{rest}".strip()) if inner and is_two else (label, rest)
+    text = clean(line)
+    found = _BEFORE_COLON.fullmatch(text)
+    if found and (not found[2] or names.label(found[1]) or category_of(found[1])):
+        return found[1].strip(), found[2]
+    return "", text
 
 
 def plain(markdown: str) -> str:

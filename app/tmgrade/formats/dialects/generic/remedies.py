@@ -1,52 +1,60 @@
 """Mitigations that a document lists apart from its threats, and ties to them by id, title or category."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from dataclasses import replace
 
-from tmgrade.formats.dialects.generic.columns import SAYING, role
-from tmgrade.formats.dialects.generic.fields import ID, Field, id_key, is_references
-from tmgrade.formats.dialects.generic.places import category_of
+from tmgrade.formats.dialects.generic.columns import SAYING
+from tmgrade.formats.dialects.generic.headings import category_of, unnumbered
+from tmgrade.formats.dialects.generic.markup import ANY_ID
+from tmgrade.formats.dialects.generic.tree import Node
+from tmgrade.formats.dialects.generic.values import id_key, is_references, text_of
 from tmgrade.formats.model.threats import Threat
 from tmgrade.formats.tools.fields import borrowed
 
-_NAMES_THREATS = re.compile(r"(?i)threat|risks?$|address|mitigates|covers|applies")
-_ID = re.compile(rf"\b{ID}\b")
-_MOST_IDS = 50
+_MOST_NAMES = 50
 
 
 class Remedies:
-    def __init__(self) -> None:
-        self._under: dict[str, list[str]] = {}
+    """`parts` list mitigations, each for its group if it has one. `used` are the nodes that were taken."""
 
-    def add(self, text: str, names: Iterable[str]) -> None:
-        """A name is a threat's title or category, or holds ids: those of threats, or the mitigation's own."""
+    def __init__(self, parts: list[tuple[Node, Node | None]]) -> None:
+        self.used: set[Node] = set()
+        self._named: defaultdict[str, list[tuple[Node, str]]] = defaultdict(list)
+        self._shared: dict[Node, tuple[Node, str]] = {}
+        for group, part in {group: part for part, group in reversed(parts) if not part.id}.items():
+            if group:
+                self._shared |= dict.fromkeys(group.walk(), (part, borrowed([text_of(part)])))
+        for node in {node: None for part, _ in parts for node in part.walk()}:
+            self._index(node)
+
+    def _index(self, node: Node) -> None:
+        if node.kind == "row":
+            said = [each for each in node.children if each.role == "mitigation"]
+            said = said or [
+                each for each in node.children if each.role in SAYING and not is_references(each.text)
+            ]
+            names = [text_of(each) for each in node.children if each not in said]
+            text = borrowed(map(text_of, said))
+        elif node.id or (node.label and not node.column):
+            names, text = [node.id, unnumbered(node.label)], borrowed([text_of(node) or node.label])
+        else:
+            return
         for name in filter(None, names if text else ()):
-            for key in (*(category_of(name) or [name]), *_ID.findall(name)[:_MOST_IDS]):
-                texts = self._under.setdefault(id_key(key), [])
-                if len(texts) < _MOST_IDS and text not in texts:
-                    texts.append(text)
+            for key in (*(category_of(name) or [name]), *ANY_ID.findall(name)[:_MOST_NAMES]):
+                self._named[id_key(key[:300])].append((node, text))
 
-    def add_row(self, fields: Sequence[Field]) -> None:
-        names = [(name, value) for name, value in fields if _names_something(name)]
-        said = [(role(name), value) for name, value in fields if value and not _names_something(name)]
-        texts = [value for held, value in said if held == "mitigation"]
-        texts = texts or [value for held, value in said if held in SAYING]
-        # A bare number counts the rows, unless its column says that it is a threat's.
-        cited = (value for name, value in names if not value.isdigit() or _NAMES_THREATS.search(name))
-        self.add(borrowed(texts), cited)
+    def given_to(self, threat: Threat, node: Node) -> Threat:
+        """With its own mitigation, those that it cites or that name it, or else its group's or category's."""
+        if not (self._named or self._shared) or not is_references(threat.mitigation):
+            return threat
+        names = ANY_ID.findall(threat.mitigation) or [threat.id, threat.says.partition("\n")[0][:300]]
+        found = self._called(names)
+        if not (found or threat.mitigation):
+            found = [self._shared[node]] if node in self._shared else self._called(list(threat.stride))
+        self.used.update(each for each, _ in found)
+        return replace(threat, mitigation=borrowed(text for _, text in found) or threat.mitigation)
 
-    def of(self, threat: Threat) -> str:
-        """Its mitigation: its own, those that it cites by id, those that name it, or its category's."""
-        if not self._under or (threat.mitigation and not is_references(threat.mitigation)):
-            return threat.mitigation
-        names = _ID.findall(threat.mitigation) or filter(None, (threat.id, threat.title))
-        return self._named(names) or threat.mitigation or self._named(threat.stride)
-
-    def _named(self, names: Iterable[str]) -> str:
-        return borrowed(text for name in names for text in self._under.get(id_key(name), ()))
-
-
-def _names_something(name: str) -> bool:
-    return role(name) in ("id", "category") or (
-        role(name) != "mitigation" and bool(_NAMES_THREATS.search(name))
-    )
+    def _called(self, names: list[str]) -> list[tuple[Node, str]]:
+        return [
+            each for name in filter(None, names) for each in self._named.get(id_key(name), [])[:_MOST_NAMES]
+        ]

@@ -1,203 +1,140 @@
-"""Threats in a table, whether it was Markdown, CSV or a workbook."""
+"""From a table's cells to rows of named values, however the table is laid out."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
-from tmgrade.core.errors import LimitError
-from tmgrade.core.text.phrasing import listing
-from tmgrade.core.text.sheets import MOST_COLUMNS, NumberedRow
-from tmgrade.formats.dialects.generic.candidates import Candidate, standing_in
-from tmgrade.formats.dialects.generic.choosing import Harvest
-from tmgrade.formats.dialects.generic.columns import SAYING, column, is_known, role
-from tmgrade.formats.dialects.generic.fields import (
-    id_key,
-    is_prose,
-    is_references,
-    series_of,
-    split_id,
-    threat_of,
-)
-from tmgrade.formats.dialects.generic.places import Place, category_of
-from tmgrade.formats.dialects.generic.records import SAMPLE, note_names, standing_of
-from tmgrade.formats.model.threats import Remark, Threat
-from tmgrade.formats.model.values import words_of
+from tmgrade.core.text.sheets import MOST_COLUMNS
+from tmgrade.formats.dialects.generic.columns import SAYING, Vocabulary
+from tmgrade.formats.dialects.generic.headings import category_of
+from tmgrade.formats.dialects.generic.markup import without_tags
+from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count
+from tmgrade.formats.dialects.generic.values import is_prose
 
-_CATEGORIES_IN_A_MATRIX = 3
-_CITES = re.compile(
-    r"(?i)(?:related|linked|mapped|associated) threat|threats? (?:addressed|enabled|involved)"
-)
+_MOST_ROWS_ABOVE_HEADER = 50
+_MOST_LABELS = 40
+_TOTALS = ("total", "totals", "sum", "grand total")
 
 
-@dataclass
-class Table:
-    """`unit` is what a row's number counts: `line`, or `sheet Threats, row`."""
-
-    header: list[str]
-    rows: list[NumberedRow]
-    number: int
-    unit: str = "line"
-
-    @property
-    def name(self) -> str:
-        return f"The table at {self.unit} {self.number}"
-
-
-def is_turned(rows: Iterable[Sequence[str]]) -> bool:
-    """Whether rows have their names down the first column, and a threat in each of the others."""
-    sample = [cells for cells in islice(rows, SAMPLE) if any(cells)]
-    labels = [cells[0] for cells in sample]
-    return (
-        2 < len(set(labels)) == len(labels) < SAMPLE
-        and len(sample[0]) > 1
-        and not any(map(column, sample[0][1:]))
-        and 4 * sum(map(is_known, labels)) >= 3 * len(labels)
-        and any(role(label) in SAYING for label in labels)
+def is_header(cells: Sequence[str], names: Vocabulary) -> bool:
+    """Whether cells are the names of columns, as a row of data seldom is."""
+    filled = [cell for cell in cells if cell]
+    known = sum(bool(names.label(cell)) for cell in filled)
+    categories = sum(bool(category_of(cell)) for cell in filled) if known else 0
+    is_users = (
+        any((found := names.label(cell)) and found.rank < 0 for cell in filled) if names.fields else False
     )
+    is_most = known > 3 or 2 * (known + categories * (categories > 2)) >= len(filled)
+    return len(filled) > 1 and (is_users or (is_most and known + categories * (categories > 2) > 1))
 
 
-def _upright(table: Table) -> Table:
-    if len(table.rows) >= SAMPLE or not is_turned([table.header, *(cells for _, cells in table.rows)]):
-        return table
-    header, *rows = map(list, zip_longest(table.header, *(cells for _, cells in table.rows), fillvalue=""))
-    filled = [(number, cells) for number, cells in enumerate(rows, 2) if any(cells)]
-    return Table(header, filled, 1, f"{table.unit} {table.number}, column")
-
-
-def read_table(table: Table, place: Place, harvest: Harvest) -> None:
-    if len(table.header) > MOST_COLUMNS:
-        detail = f"{table.name} has more than {MOST_COLUMNS} columns."
-        raise LimitError(detail, limit=MOST_COLUMNS, line=table.number)
-    if _read_matrix(table := _upright(table), place, harvest):
-        return
-    header = _with_ids_named(table)
-    standing = standing_of(header, [cells for _, cells in table.rows], place)
-    if standing is None:
-        _note_rows(table, header, place, harvest)
-        if place.lists and place.topic == "threats" and (retold := _with_prose_named(table)) != table.header:
-            header, standing = retold, "aside"
-    if standing is None:
-        if table.rows:
-            columns = listing(filter(None, header), 4)
-            harvest.remarks.append(Remark("left", f"{table.name} ({columns}) is not a table of threats."))
-        return
-    threats = _threats(replace(table, header=header), place, harvest)
-    harvest.says_none |= standing == "main" and not threats
-    note_names(header, [cells for _, cells in table.rows], table.name, place, harvest)
-    shape = ("table", *map(words_of, header))
-    is_derived = place.is_derived or _cites_threats(table)
-    for threat in threats:
-        harvest.add(Candidate(threat, standing, table.name, shape, is_derived))
-
-
-def _note_rows(table: Table, header: list[str], place: Place, harvest: Harvest) -> None:
-    """A table that states no threats may still mitigate or rate them."""
-    has_remedies = place.of_remedies or "mitigation" in map(role, header)
-    for _, cells in table.rows:
-        if has_remedies:
-            harvest.remedies.add_row(list(zip(table.header, cells, strict=False)))
-        elif role(header[0]) == "id" and cells and series_of(cells[0]):
-            rated = threat_of(zip(header, cells, strict=False), Place(), "")
-            harvest.severities.setdefault(id_key(rated.id), rated.severity)
-
-
-def _cites_threats(table: Table) -> bool:
-    """Whether the rows are drawn from threats that a column such as `Related threats` names by id."""
-    cited = zip(table.header, table.rows[0][1] if table.rows else (), strict=False)
-    return any(_CITES.search(name) and is_references(cell) for name, cell in cited)
-
-
-def _with_prose_named(table: Table) -> list[str]:
-    """Under a heading that says threats, prose is what they say, in whatever language its column is named."""
-    first = table.rows[0][1] if table.rows else []
-    prose = {at for at, cell in enumerate(first) if is_prose(cell) and (" " in cell or not cell.isascii())}
-    return ["text" if at in prose and not column(name) else name for at, name in enumerate(table.header)]
-
-
-def _with_ids_named(table: Table) -> list[str]:
-    """A first column of ids is that, whether it is headed `Threat`, `Item` or nothing."""
-    firsts = [cells[0] for _, cells in table.rows[:SAMPLE] if cells and cells[0]]
-    are_ids = firsts and all(split_id(cell) == (cell, "") for cell in firsts)
-    is_free = "id" not in map(role, table.header) and role(table.header[0]) in (None, *SAYING)
-    return ["id", *table.header[1:]] if are_ids and is_free else table.header
-
-
-def _threats(table: Table, place: Place, harvest: Harvest) -> list[Threat]:
-    header, roles = table.header, [role(name) for name in table.header]
-    first_saying = next(at for at, each in enumerate(roles) if each in SAYING)
-    # Merged cells, and their like in Markdown, leave a leading column blank below its first row.
-    merged = [at for at in range(first_saying) if roles[at] in ("element", "category")]
-    threats: list[Threat] = []
-    remedies: list[list[str]] = []
-    above, within = [""] * len(header), place
-    has_ids = roles[0] == "id" and any(cells and cells[0] for _, cells in table.rows)
-    for number, written in table.rows:
-        source = f"{table.unit} {number}"
-        filled = [cell for cell in written if cell]
-        if not filled or written[: len(header)] == header or words_of(filled[0]) in ("total", "totals"):
-            continue
-        cells = _fitted(written, len(header), source, harvest)
-        if len(filled) == 1 < len(header) and _is_band(cells, roles, has_ids=has_ids):
-            within, above = replace(place, lists=True).under(filled[0]), [""] * len(header)
-            continue
-        for at in merged:
-            cells[at] = cells[at] or above[at]
-        above = cells
-        fields = list(zip(header, cells, strict=True))
-        if harvest.dismisses(fields, source):
-            continue
-        threat = threat_of(fields, within, source)
-        if threats and _continues(threats[-1], threat):
-            remedies[-1].append(threat.mitigation)
-        elif threat.says:
-            threats.append(threat)
-            remedies.append([threat.mitigation])
-        elif len(filled) > 1:
-            is_lost = re.search(r"\d", threat.id) and not any(
-                cell for cell, each in zip(cells, roles, strict=True) if each in SAYING
-            )
-            harvest.remarks.append(
-                Remark("unread" if is_lost else "left", f"No threat is stated at {source}.")
-            )
-    return [
-        replace(threat, mitigation="\n".join(filter(None, each))) if each[1:] else threat
-        for threat, each in zip(threats, remedies, strict=True)
-    ]
-
-
-def _is_band(cells: list[str], roles: Sequence[str | None], *, has_ids: bool) -> bool:
-    """Whether the lone cell of a row is a heading inside the table."""
-    if cells[0]:
-        return roles[0] not in SAYING or bool(category_of(cells[0]))
-    return has_ids and len(cells) > 2 and roles[1] != "mitigation" and 0 < len(cells[1].split()) <= 3
-
-
-def _continues(above: Threat, row: Threat) -> bool:
-    """Whether a row only gives one more mitigation of the threat above it."""
-    if not row.mitigation or row.mitigation == above.mitigation or row.id not in ("", above.id):
+def is_turned(rows: Sequence[Sequence[str]], names: Vocabulary) -> bool:
+    """Whether the labels are in the first column, so that each other column is one thing."""
+    if not 1 < len(rows) <= _MOST_LABELS or not all(len(row) > 1 for row in rows):
         return False
-    return not row.says or (row.says, row.element, row.stride) == (above.says, above.element, above.stride)
+    roles = [found.role for row in rows if (found := names.label(row[0]))]
+    return len(set(roles)) > 1 and 2 * len(roles) >= len(rows) and len({row[0] for row in rows}) == len(rows)
 
 
-def _fitted(cells: list[str], width: int, source: str, harvest: Harvest) -> list[str]:
-    if not any(cells[width:]):
-        return cells[:width] + [""] * (width - len(cells))
-    message = f"There are more cells at {source} than in the header, so some may be in the wrong column."
-    harvest.remarks.append(Remark("unread", message))
-    return [*cells[: width - 1], ", ".join(filter(None, cells[width - 1 :]))]
+def laid_out(table: Node, names: Vocabulary) -> list[Node]:
+    """A table's rows under their header, or labelled lines if it has the values of one thing."""
+    grid = [(source, cells) for source, cells in table.grid if any(cells)]
+    if not grid:
+        return []
+    margin = min(next(at for at, cell in enumerate(cells) if cell) for _, cells in grid)
+    grid = [(source, _trimmed(cells[margin:])) for source, cells in grid]
+    width = max(len(cells) for _, cells in grid)
+    check_count(width, MOST_COLUMNS, "columns")
+    padded = [[*cells, ""] for _, cells in grid[: _MOST_LABELS + 1]]
+    if not is_turned(padded, names) or (width > 2 and is_header(grid[0][1], names)):
+        return list(_stacked(grid, names))
+    if width == 2:
+        pairs = grid[is_header(grid[0][1], names) :]
+        return [Node("line", source, cells[0].strip(" :"), "".join(cells[1:])) for source, cells in pairs]
+    return [_table(_transposed(grid), names)]
 
 
-def _read_matrix(table: Table, place: Place, harvest: Harvest) -> bool:
-    """Read a table with a row for each element and a column for each category, if this is one."""
-    letters = [category_of(name) for name in table.header]
-    if sum(map(bool, letters)) < _CATEGORIES_IN_A_MATRIX or "title" in map(role, table.header):
+def _trimmed(cells: list[str]) -> list[str]:
+    last = max(at for at, cell in enumerate(cells) if cell)
+    return [without_tags(cell).strip() for cell in cells[: last + 1]]
+
+
+def _transposed(grid: list[Cells]) -> list[Cells]:
+    columns = zip_longest(*(cells for _, cells in grid), fillvalue="")
+    return [(f"{grid[0][0]}, column {at}", list(cells)) for at, cells in enumerate(columns, 1)]
+
+
+def _stacked(grid: list[Cells], names: Vocabulary) -> Iterator[Node]:
+    """Titles may stand above the header, and a later header starts another table."""
+    filled = [sum(map(bool, cells)) for _, cells in grid]
+    start = next(
+        (at for at, count in enumerate(filled[:_MOST_ROWS_ABOVE_HEADER]) if 2 * count > max(filled)), 0
+    )
+    start = next((at for at in range(start) if is_header(grid[at][1], names)), start)
+    if not is_header(grid[start][1], names):
+        later = range(start, min(len(grid), _MOST_ROWS_ABOVE_HEADER))
+        start = next(
+            (at for at in later if filled[at] > filled[start] and is_header(grid[at][1], names)), start
+        )
+    yield from (Node("value", source, text=" ".join(cells).strip()) for source, cells in grid[:start])
+    rows, title = [grid[start]], ""
+    for source, cells in grid[start + 1 :]:
+        if not (names.label(next(filter(None, cells), "")) and _is_all_names(cells, names)):
+            rows.append((source, cells))
+        elif len(rows) == 1:  # the lower of two rows of names, below merged cells
+            rows[0] = source, [low or up for up, low in zip_longest(rows[0][1], cells, fillvalue="")]
+        else:
+            heading = "".join(rows.pop()[1]) if sum(map(bool, rows[-1][1])) == 1 else ""
+            yield _titled(title, _table(rows, names))
+            rows, title = [(source, cells)], heading
+    yield _titled(title, _table(rows, names))
+
+
+def _is_all_names(cells: list[str], names: Vocabulary) -> bool:
+    known = sum(bool(names.label(cell)) for cell in cells)
+    return known > 1 and 4 * known >= 3 * sum(map(bool, cells))
+
+
+def _titled(title: str, table: Node) -> Node:
+    return Node("section", table.source, title, children=[table]) if title else table
+
+
+def _table(grid: list[Cells], names: Vocabulary) -> Node:
+    """A row with one cell heads the rows below it. A blank category or element is the one above."""
+    if _has_a_row_for_each_category(grid, names):
+        grid = _transposed(grid)
+        grid[0][1][0] = "Element"
+    (source, header), *body = grid
+    roles = [found.role if (found := names.header(name)) else None for name in header]
+    if sum(bool(category_of(name)) for name in header) > 1 and roles[0] not in ("id", "element"):
+        header = ["Element", *header[1:]]
+    table = holder = Node("table", source, grid=[(source, header)])
+    above: list[str] = []
+    for source, cells in body:
+        filled = [at for at, cell in enumerate(cells) if cell]
+        only = filled[0] if len(filled) == 1 and len(header) > 1 else None
+        role = roles[only] if only is not None and only < len(roles) else None
+        if not filled or cells[filled[0]].casefold() in _TOTALS:
+            continue
+        if role == "mitigation" and holder.children and only:
+            holder.children[-1].children.append(Node("value", source, header[only], cells[only]))
+        elif only is not None and (role not in SAYING or category_of(cells[only]) or roles[0] == "id"):
+            table.children.append(holder := Node("section", source, cells[only]))
+        else:
+            for at, each in enumerate(roles[: filled[0]]):
+                cells[at] = above[at] if each in ("category", "element", "title") and at < len(above) else ""
+            values = [Node("value", source, *pair) for pair in zip_longest(header, cells, fillvalue="")]
+            holder.children.append(Node("row", source, children=[each for each in values if each.text]))
+            above = cells
+    return table
+
+
+def _has_a_row_for_each_category(grid: list[Cells], names: Vocabulary) -> bool:
+    """Whether the columns are elements, with a threat in each cell."""
+    (_, header), *body = grid
+    letters = [category_of(cells[0]) for _, cells in body]
+    if len(header) < 3 or not (body and all(letters)) or len(set(letters)) < len(letters):
         return False
-    before = len(harvest.candidates)
-    for number, cells in table.rows:
-        for letter, cell in zip(letters, cells, strict=False):
-            if letter and len(cell.split()) > 1 and is_prose(cell):
-                within = replace(place, stride=letter, element="" if letters[0] else cells[0])
-                threat = threat_of([("text", cell)], within, f"{table.unit} {number}")
-                harvest.add(Candidate(threat, standing_in(place, "plain"), table.name, ("matrix",)))
-    return len(harvest.candidates) > before
+    says = any((found := names.header(name)) and found.role in SAYING for name in header[1:])
+    unknown = [at for at, name in enumerate(header) if at and not names.label(name)]
+    prose = [at for at in unknown if any(is_prose(cell) for _, cells in body for cell in cells[at : at + 1])]
+    return not says and len(prose) > 1 and 4 * len(unknown) >= 3 * (len(header) - 1)

@@ -1,0 +1,189 @@
+"""Which nodes of a tree are threats. Structure decides, and siblings of one shape are alike."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from tmgrade.formats.dialects.generic.columns import SAYING
+from tmgrade.formats.dialects.generic.evidence import (
+    Shape,
+    entries_of,
+    lists_threats,
+    paragraphs_of,
+    shape_of,
+    weigh,
+)
+from tmgrade.formats.dialects.generic.headings import NOT_THREATS, names_threats, topic_of
+from tmgrade.formats.dialects.generic.places import Place, Standing
+from tmgrade.formats.dialects.generic.tree import Kind, Node
+from tmgrade.formats.dialects.generic.values import is_nothing, is_prose, is_sentence
+
+
+@dataclass
+class Batch:
+    """Threats of one standing, side by side in a `group`."""
+
+    group: Node
+    standing: Standing
+    found: list[tuple[Node, Place]] = field(default_factory=list)
+
+
+class Finder:
+    """`remedies` are the parts that list mitigations, each with the element or category that it is for.
+
+    `unread` stand among threats and say nothing. `says_none` holds if a list of threats is empty.
+    """
+
+    def __init__(self, root: Node) -> None:
+        self.batches: dict[tuple[Node, Standing], Batch] = {}
+        self.remedies: list[tuple[Node, Node | None]] = []
+        self.unread: list[Node] = []
+        self.says_none = False
+        weigh(root)
+        self._visit(root, root, Place(), "group")
+
+    def _visit(self, node: Node, group: Node, place: Place, usual: Shape | None) -> None:
+        """`usual` is the shape of its siblings."""
+        if node.topic == "excluded":
+            return
+        if node.topic == "remedies":
+            self.remedies.append((node, group if place.stride or place.element else None))
+        inner = place.under(node)
+        if node.kind == "table":
+            self._visit_table(node, group, inner)
+        elif (shape_of(node) or usual or _likely_shape(node, place)) == "group":
+            self._visit_group(node, inner.in_group(node))
+        elif not _says_none(node):
+            standing = inner.evident if node.is_record or node.stride else max(place.plain, inner.evident)
+            self._add(node, group, inner, standing)
+
+    def _add(self, node: Node, group: Node, place: Place, standing: Standing) -> None:
+        if standing < Standing.NEVER:
+            self.batches.setdefault((group, standing), Batch(group, standing)).found.append((node, place))
+
+    def _visit_table(self, table: Node, group: Node, place: Place) -> None:
+        """If one row is a threat, they all are."""
+        columns = [value for row in table.walk() if row.kind == "row" for value in row.children][:20]
+        first = next((each for each in columns if each.role != "id"), None)
+        if table.grid and first and first.role == "mitigation":
+            self.remedies.append((table, None))
+            return
+        if table.grid and first and not table.holds and _is_of_other_things(first, columns):
+            return
+        self.says_none |= not table.children and any(
+            "threat" in name.lower() for _, names in table.grid for name in names
+        )
+        place = place.listing() if table.holds or place.evident == Standing.SUMMARY else place
+        for each in table.children:
+            if each.kind == "item" and not is_prose(each.written):
+                self.unread += [each] * (place.plain == Standing.STATED)
+            elif each.kind == "section":  # a row that heads others
+                within = replace(place, stride=each.stride or place.stride)
+                for row in each.children:
+                    self._visit(row, table, within, None)
+            else:
+                self._visit(each, table, place, None)
+
+    def _visit_group(self, node: Node, place: Place) -> None:
+        entries = [each for each in node.children if _is_entry(each, place)]
+        siblings = _Siblings(entries)
+        for each in entries:
+            self._visit(each, node, siblings.place_of(each, place), siblings.usual_shape(each))
+        is_listing = node.topic in ("threats", "derived") and place.plain <= Standing.DERIVED
+        if is_listing and all(each.topic in NOT_THREATS for each in entries):
+            paragraphs = [each for each in paragraphs_of(node) if is_prose(each.text)]
+            self.says_none |= not paragraphs
+            for each in paragraphs:  # one alone may only introduce what follows
+                self._add(each, node, place, Standing.DERIVED if len(paragraphs) > 1 else Standing.SUMMARY)
+
+
+class _Siblings:
+    """The entries of one group. Those that are evidently threats, or groups of them, speak for the rest."""
+
+    def __init__(self, entries: list[Node]) -> None:
+        evident = [
+            each for each in entries if each.is_evident and each.topic in (None, "some threats", "rating")
+        ]
+        self._has_heading = any(
+            each.topic == "threats" or (each.grid and len(each.children) > 2) for each in entries
+        )
+        self._has_blocks = any(each.kind in ("section", "table") and each.is_evident for each in entries)
+        self._shapes = Counter((each.kind, shape_of(each)) for each in evident)
+        self._has_prose_alone = any(
+            each.kind == "section"
+            and not each.topic
+            and paragraphs_of(each)
+            and not entries_of(each)
+            and not each.holds
+            for each in entries
+        )
+        forms = Counter(map(_form, evident))
+        named = Counter(_form(each) for each in evident if each.topic)
+        unnamed = Counter(each.kind for each in entries if not each.topic)
+        self._forms = {_form(each) for each in evident if each.stride} | {
+            form
+            for form, count in forms.items()
+            if named[form] > 1 or 2 * (count - named[form]) > unnamed[form[0]]
+        }
+
+    def place_of(self, entry: Node, place: Place) -> Place:
+        """A loose list beside a table of threats is a note, and so is what stands beside "Threats"."""
+        if entry.kind in ("item", "line", "value") and self._has_blocks and not entry.topic:
+            return replace(place, plain=max(place.plain, Standing.SUMMARY))
+        if self._has_heading and entry.topic in (None, "parts") and not entry.grid:
+            return replace(place, plain=max(place.plain, Standing.DERIVED))
+        is_alike = not (entry.is_evident or entry.topic) and _form(entry) in self._forms
+        return place.listing() if is_alike and place.plain < Standing.NEVER else place
+
+    def usual_shape(self, entry: Node) -> Shape | None:
+        threats, groups = self._shapes[entry.kind, "threat"], self._shapes[entry.kind, "group"]
+        if threats > groups or (not groups and self._has_prose_alone and paragraphs_of(entry)):
+            return "threat"
+        return "group" if groups else None
+
+
+def _form(node: Node) -> tuple[Kind, bool, str]:
+    """What makes two siblings alike: their kind, whether they have an id, and what is below them."""
+    has_table = any(each.kind == "table" for each in node.children)
+    has_records = any(each.is_record or (each.holds and not each.stride) for each in node.children)
+    return (
+        node.kind,
+        node.kind == "section" and bool(node.id),
+        "table" if has_table else "records" * has_records,
+    )
+
+
+def _is_entry(node: Node, place: Place) -> bool:
+    """Whether a group's child may be or hold a threat, as a paragraph and the group's own values do not."""
+    if node.column:
+        is_part = node.role == "element" and node.kind == "section" and not node.source.startswith("/")
+        is_section = node.kind == "section" and node.topic is not None
+        return node.topic == "remedies" or is_section or is_part or node.holds or lists_threats(node)
+    if node.kind == "line":
+        return bool(node.id or node.children or (node.label and node.text))
+    if node.kind == "value":
+        return bool(node.stride) or (
+            bool(node.label) and is_sentence(node.text) and place.plain == place.evident
+        )
+    return True
+
+
+def _is_of_other_things(first: Node, columns: list[Node]) -> bool:
+    """Whether a table lists assets, actors or ratings, by its first column, and has no mitigations."""
+    is_named = first.role not in SAYING and topic_of(f"{first.label}s") in ("parts", *NOT_THREATS)
+    is_scale = first.role in ("severity", "likelihood")
+    return (is_named or is_scale) and not any(each.role == "mitigation" for each in columns)
+
+
+def _says_none(node: Node) -> bool:
+    """Whether all that a category or a kind of threats has to say is that there are none."""
+    is_heading = bool(node.stride) or names_threats(node.label)
+    said = [each.text for each in (node, *paragraphs_of(node)) if each.text]
+    return is_heading and not node.is_record and (not (said or node.children) or any(map(is_nothing, said)))
+
+
+def _likely_shape(node: Node, place: Place) -> Shape:
+    """A name with a list below it is a group, unless it is an item in a category, or lists only fragments."""
+    entries = entries_of(node)
+    is_fragments = 2 * sum(is_sentence(each.written) for each in entries) <= len(entries)
+    is_in_category = bool(place.stride and node.label) and node.kind != "section"
+    return "threat" if is_in_category or (is_fragments and paragraphs_of(node)) else "group"
