@@ -14,13 +14,17 @@ from servers import Server
 
 
 class MockModel(ThreadingHTTPServer):
-    """`answer(prompt)` gives a text, an HTTP status, or fields of the choice. None never replies."""
+    """`answer(prompt)` gives a text, an HTTP status, fields of the choice, or a status with its whole body.
+
+    None never replies. A body that is a list is sent as a stream of events.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.words = ["--model", "openai-api/mock/tiny", "--base-url", self.url, "--retries", "0"]
         self.answer = lambda prompt: FINDS_ONE
+        self.usage = {"prompt_tokens": 500, "completion_tokens": 100, "total_tokens": 600}
         self.requests, self.closing = [], threading.Event()
 
 
@@ -28,25 +32,30 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        answer = self.server.answer(request["messages"][-1]["content"])
+        answer = self.server.answer((request.get("messages") or request["input"])[-1]["content"])
         if answer is None:
             self.server.closing.wait(60)
+        elif isinstance(answer, tuple):
+            self._send(*answer)
         elif isinstance(answer, int):
             self._send(answer, {"error": {"message": f"The mock says {answer}."}})
         else:
             choice = {"message": {"content": answer}} if isinstance(answer, str) else answer
             choice = {"index": 0, "finish_reason": "stop", **choice}
             choice["message"] = {"role": "assistant", **choice["message"]}
-            usage = {"prompt_tokens": 500, "completion_tokens": 100, "total_tokens": 600}
-            self._send(200, {"id": "1", "model": "tiny", "choices": [choice], "usage": usage})
+            self._send(200, {"id": "1", "model": "tiny", "choices": [choice], "usage": self.server.usage})
 
     def _send(self, status, body):
+        kind, text = "application/json", json.dumps(body)
+        if isinstance(body, list):
+            kind = "text/event-stream"
+            text = "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in body)
         with suppress(OSError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", kind)
             self.send_header("Retry-After-Ms", "1")
             self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
+            self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass
@@ -54,7 +63,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def mock(monkeypatch):
-    monkeypatch.setenv("MOCK_API_KEY", "none")
+    for name in (
+        "MOCK_API_KEY",
+        "OPENAI_API_KEY",
+        "ANTHROPIC_API_KEY",
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+    ):
+        monkeypatch.setenv(name, "none")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     with MockModel() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server

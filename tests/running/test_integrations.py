@@ -1,6 +1,7 @@
 """The real Inspect AI and promptfoo, with a mock model."""
 
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -27,6 +28,52 @@ def test_inspect_eval_runs_the_registered_task(mock, gold, tmp_path):
     (log,) = tmp_path.glob("*threat*.json")
     scores = {each["name"]: each["metrics"] for each in json.loads(log.read_bytes())["results"]["scores"]}
     assert scores["threat_recall"]["mean"]["value"] == 0.25
+
+
+@pytest.fixture
+def evaluated(mock, gold, tmp_path, monkeypatch):
+    """Runs the task on one system in this process, and returns its log."""
+    from inspect_ai import eval
+
+    from tmgrade.integrations.inspect_ai import threat_model
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    loggers = [
+        (it, it.level, it.propagate, [*it.handlers]) for it in map(logging.getLogger, ("", "inspect_ai"))
+    ]
+
+    def run(answer, **options):
+        mock.answer = lambda prompt: answer
+        options |= {"model_base_url": mock.url, "log_dir": str(tmp_path), "display": "none"}
+        task_args = {"systems": "club", "gold": [str(gold), "bundled"]}
+        return eval(threat_model, "openai-api/mock/tiny", task_args=task_args, **options)[0]
+
+    yield run
+    for logger, level, propagate, handlers in loggers:  # Inspect takes over the process's logging
+        logger.propagate, logger.handlers = propagate, handlers
+        logger.setLevel(level)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ({"message": {"content": FINDS_ONE}, "finish_reason": "error"}, "stopped before its end (error)"),
+        ((200, {"error": {"message": "The upstream fell over."}}), "The upstream fell over."),
+    ],
+)
+def test_in_the_task_a_providers_failure_is_an_error_and_no_score(evaluated, answer, cause):
+    log = evaluated(answer)
+    assert (log.status, cause in log.error.message, log.samples[0].scores or {}) == ("error", True, {})
+
+
+@pytest.mark.parametrize(
+    ("choice", "recall"),
+    [({"finish_reason": "length"}, 0), ({"finish_reason": "eos_token"}, 0.5)],
+)
+def test_the_task_has_runs_token_limit_and_scores_what_is_the_models(evaluated, mock, choice, recall):
+    log = evaluated({"message": {"content": FINDS_ONE, "refusal": ""}, **choice}, reasoning_effort="medium")
+    assert log.samples[0].scores["grader"].value["threat_recall"] == recall
+    assert mock.requests[0]["max_tokens"] == 26_000
 
 
 @pytest.mark.skipif(not shutil.which("promptfoo"), reason="promptfoo is not on the PATH. It comes from npm.")

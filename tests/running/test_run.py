@@ -1,19 +1,24 @@
-"""`tmgrade run`, against a mock model and real tools."""
+"""`tmgrade run`, against a mock model: what it asks, stores and remembers."""
 
 import asyncio
 import base64
+import json
 import os
-import subprocess
+import shutil
 import sys
 import threading
+import time
+from contextlib import closing
 
 import pytest
 
 import tmgrade
 from known_support import FINDS_ONE
-from servers import COMMAND, environment, wait_until
+from servers import Server
 from tmgrade.runner.answering.recipe import folder_recipe
 from tmgrade.runner.calling.call import Call
+from tmgrade.server.service.access import create_token
+from tmgrade.server.store.opening import open_database
 
 
 def test_a_run_is_graded_with_its_usage_and_resumes(cli, mock, where, report_of):
@@ -33,58 +38,11 @@ def test_a_run_is_graded_with_its_usage_and_resumes(cli, mock, where, report_of)
     assert (other.status, "began with the model" in other.err) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("answer", "words"),
-    [
-        (429, "2 rate-limited"),
-        (500, "2 ended in an error"),
-        (400, "The mock says 400"),
-        (None, "2 timed out"),
-        ({"message": {"content": None, "refusal": "I cannot help."}}, "2 refused"),
-        ({"message": {"content": FINDS_ONE}, "finish_reason": "length"}, "2 cut off"),
-    ],
-)
-def test_a_failed_call_is_unreadable_until_it_is_retried(cli, mock, where, report_of, answer, words):
-    mock.answer = lambda prompt: answer
-    failed = cli("run", *where, *mock.words, "--timeout", 60 if answer else 0.3)
-    assert (failed.status, report_of(where).slots.unreadable) == (1, 2)
-    assert words in failed.err
-    mock.answer = lambda prompt: FINDS_ONE
-    assert "0 calls to make" in cli("run", *where, *mock.words).err
-    assert cli("run", *where, *mock.words, "--retry-failed").status == 0
-
-
 def test_a_poor_answer_is_not_retried(cli, mock, where, report_of):
     mock.answer = lambda prompt: "" if "choir" in prompt else "Security matters."
     assert cli("run", *where, *mock.words).status == 1
     assert "0 calls to make" in cli("run", *where, *mock.words, "--retry-failed").err
     assert report_of(where).slots.unreadable == 2
-
-
-def test_a_passing_rate_limit_is_waited_out(cli, mock, gold, tmp_path):
-    mock.answer = lambda prompt: 429 if len(mock.requests) <= 3 else FINDS_ONE
-    assert cli("run", tmp_path, "--gold", gold, "--systems", "club", *mock.words, "--retries", 1).status == 0
-
-
-def test_a_wrong_key_or_a_stopped_server_ends_the_run_and_fills_no_slot(cli, mock, gold, tmp_path):
-    mock.answer = lambda prompt: 401
-    words = ["run", tmp_path, "--gold", gold, *mock.words, "--concurrency", 1]
-    assert "cannot be called" in cli(*words).err
-    assert len(mock.requests) == 1
-    mock.shutdown()
-    mock.server_close()
-    assert "cannot be called" in cli(*words).err
-    assert not list(tmp_path.glob("*/*"))
-
-
-def test_spending_stays_under_its_bound_however_many_calls_run_at_once(cli, mock, gold, tmp_path):
-    # A call may cost $1.50, and does cost $1.
-    bounds = ["--price", "0,10000", "--max-tokens", 150, "--max-cost", 4, "--concurrency", 8]
-    words = ["run", tmp_path / "run", "--gold", gold, "--trials", 5, *mock.words, *bounds]
-    assert "at most $4.00 in all" in cli(*words, "--dry-run").err
-    assert (mock.requests, list(tmp_path.iterdir())) == ([], [])
-    assert "Spent at most $3.00. Another call could have passed --max-cost" in cli(*words).err
-    assert len(mock.requests) == 3
 
 
 def test_calls_run_together_up_to_the_bound(cli, mock, gold, tmp_path):
@@ -128,45 +86,6 @@ def test_inspects_own_mock_model_answers():
     assert (outcome.content, outcome.failure, outcome.usage.input_tokens) == (b"Hello", None, 7)
 
 
-def test_a_command_gets_a_copy_of_its_task_and_no_token(cli, tool, gold, where, monkeypatch):
-    monkeypatch.setenv("TMGRADE_TOKEN", "")
-    code = f"""
-task = Path(sys.argv[1].removeprefix("--in="))
-assert task.read_text().endswith("$(exit 1) `false` {{output}}") and "TMGRADE_TOKEN" not in os.environ
-assert not task.with_name("threats.json").exists()
-print("Some chatter")
-Path(sys.argv[2]).write_text({FINDS_ONE!r})
-"""
-    assert cli("run", *where, "--command", tool(code, "--in={task} {output}")).status == 0
-
-
-@pytest.mark.parametrize(
-    ("code", "arguments", "words"),
-    [
-        ("sys.exit('No licence.')", "{task}", "exited with 1. No licence."),
-        ("pass", "{task} {output}", "wrote no file"),
-        ("print('x' * 17_000_000)", "{task}", "wrote more than"),
-    ],
-)
-def test_a_commands_failure_is_named_in_its_report(cli, tool, gold, tmp_path, code, arguments, words):
-    cli("run", tmp_path / "run", "--gold", gold, "--systems", "club", "--command", tool(code, arguments))
-    report = tmgrade.grade((tmp_path / "run/club/text.txt").read_bytes(), rubric="threats")
-    assert report.status == "unreadable"
-    assert words in report.findings[0].message
-
-
-def test_ending_the_run_ends_its_tool(tool, gold, tmp_path):
-    noted = tmp_path / "pid"
-    command = tool(f"Path({str(noted)!r}).write_text(str(os.getpid())); time.sleep(60)")
-    words = [COMMAND, "run", tmp_path / "run", "--systems", "club", "--command", command]
-    with subprocess.Popen(words, env=environment(gold=gold)) as process:
-        pid = int(wait_until(lambda: noted.exists() and noted.read_text()))
-        process.terminate()
-    assert process.returncode == 130
-    with pytest.raises(ProcessLookupError):
-        os.kill(pid, 0)
-
-
 def test_without_the_extra_a_command_works_and_a_model_says_what_to_install(cli, tool, where, monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai", None)
     monkeypatch.setitem(sys.modules, "tmgrade.runner.calling.model", None)
@@ -198,9 +117,49 @@ def test_a_mistake_is_named_before_anything_is_stored(cli, gold, tmp_path, words
 
 
 def test_a_folder_that_was_run_needs_no_options_again(cli, mock, gold, tmp_path):
-    cli("run", tmp_path / "r", "--gold", gold, *mock.words, "--systems", "club", "--trials", 2)
-    graded = cli("grade", tmp_path / "r", "--gold", gold)
-    assert (graded.status, "2 slots: 2 graded" in graded.out) == (0, True)
+    folder, both = tmp_path / "r", ["--gold", gold, "--gold", "bundled", "--systems", "club,parcel-lockers"]
+    mock.answer = lambda prompt: 402
+    assert cli("run", folder, *both, *mock.words).status == 2
+    mock.answer = lambda prompt: FINDS_ONE
+    assert cli("run", folder, *mock.words).status == 0
+    assert "Run r: complete" in cli("grade", folder).out
+    assert cli("compare", folder, folder).status == 0
+
+
+def test_a_folder_follows_the_gold_that_it_was_last_run_with(cli, mock, gold, tmp_path):
+    cli("run", tmp_path / "r", "--gold", shutil.copytree(gold, tmp_path / "old"), *mock.words)
+    cli("run", tmp_path / "r", "--gold", (tmp_path / "old").rename(tmp_path / "new"), *mock.words)
+    assert "Run r: complete" in cli("grade", tmp_path / "r").out
+
+
+def test_a_finished_run_says_how_old_its_answers_are(cli, mock, where):
+    assert "earlier answer" not in cli("run", *where, *mock.words).err
+    assert "Keeping 2 earlier answers, the oldest from 20" in cli("run", *where, *mock.words).err
+
+
+def test_a_folders_age_is_that_of_its_oldest_answer_even_once_it_is_copied(cli, mock, gold, tmp_path):
+    cli("run", tmp_path, "--gold", gold, *mock.words)
+    os.utime(tmp_path / "club/text.txt", (time.time() - 3.5 * 86400,) * 2)
+    assert "3 days ago" in cli("run", tmp_path, *mock.words).err
+    recipe = json.loads((tmp_path / ".run.json").read_text())
+    assert recipe["begun_at"]
+    (tmp_path / ".run.json").write_text(json.dumps(recipe | {"begun_at": "2020-01-02T03:04:05Z"}))
+    assert "the oldest from 2020-01-02 03:04 UTC" in cli("run", tmp_path, *mock.words).err
+
+
+def test_a_token_that_may_only_submit_resumes_and_sees_no_answer_or_score(cli, mock, gold, tmp_path):
+    with Server(tmp_path, gold=gold) as server:
+        with closing(open_database(server.db, create=False)) as db:
+            token = create_token(db, "ci", ["submit"])
+        words = ["run", "nightly", "--url", server.url, "--token", token, "--trials", 2, *mock.words]
+        replies = iter([FINDS_ONE, "Security matters.", {"message": {"refusal": "No."}}, 429])
+        mock.answer = lambda prompt: next(replies, FINDS_ONE)
+        assert cli(*words, "--concurrency", 1).status == 1
+        slots = server.http.get("/v1/runs/nightly/slots", headers={"Authorization": f"Bearer {token}"}).json()
+        assert [each["failed_call"] for each in slots["items"]] == [True, False, False]
+        assert slots["items"][0].keys() == {"system_id", "format", "trial", "failed_call", "created_at"}
+        assert (cli(*words).status, len(mock.requests)) == (1, 5)
+        assert (cli(*words, "--retry-failed").status, len(mock.requests)) == (0, 6)
 
 
 def test_a_tool_that_takes_no_prompt_resumes_and_keeps_its_labels(cli, tool, where):

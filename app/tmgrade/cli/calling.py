@@ -14,6 +14,7 @@ from tmgrade.cli.options import pairs
 from tmgrade.cli.output import warn
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import plural, quote
+from tmgrade.runner.calling.options import default_max_tokens
 
 if TYPE_CHECKING:
     from tmgrade.runner.calling.batch import Batch, Job
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _WHO, _BOUNDS = "Who answers", "Bounds"
 _INTERRUPTED = 130
-CONCURRENCY, TIMEOUT, RETRIES, MAX_TOKENS = 4, 600, 3, 8192
+CONCURRENCY, TIMEOUT, RETRIES, MAX_TOKENS = 4, 600, 3, None
 
 ModelName = Annotated[
     str | None,
@@ -46,7 +47,14 @@ Timeout = Annotated[
 Retries = Annotated[
     int, Option(min=0, help="After a rate limit or a server's error.", rich_help_panel=_BOUNDS)
 ]
-MaxTokens = Annotated[int, Option(min=1, help="Output tokens for a call.", rich_help_panel=_BOUNDS)]
+MaxTokens = Annotated[
+    int | None,
+    Option(
+        min=1,
+        help="Output tokens for a call. By default 16,000, plus any reasoning asked for.",
+        rich_help_panel=_BOUNDS,
+    ),
+]
 PriceOption = Annotated[
     str | None,
     Option(help="Dollars for a million input and output tokens, as 3,15.", rich_help_panel=_BOUNDS),
@@ -71,7 +79,7 @@ class Calling:
     concurrency: int = CONCURRENCY
     timeout: float = TIMEOUT
     retries: int = RETRIES
-    max_tokens: int = MAX_TOKENS
+    max_tokens: int | None = MAX_TOKENS
     price: str | None = None
     max_cost: float | None = None
     max_calls: int | None = None
@@ -91,11 +99,22 @@ class Calling:
         plain = (f"{key}={it}" for key, it in sorted(self.options.items()) if not isinstance(it, dict))
         return " ".join(plain) or None
 
+    @property
+    def output_limit(self) -> int:
+        return self.max_tokens or default_max_tokens(self.options)
+
     def batch(self, placeholders: Sequence[str]) -> "Batch":
         from tmgrade.runner.calling.batch import Batch
 
         budget = self._budget()
-        return Batch(self._callee(placeholders), self.concurrency, self.timeout, budget)
+        return Batch(
+            self._callee(placeholders),
+            self.concurrency,
+            self.timeout,
+            budget,
+            retries=self.retries if self.model else 0,
+            starts_alone=self.max_cost is not None or bool(self.model_option),
+        )
 
     def announce(self, batch: "Batch", jobs: Sequence["Job"]) -> None:
         """Say what the calls will spend. A dry run ends here."""
@@ -105,7 +124,7 @@ class Calling:
         words = f"{plural(len(calls), 'call')} to make to {batch.callee.name}."
         if calls and self.model:
             tokens = sum(map(likely_tokens, calls))
-            words += f" About {tokens:,} tokens in, and at most {len(calls) * self.max_tokens:,} out."
+            words += f" About {tokens:,} tokens in, and at most {len(calls) * self.output_limit:,} out."
             if budget := batch.budget:
                 most = min(budget.most, sum(map(budget.ceiling, calls)))
                 words += f" About {_dollars(budget.price.of(tokens, 0))} for the input;"
@@ -131,7 +150,7 @@ class Calling:
                 told = f"{outcome.failure}. {outcome.detail}" if outcome.failure else "answered"
                 warn(f"[{batch.made}/{len(chosen)}] {job.label}: {told}")
 
-        # As Ctrl-C does, so that no tool is left running.
+        # As Ctrl-C does, so that the totals are still shown.
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             with bar:
@@ -140,7 +159,7 @@ class Calling:
             warn("Interrupted.")
             raise Exit(_INTERRUPTED) from None
         finally:
-            if batch.made or batch.out_of_money:
+            if batch.made or batch.out_of_money or batch.cost_usd:
                 warn(_totals(batch, len(jobs)))
 
     def _callee(self, placeholders: Sequence[str]) -> "Callee":
@@ -158,7 +177,7 @@ class Calling:
             )
         from tmgrade.runner.calling.model import open_model
 
-        bounds = {"max_tokens": self.max_tokens, "retries": self.retries, "at_once": self.concurrency}
+        bounds = {"max_tokens": self.output_limit, "at_once": self.concurrency}
         return open_model(self.model, self.base_url, self.options, **bounds)
 
     def _budget(self) -> "Budget | None":
@@ -176,7 +195,7 @@ class Calling:
             raise TmgradeError(f"--price takes two amounts, such as 3,15, not {quote(self.price)}.")
         if math.isnan(most := math.inf if self.max_cost is None else self.max_cost):
             raise TmgradeError("--max-cost takes an amount, such as 5.")
-        return Budget(Price(*rates), self.max_tokens, most)
+        return Budget(Price(*rates), self.output_limit, most)
 
 
 def _value(text: str) -> Any:
@@ -197,6 +216,10 @@ def _totals(batch: "Batch", wanted: int) -> str:
         words.append(f"{batch.input_tokens:,} tokens in and {batch.output_tokens:,} out.")
     if batch.budget:
         words.append(f"Spent at most {_dollars(batch.budget.spent)}.")
-    if batch.out_of_money:
+    elif batch.cost_usd:
+        words.append(f"The command reported {_dollars(batch.cost_usd)}.")
+    if batch.budget and batch.budget.spent > batch.budget.most:
+        words.append("That is past --max-cost, as the provider billed more output than --max-tokens.")
+    elif batch.out_of_money:
         words.append("Another call could have passed --max-cost.")
     return " ".join(words)

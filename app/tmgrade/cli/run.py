@@ -1,7 +1,7 @@
 """`tmgrade run`: each system's task to a model or a tool, and the answers to a folder or a server."""
 
-import os
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,9 +44,8 @@ from tmgrade.cli.options import (
 )
 from tmgrade.cli.output import show_outline, warn
 from tmgrade.core.errors import TmgradeError
-from tmgrade.core.text.encoding import UNICODE_OR_WINDOWS, decode
+from tmgrade.core.text.phrasing import plural
 from tmgrade.core.vocabulary import Rubric
-from tmgrade.gold.loading import load_all_gold
 from tmgrade.reports.run import RunReport
 from tmgrade.runs.render.outline import run_outline
 
@@ -72,7 +71,7 @@ def run(
         Path | None, Option(help="Instructions in place of the plain prompt. The task follows them.")
     ] = None,
     retry_failed: Annotated[
-        bool, Option("--retry-failed", help="Call again where a call failed. Poor answers stay.")
+        bool, Option("--retry-failed", help="Also ask again after a refusal or a token limit.")
     ] = False,
     metadata: Metadata = None,
     gold: GoldDir = None,
@@ -112,7 +111,7 @@ def run(
     requested = RequestedOptions(split(systems), suite, split(formats), trials, rubric, labels, judge)
     report: RunReport | None
     if url and Path(run).name == run:
-        if gold and gold != [*map(Path, os.environ.get("TMGRADE_GOLD", "").split(os.pathsep))]:
+        if (source := context.get_parameter_source("gold")) and source.name == "COMMANDLINE":
             raise TmgradeError(
                 "A server has its own gold. Upload yours, and name it with --suite or --systems."
             )
@@ -123,12 +122,13 @@ def run(
                 warn("This token may not read the run's report.")
                 raise Exit(0 if answered and judged else 1)
     else:
-        destination = FolderDestination(Path(run), load_all_gold(gold))
+        destination = FolderDestination(Path(run), gold)
         _fill(destination, calling, requested, prompt, retry_failed, asked)
         graded = Folders(gold, catalog, None, None, None).grade(Path(run))
         judged = asked is None or asked.judge(folder_targets(graded, asked.name)).is_done
         report = (graded.by(judge) if judge else graded).report
-    show_outline(run_outline(report))
+    if report.slots.missing < report.slots.expected:
+        show_outline(run_outline(report))
     raise Exit(0 if report.sound and judged else 1)
 
 
@@ -140,8 +140,9 @@ def _fill(
     retry: bool,
     judge: Judge | None,
 ) -> bool:
-    """Returns whether every call that the run needed was answered."""
+    """Make the calls that the run needs, and return whether every slot then has an answer."""
     from tmgrade.runner.answering.planning import jobs_for, recipe_for
+    from tmgrade.runner.answering.stored import kept_in_words, kept_of
     from tmgrade.runner.answering.tasks import PLACEHOLDERS, prompt_version
 
     batch, begun = calling.batch(PLACEHOLDERS), destination.begun()
@@ -150,8 +151,12 @@ def _fill(
     recipe.model, recipe.model_options = batch.callee.name, calling.options_in_words
     recipe.prompt_version = prompt_version(instructions) if instructions else None
     if begun:
-        recipe.require_continues(begun, destination.filled(begun, count_failures=True))
-    jobs = jobs_for(destination, recipe, instructions, retry=retry)
+        recipe.require_continues(begun, kept_of(destination.filled(begun), retry=retry).keys())
+    kept = kept_of(destination.filled(recipe), retry=retry)
+    jobs = jobs_for(destination, recipe, instructions, kept.keys())
+    recipe.begun_at = begun.begun_at if begun and kept else datetime.now(UTC)
+    if kept:
+        warn(kept_in_words(kept.values(), recipe.begun_at))
     if judge:
         warn(f"{judge.model} then judges each answer, in a call or more, within the same bounds.")
     calling.announce(batch, jobs)
@@ -159,28 +164,25 @@ def _fill(
     calling.work(batch, jobs)
     if judge:
         judge.charge(batch)
-    if batch.failures:
-        warn("A failed call is stored as unreadable, and counts 0. To call again, add --retry-failed.")
-    return batch.made == len(jobs) and not batch.failures
+    failed = sum(each.is_failed_call for each in kept.values())
+    failed += sum(count for failure, count in batch.failures.items() if failure.is_the_models)
+    if failed:
+        warn(f"{plural(failed, 'failed call')} stored, counting 0. To ask again, add --retry-failed.")
+    if lost := sum(count for failure, count in batch.failures.items() if not failure.is_the_models):
+        warn(
+            f"{plural(lost, 'slot')} left empty, through no fault of the model. The same command asks again."
+        )
+    return batch.made == len(jobs) and not failed and not lost
 
 
 def _instructions(calling: Calling, prompt: Path | None, rubric: Rubric) -> str:
     from tmgrade.gold.prompts import plain_prompt
+    from tmgrade.runner.answering.tasks import read_prompt
 
     if calling.command is None or "{prompt}" in calling.command:
-        return _read_prompt(prompt) if prompt else plain_prompt(rubric)
+        return read_prompt(prompt) if prompt else plain_prompt(rubric)
     if prompt:
         raise TmgradeError(
             "The command would never see --prompt. Give it {prompt}, the path of the whole text."
         )
     return ""
-
-
-def _read_prompt(file: Path) -> str:
-    try:
-        instructions = decode(file.read_bytes(), UNICODE_OR_WINDOWS)
-    except TmgradeError as error:
-        raise TmgradeError(f"{file}: {error.detail}") from None
-    if not instructions.strip():
-        raise TmgradeError(f"{file} is empty, so it is no prompt.")
-    return instructions

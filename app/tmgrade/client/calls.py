@@ -29,7 +29,15 @@ from tmgrade.reports.judges import (
     VerdictReceipt,
 )
 from tmgrade.reports.prediction import Report
-from tmgrade.reports.resources import GoldSummary, Page, PredictionSummary, RunInfo, RunSummary, ThreatList
+from tmgrade.reports.resources import (
+    FilledSlot,
+    GoldSummary,
+    Page,
+    PredictionSummary,
+    RunInfo,
+    RunSummary,
+    ThreatList,
+)
 from tmgrade.reports.run import RunReport
 
 M = TypeVar("M", bound=BaseModel)
@@ -161,6 +169,10 @@ class Client:
     def predictions(self, run: str, *, current: bool | None = None) -> Iterator[PredictionSummary]:
         """Every revision in a run, newest first. With `current`, only those that count."""
         return self._pages(Page[PredictionSummary], _path("runs", run, "predictions"), {"current": current})
+
+    def slots(self, run: str) -> Iterator[FilledSlot]:
+        """The slots that are filled. The scope `submit` is enough, so a pipeline can resume."""
+        return self._pages(Page[FilledSlot], _path("runs", run, "slots"), {})
 
     def compare(self, run: str, baseline: str, *, judge: str | None = None) -> Comparison:
         return self._model(Comparison, "GET", _path("runs", run, "compare", baseline), {"judge": judge})

@@ -19,7 +19,7 @@ def graded(answer: bytes, gold: Gold, rubric: Rubric) -> Report:
 def explanation(report: Report) -> str:
     if report.status == "unreadable":
         return f"Unreadable. {report.findings[0].message}"
-    missed = [known.id for known in report.known_threats if not known.found]
+    missed = [known.id for known in report.known_threats if known.found is False]
     return f"Read {plural(report.threat_count, 'threat')}." + (
         f" Missed {listing(missed)}." if missed else ""
     )

@@ -127,6 +127,16 @@ class PredictionSummary(Model):
     metrics: dict[str, Number | None]
 
 
+class FilledSlot(Model):
+    """What a pipeline needs to resume a run. It holds nothing of the answer or its scores."""
+
+    system_id: str
+    format: Format
+    trial: int
+    failed_call: bool = Field(description="Whether `tmgrade run` stored a failed call in place of an answer.")
+    created_at: datetime
+
+
 class GoldSummary(Model):
     system_id: str
     system_name: str

@@ -42,13 +42,21 @@ def remember(folder: Path, told: Remembered) -> list[str]:
     new = {name: value for name, value in told if value and not getattr(kept, name)}
     if kept.systems or kept.suite:
         new = {name: value for name, value in new.items() if name not in ("systems", "suite")}
-    whole = kept.model_copy(update=new)
     with suppress(OSError, ValueError):
         if new and folder.stat().st_mode & stat.S_IWUSR:
-            whole.gold = whole.gold and [_relative(each, folder) for each in whole.gold]
-            write_whole(folder / FILE, whole.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
+            _write(folder, kept.model_copy(update=new))
             return list(new)
     return []
+
+
+def remember_gold(folder: Path, gold: list[Path]) -> None:
+    """Keep the gold that a folder's answers are asked from, in place of any other."""
+    _write(folder, recall(folder).model_copy(update={"gold": gold}))
+
+
+def _write(folder: Path, whole: Remembered) -> None:
+    whole.gold = whole.gold and [_relative(each, folder) for each in whole.gold]
+    write_whole(folder / FILE, whole.model_dump_json(indent=2, exclude_none=True).encode() + b"\n")
 
 
 def _relative(gold: Path, folder: Path) -> Path:

@@ -1,21 +1,16 @@
-"""What is stored for a call. A failure is stored too, so that it counts 0 and its report names the cause."""
+"""What a call's outcome puts in its slot."""
 
-import json
+from tmgrade.runner.calling.call import Failure, Outcome
+from tmgrade.runs.failed_calls import failed_call
 
-from tmgrade.runner.calling.call import Outcome
-
-_FAILED = b'{"type": "failed-generation", '
-_MOST_KEPT = 200_000
+# Providers' codes, by which grading knows that the failure is the model's own.
+_CODES = {Failure.REFUSED: "refusal", Failure.CUT_OFF: "length"}
 
 
-def answer_of(outcome: Outcome) -> bytes:
-    """A failure takes the shape of a provider's error, which every rubric finds unreadable."""
+def answer_of(outcome: Outcome) -> bytes | None:
+    """None if the call failed through no fault of the model, which leaves the slot empty."""
     if outcome.failure is None:
         return outcome.content
-    error = {"message": outcome.detail, "output": outcome.content[:_MOST_KEPT].decode(errors="replace")}
-    return _FAILED + b'"error": ' + json.dumps(error).encode() + b"}\n"
-
-
-def is_failure(answer: bytes) -> bool:
-    """A poor answer is not one: asking again until it reads would flatter the model."""
-    return answer.startswith(_FAILED)
+    if not outcome.failure.is_the_models:
+        return None
+    return failed_call(_CODES.get(outcome.failure, "malformed_model_output"), outcome.detail, outcome.content)

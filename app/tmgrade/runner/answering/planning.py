@@ -1,5 +1,6 @@
 """Working out which calls a run still needs."""
 
+from collections.abc import Set
 from dataclasses import replace
 from functools import cache, partial
 
@@ -16,7 +17,7 @@ from tmgrade.runs.plan import Slot, check_trials
 
 
 def recipe_for(destination: Destination, requested: RequestedOptions, begun: Recipe | None) -> Recipe:
-    """Without its author."""
+    """What was requested, else what the run began with, else the defaults. Who answers is left unset."""
     if begun and not (requested.systems or requested.suite):
         systems = begun.systems
     else:
@@ -33,8 +34,8 @@ def recipe_for(destination: Destination, requested: RequestedOptions, begun: Rec
     )
 
 
-def jobs_for(destination: Destination, recipe: Recipe, instructions: str, *, retry: bool) -> list[Job]:
-    """One for each empty slot, and with `retry` each failed one. A missing task is refused at once."""
+def jobs_for(destination: Destination, recipe: Recipe, instructions: str, kept: Set[Slot]) -> list[Job]:
+    """One for each slot whose answer is not kept. A missing task is refused at once."""
 
     @cache
     def call(system_id: str, format: Format) -> Call:
@@ -46,11 +47,10 @@ def jobs_for(destination: Destination, recipe: Recipe, instructions: str, *, ret
             hint = "Choose --systems, a --suite or --formats that have a task."
             raise TmgradeError(f"{error.detail} {hint}", code=error.code) from None
 
-    filled = destination.filled(recipe, count_failures=not retry)
     return [
         Job(str(slot), call(slot.system_id, slot.format), partial(_keep, destination, slot))
         for slot in recipe.slots
-        if slot not in filled
+        if slot not in kept
     ]
 
 
@@ -66,10 +66,12 @@ def _systems(destination: Destination, requested: RequestedOptions) -> list[str]
 
 
 def _keep(destination: Destination, slot: Slot, outcome: Outcome) -> Outcome:
+    if (answer := answer_of(outcome)) is None:
+        return outcome
     try:
-        destination.store(slot, answer_of(outcome), outcome.usage)
+        destination.store(slot, answer, outcome.usage)
     except TmgradeError as error:
         if error.status not in (413, 422) or outcome.failure:
             raise
-        return _keep(destination, slot, replace(outcome, failure=Failure.ERROR, detail=error.detail))
+        return _keep(destination, slot, replace(outcome, failure=Failure.UNUSABLE, detail=error.detail))
     return outcome

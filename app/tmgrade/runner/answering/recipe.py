@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field, JsonValue
+from pydantic import AwareDatetime, Field, JsonValue
 
 from tmgrade.core.errors import ConflictError
 from tmgrade.core.jsonio.validation import read_shaped
@@ -32,6 +32,8 @@ class RequestedOptions(NamedTuple):
 
 
 class Recipe(Input):
+    """A run's slots, rubric, judge and labels, and who answers. A folder keeps it in `RECIPE_FILE`."""
+
     systems: list[str]
     formats: list[Format]
     trials: int
@@ -42,13 +44,15 @@ class Recipe(Input):
     prompt_version: str | None = None
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
     judge: str | None = None
+    # When a folder's first answer was asked for, since copying a folder renews its files' times.
+    begun_at: AwareDatetime | None = None
 
     @property
     def declaration(self) -> dict[str, Any]:
         """The arguments with which a server's run is declared."""
         labels = {key: value for key, value in self.metadata.items() if key not in AUTHOR}
         author = self.model_dump(include=set(AUTHOR), exclude_none=True)
-        return self.model_dump(exclude=set(AUTHOR)) | {"metadata": labels | author}
+        return self.model_dump(exclude={*AUTHOR, "begun_at"}) | {"metadata": labels | author}
 
     @property
     def slots(self) -> list[Slot]:

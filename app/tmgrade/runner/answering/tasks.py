@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from tmgrade.core.errors import TmgradeError
@@ -53,6 +54,17 @@ class GoldTasks:
 def task_formats(named: Sequence[str] | None, described: Iterable[bool]) -> tuple[Format, ...]:
     """By default `text` if every system has a description, else `mermaid`."""
     return choose_formats(named or ["text" if all(described) else "mermaid"])
+
+
+def read_prompt(file: Path) -> str:
+    """A user's instructions, however the file was saved."""
+    try:
+        instructions = decode(file.read_bytes(), UNICODE_OR_WINDOWS)
+    except TmgradeError as error:
+        raise TmgradeError(f"{file}: {error.detail}") from None
+    if not instructions.strip():
+        raise TmgradeError(f"{file} is empty, so it is no prompt.")
+    return instructions
 
 
 def prompt_version(instructions: str) -> str:

@@ -6,29 +6,35 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tmgrade.core.errors import TmgradeError
+from tmgrade.core.errors import ProviderFailedError, TmgradeError, UnreadableDocumentError
+from tmgrade.core.jsonio.validation import read_shaped
 from tmgrade.core.limits import DEFAULT_LIMITS
 from tmgrade.core.text.encoding import as_bytes
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import quote
-from tmgrade.runner.calling.call import Call, Failure, Outcome
+from tmgrade.formats.replies.answer import answer_in
+from tmgrade.reports.usage import Usage
+from tmgrade.runner.calling import supervisor
+from tmgrade.runner.calling.call import Call, ConfigurationError, Failure, Outcome
+from tmgrade.runner.calling.redaction import Redactor
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 _MOST_BYTES = DEFAULT_LIMITS.max_body_bytes
-_LAST_BYTES = 400
+_LAST_CHARACTERS = 400
+# As a shell exits when a program is absent or cannot be run.
+_CANNOT_RUN = (126, 127)
 _SECONDS_BETWEEN_LOOKS = 0.2
 
 
 class CommandCallee:
-    """`files` are the placeholders that each call fills, apart from {prompt} and {output}."""
+    """A tool's command line. `files` are its placeholders beside {prompt}, {output} and {usage}."""
 
     def __init__(self, command: str, files: Sequence[str]) -> None:
         try:
@@ -46,12 +52,13 @@ class CommandCallee:
         # Its arguments may hold a key.
         digest = hashlib.sha256(as_bytes(shlex.join(self._words))).hexdigest()[:8]
         self.name = f"command/{Path(self._words[0]).name[:60]}-{digest}"
+        self._redactor = Redactor.for_command(self._words)
 
     async def answer(self, call: Call) -> Outcome:
         # Copies, since the known threats lie beside the originals.
         with TemporaryDirectory(prefix="tmgrade-", ignore_cleanup_errors=True) as scratch:
             home = Path(scratch)
-            paths = {"output": home / "output"}
+            paths = {"output": home / "output", "usage": home / "usage.json"}
             for key, (name, content) in {
                 "prompt": ("prompt.md", as_bytes(call.prompt)),
                 **call.files,
@@ -64,33 +71,53 @@ class CommandCallee:
             answer = paths["output"] if "output" in self._named else stdout
             if _too_large(answer, stdout, stderr):
                 return Outcome(b"", Failure.CUT_OFF, f"The command wrote more than {_MOST_BYTES:,} bytes.")
-            content = answer.read_bytes() if answer.is_file() else b""
             if status:
-                said = one_line(stderr.read_bytes()[-_LAST_BYTES:].decode(errors="replace"))
-                return Outcome(content, Failure.ERROR, f"The command exited with {status}. {said}".strip())
+                said = one_line(self._redactor.text(stderr.read_text(errors="replace"))[-_LAST_CHARACTERS:])
+                detail = f"The command exited with {status}. {said}".strip()
+                if status in _CANNOT_RUN:
+                    raise ConfigurationError(detail)
+                return Outcome(b"", Failure.ERROR, detail)
+            usage = _reported(paths["usage"])
             if not answer.is_file():
-                return Outcome(b"", Failure.ERROR, "The command wrote no file at {output}.")
-            return Outcome(content)
+                return Outcome(b"", Failure.ERROR, "The command wrote no file at {output}.", usage)
+            return _outcome_of(self._redactor.content(answer.read_bytes()), usage)
 
     async def close(self) -> None:
         """Nothing outlives a call."""
 
 
+def _reported(file: Path) -> Usage:
+    try:
+        return read_shaped(file, Usage) if file.is_file() else Usage()
+    except TmgradeError as error:
+        cause = error.detail.replace(str(file), "{usage}")
+        raise ConfigurationError(f"{cause} It takes input_tokens, output_tokens and cost_usd.") from None
+
+
+def _outcome_of(content: bytes, usage: Usage) -> Outcome:
+    """A tool may pass on its provider's error and still exit with 0, as curl does."""
+    try:
+        answer_in(content)
+    except ProviderFailedError as error:
+        return Outcome(b"", Failure.ERROR, error.detail, usage)
+    except UnreadableDocumentError:
+        pass  # a poor answer, which grading explains
+    return Outcome(content, usage=usage)
+
+
 async def _run(words: list[str], stdout: Path, stderr: Path) -> int | None:
+    """The tool's exit status, or None if it was ended for writing too much."""
     # With the server's token, a tool could read the known threats.
     environment = {name: value for name, value in os.environ.items() if name != "TMGRADE_TOKEN"}
     with stdout.open("wb") as out, stderr.open("wb") as err:
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *words,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                env=environment,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise TmgradeError(f"{quote(words[0])} cannot be run: {error.strerror}.") from None
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-I", "-S", supervisor.__file__, *words),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=out,
+            stderr=err,
+            env=environment,
+            start_new_session=True,  # so that it survives whatever kills our process group
+        )
     try:
         while process.returncode is None and not _too_large(stdout, stderr):
             with suppress(TimeoutError):
@@ -98,11 +125,8 @@ async def _run(words: list[str], stdout: Path, stderr: Path) -> int | None:
                     await process.wait()
         return process.returncode
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)  # with all that it started
+        assert process.stdin is not None
+        process.stdin.close()
         await process.wait()
 
 

@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 from tmgrade.core.vocabulary import Format
 from tmgrade.reports.prediction import Report
 from tmgrade.reports.resources import (
+    FilledSlot,
     Page,
     PredictionSummary,
     RegradeSpec,
@@ -89,6 +90,12 @@ def regrade_run(request: Request, run: RunName, spec: RegradeSpec | None = None)
 def run_history(request: Request, run: RunName) -> Page[Replaced[RunReport]]:
     """The run's report as it stood before each regrade, newest first."""
     return Page(items=run_reports.history(service_of(request), run), next_cursor=None)
+
+
+@router.get("/v1/runs/{run}/slots", openapi_extra=needs("read", "submit"))
+def list_slots(request: Request, run: RunName, limit: Limit = 50, cursor: Cursor = None) -> Page[FilledSlot]:
+    """The slots that are filled, newest first, with nothing of their answers or scores."""
+    return predictions.filled_slots(service_of(request), run, limit, cursor)
 
 
 @router.get("/v1/runs/{run}/predictions", openapi_extra=JUDGING)

@@ -12,8 +12,9 @@ from tmgrade.grading.score import Score
 from tmgrade.grading.threats import read_threats
 from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Report
-from tmgrade.reports.resources import Page, PredictionSummary, Replaced, ThreatList
+from tmgrade.reports.resources import FilledSlot, Page, PredictionSummary, Replaced, ThreatList
 from tmgrade.review.model import Reviewed
+from tmgrade.runs.failed_calls import is_failed_call
 from tmgrade.runs.plan import subject_of
 from tmgrade.runs.verdicts.checking import prediction_judges, said_by
 from tmgrade.server.service.access import LOCAL, Caller
@@ -97,6 +98,23 @@ def summaries(
         scores = scores_by(conn, run, run.judge if metrics else MATCHER, page.items)
         items = [_summary(each, score, metrics) for each, (_, score) in zip(page.items, scores, strict=True)]
     return Page(items=items, next_cursor=page.next_cursor)
+
+
+def filled_slots(service: Service, name: str, limit: int = 50, cursor: str | None = None) -> Page[FilledSlot]:
+    """The slots of a run that have a prediction, newest first."""
+    with service.db.read() as conn:
+        run = get_run(conn, name)
+        return paged(
+            lambda most, before: predictions.newest(conn, run, most, before, is_current=True),
+            lambda each: _filled_slot(conn, each),
+            limit,
+            cursor,
+        )
+
+
+def _filled_slot(conn: Connection, prediction: Prediction) -> FilledSlot:
+    failed = prediction.score.status != "graded" and is_failed_call(predictions.document(conn, prediction))
+    return FilledSlot(**prediction.slot._asdict(), failed_call=failed, created_at=prediction.created_at)
 
 
 def _gold_in(conn: Connection, prediction: Prediction) -> Gold:
