@@ -9,6 +9,7 @@ from tmgrade.cli.deciding import Output, OutputOption, Reviews, Run, folder_repo
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     CatalogDir,
+    FieldOption,
     Formats,
     GoldDir,
     JudgeOption,
@@ -20,6 +21,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    named_fields,
 )
 
 
@@ -35,6 +37,7 @@ def compare(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
     matcher: MatcherOption = None,
     judge: JudgeOption = None,
     reviews: Reviews = None,
@@ -45,7 +48,9 @@ def compare(
     from tmgrade.runs.decisions import comparison
     from tmgrade.runs.render.decisions import comparison_outline
 
-    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher, judge)
+    folders = Folders(
+        gold, catalog, systems, formats, trials, suite, rubric, matcher, judge, fields=named_fields(field)
+    )
     if on_server(url, [run, baseline], folders, reviews or baseline_reviews):
         with connect(url, token) as client:
             result = client.compare(run, baseline, judge=judge)

@@ -44,6 +44,7 @@ def on_server(
         or folders.trials
         or folders.suite
         or folders.rubric
+        or folders.fields
         or folders.matcher
         or reviews
     ):

@@ -1,4 +1,4 @@
-"""Writing JSON that a person goes on to edit."""
+"""Writing JSON, or text, that a person goes on to edit."""
 
 import json
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ Force = Annotated[bool, Option("--force", help="Replace the file that --out woul
 
 def write_draft(draft: Any, file: Path | None, *, force: bool) -> None:
     """To `file`, or to stdout. A file that is there may hold hours of work, so it stays unless forced."""
-    text = json.dumps(draft, indent=2, ensure_ascii=False) + "\n"
+    text = draft if isinstance(draft, str) else json.dumps(draft, indent=2, ensure_ascii=False) + "\n"
     if file is None:
         print(text, end="")
         return

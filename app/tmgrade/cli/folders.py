@@ -96,6 +96,7 @@ class Folders:
             rubric=self.rubric,
             matcher=ready_matcher(self.matcher, chosen.values()),
             judge=self.judge or MATCHER,
+            fields=self.fields,
             catalog=load_catalog(self.catalog),
             systems=split(self.systems),
             formats=split(self.formats),

@@ -9,6 +9,7 @@ from tmgrade.cli.deciding import Output, OutputOption, Reviews, Run, folder_repo
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
     CatalogDir,
+    FieldOption,
     Formats,
     GoldDir,
     JudgeOption,
@@ -20,6 +21,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    named_fields,
     pairs,
     split,
 )
@@ -63,6 +65,7 @@ def gate(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
     matcher: MatcherOption = None,
     judge: JudgeOption = None,
     reviews: Reviews = None,
@@ -86,7 +89,18 @@ def gate(
             "allow": [*filed.allow, *(split(allow) or [])],
         }
     )
-    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher, wanted.judge)
+    folders = Folders(
+        gold,
+        catalog,
+        systems,
+        formats,
+        trials,
+        suite,
+        rubric,
+        matcher,
+        wanted.judge,
+        fields=named_fields(field),
+    )
     if on_server(url, [run, wanted.baseline], folders, reviews):
         with connect(url, token) as client:
             result = client.gate(run, wanted)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from tmgrade.cli.drafts import Force, write_draft, write_drafts
+from tmgrade.cli.options import FieldOption, named_fields
 from tmgrade.cli.output import warn
 from tmgrade.core import bundled
 from tmgrade.core.vocabulary import CLASSES, FLOWS
-from tmgrade.gold.loading import INVENTORY_FILE, THREATS_FILE, load_gold
+from tmgrade.gold.loading import DESCRIPTION, INVENTORY_FILE, THREATS_FILE, load_gold
 
 if TYPE_CHECKING:
     from tmgrade.gold.importing import Draft
@@ -37,6 +38,7 @@ def import_file(
     suite: Annotated[
         str | None, Option(help="The suite that the system belongs to. Without it, the default one.")
     ] = None,
+    field: FieldOption = None,
     force: Force = False,
 ) -> None:
     """Draft a gold system from a diagram or a threat model. What was guessed or dropped is on stderr."""
@@ -47,7 +49,11 @@ def import_file(
     if not system_id and re.fullmatch(bundled.schema("gold")["properties"]["system_id"]["pattern"], folder):
         system_id = folder
     drafted = partial(
-        import_gold, system_id=system_id, suite=suite, placing=lambda gold: Placer(gold, {}).place
+        import_gold,
+        system_id=system_id,
+        suite=suite,
+        fields=named_fields(field),
+        placing=lambda gold: Placer(gold, {}).place,
     )
     draft = drafted(file, diagram=diagram, threats=threats)
     there = out / INVENTORY_FILE if out and (out / INVENTORY_FILE).exists() else None
@@ -58,7 +64,13 @@ def import_file(
     if there and joins and suite and load_gold(there).suite != suite:
         joins = False  # the inventory changes after all, which takes --force
     if out:
-        files = {INVENTORY_FILE: None if joins else draft.inventory, THREATS_FILE: draft.threats}
+        files: dict[str, object] = {
+            INVENTORY_FILE: None if joins else draft.inventory,
+            THREATS_FILE: draft.threats,
+        }
+        # A description that is there is the task of runs that were made, so --force spares it.
+        if draft.description and not (out / DESCRIPTION).exists():
+            files[DESCRIPTION] = f"{draft.description}\n"
         write_drafts({out / name: content for name, content in files.items() if content}, force=force)
     else:
         write_draft(draft.inventory, None, force=force)
@@ -75,6 +87,8 @@ def _report(draft: "Draft", folder: str | None) -> None:
     warn(f"Drafted {inventory['system_id']}: {', '.join(counts)}.")
     if folder is None and draft.threats:
         warn(f"The known threats were not written. --out DIR writes them to {THREATS_FILE}.")
+    if folder is not None and draft.description:
+        warn(f"Models are shown {DESCRIPTION}, so see that it gives no known threat away.")
     if folder is not None and "suite" not in inventory:
         warn("Once uploaded, it joins the server's default suite. --suite NAME keeps it apart.")
     if folder is not None and folder != inventory["system_id"]:

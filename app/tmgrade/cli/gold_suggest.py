@@ -123,7 +123,7 @@ class _Read:
         for slot, report in run.reports.items():
             if report.status == "graded":
                 data, gold = read_prediction(run.folder.files[slot]), run.plan.gold[slot.system_id]
-                threats = read_threats(data, gold, run.plan.rubric, DEFAULT_LIMITS).items
+                threats = read_threats(data, gold, run.plan.rubric, DEFAULT_LIMITS, run.plan.fields).items
                 ratings = [
                     it for review in run.reviewed(slot).reviews.values() for it in review.ratings.values()
                 ]

@@ -12,6 +12,7 @@ from tmgrade.cli.folders import Folders, checked_gold, gold_of_file, ready_match
 from tmgrade.cli.judging import JUDGE_PANEL, Judge, JudgeCommand, JudgeModel
 from tmgrade.cli.options import (
     CatalogDir,
+    FieldOption,
     Formats,
     GoldDir,
     JudgeOption,
@@ -20,6 +21,7 @@ from tmgrade.cli.options import (
     Suite,
     Systems,
     Trials,
+    named_fields,
 )
 from tmgrade.cli.output import show_findings, show_outline, warn
 from tmgrade.core.errors import TmgradeError
@@ -64,6 +66,7 @@ def grade(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
     matcher: MatcherOption = None,
     judge: JudgeOption = None,
     judge_model: JudgeModel = None,
@@ -83,7 +86,9 @@ def grade(
 ) -> None:
     """Grade a prediction or a run folder, with no server."""
     expected = [*(systems or []), *([system] if system else [])] or None
-    options = Folders(gold, catalog, expected, formats, trials, suite, rubric, matcher, judge)
+    options = Folders(
+        gold, catalog, expected, formats, trials, suite, rubric, matcher, judge, fields=named_fields(field)
+    )
     if task and (path.is_dir() or system or suite or reviews):
         raise TmgradeError(
             "--task takes one file, and no --system, --suite or --reviews. "
@@ -127,9 +132,9 @@ def _grade_file(
     systems, data = systems_in(against), read_prediction(file)
     rubric = choose_rubric(options.rubric, systems)
     if options.rubric is None and rubric == "full":
-        rubric = _fitting_rubric(file, data)
+        rubric = "threats" if options.fields else _fitting_rubric(file, data)
     matcher = choose_matcher(ready_matcher(options.matcher, systems), systems)
-    method = Method(rubric, matcher, load_catalog(options.catalog))
+    method = Method(rubric, matcher, load_catalog(options.catalog), fields=options.fields or {})
     graded = grade_slot(data, against, slot.format if slot else None, method)
     if reviews:
         reviewed = _reviewed_file(graded, gold, method.catalog, slot.trial if slot else 1, reviews)

@@ -31,6 +31,7 @@ from tmgrade.cli.folders import Folders
 from tmgrade.cli.judging import Judge
 from tmgrade.cli.options import (
     CatalogDir,
+    FieldOption,
     Formats,
     GoldDir,
     MatcherOption,
@@ -41,6 +42,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    named_fields,
     report_if_allowed,
     split,
 )
@@ -88,6 +90,7 @@ def judge(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
     matcher: MatcherOption = None,
     url: Url = None,
     token: Token = None,
@@ -107,7 +110,9 @@ def judge(
     """Ask a model or a tool what each prediction found, and what in it is false. Run it again to resume."""
     from tmgrade.runner.judging.predictions import folder_targets, server_targets
 
-    folders = Folders(gold, catalog, systems, formats, trials, suite, rubric, matcher)
+    folders = Folders(
+        gold, catalog, systems, formats, trials, suite, rubric, matcher, fields=named_fields(field)
+    )
     if follow == (run is not None):
         raise TmgradeError("Give either a run, or --follow for all of a server's runs that name this judge.")
     asked = Judge(Calling.of(context), name)

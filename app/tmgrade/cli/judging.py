@@ -105,7 +105,7 @@ class Judge:
             raise TmgradeError("The judge has nothing to hold the file against. Give --task or --system.")
         if graded.refusal:
             return graded.report, True
-        threats = read_threats(data, None, graded.report.rubric, DEFAULT_LIMITS)
+        threats = read_threats(data, None, graded.report.rubric, DEFAULT_LIMITS, graded.score.fields)
         target = unstored_target(gold.system_id, gold, threats, self.name)
         is_done = self.judge([target]).is_done
         report = report_by(target.given, graded.report, graded.score, gold)

@@ -7,6 +7,7 @@ from typer import Option
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.vocabulary import Rubric
+from tmgrade.formats.model.fields import check_fields
 
 if TYPE_CHECKING:
     from tmgrade.client import Client
@@ -41,6 +42,10 @@ RubricOption = Annotated[
     Rubric | None,
     Option("--rubric", help="full reads prompt pack 3.0. inventory and threats read any dialect."),
 ]
+FieldOption = Annotated[
+    list[str] | None,
+    Option("--field", help="Which column or key holds a field, as in text=Bedrohung. May be repeated."),
+]
 MatcherOption = Annotated[
     Literal["built-in", "none"] | None, Option("--matcher", help="none leaves the known threats unmatched.")
 ]
@@ -69,6 +74,12 @@ def pairs(values: list[str] | None, option: str) -> dict[str, str]:
     if bad := [value for value in values or [] if "=" not in value]:
         raise TmgradeError(f"{option} takes key=value, not {bad[0]!r}.")
     return {key.strip(): text.strip() for key, _, text in (value.partition("=") for value in values or [])}
+
+
+def named_fields(values: list[str] | None) -> dict[str, str] | None:
+    """What `--field` says, or None if it was not given."""
+    check_fields(fields := pairs(values, "--field"))
+    return fields or None
 
 
 def connect(url: str | None, token: str | None) -> "Client":

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from tmgrade.cli.folders import gold_of_file
-from tmgrade.cli.options import GoldDir
+from tmgrade.cli.options import FieldOption, GoldDir, named_fields
 from tmgrade.cli.output import show_outline
 from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.gold import Gold
@@ -19,6 +19,7 @@ def read(
     file: Annotated[Path, Argument(help="A threat model in any dialect.")],
     system: Annotated[str | None, Option(help="The gold system to place each threat in.")] = None,
     gold: GoldDir = None,
+    field: FieldOption = None,
     output: Annotated[
         Literal["text", "json", "md"], Option(help="json is the same as the service's.")
     ] = "text",
@@ -28,7 +29,7 @@ def read(
     from tmgrade.grading.threats import threat_list
 
     try:
-        model = read_model(read_prediction(file))
+        model = read_model(read_prediction(file), fields=named_fields(field))
     except UnreadableDocumentError as error:
         raise UnreadableDocumentError(f"{file}: {error.detail}") from None
     systems = load_all_gold(gold)

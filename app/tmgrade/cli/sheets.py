@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tmgrade.cli.folders import Folders
-from tmgrade.cli.options import Formats, GoldDir, RubricOption, Suite, Systems, Trials, split
+from tmgrade.cli.options import (
+    FieldOption,
+    Formats,
+    GoldDir,
+    RubricOption,
+    Suite,
+    Systems,
+    Trials,
+    named_fields,
+    split,
+)
 from tmgrade.cli.output import printable, warn
 from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.keys import normalise
@@ -24,6 +34,7 @@ def sheets(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
 ) -> None:
     """Write blank review sheets for a run folder, with one prediction of each system."""
     from tmgrade.review.blank import blank_csv
@@ -35,7 +46,9 @@ def sheets(
     if not reviewers or len(set(map(normalise, reviewers))) < len(reviewers):
         raise TmgradeError("--reviewer takes ids that differ in more than letter case and punctuation.")
     # Sheets show no score, so nothing needs matching.
-    run = Folders(gold, None, systems, formats, trials, suite, rubric, matcher="none").grade(folder)
+    run = Folders(
+        gold, None, systems, formats, trials, suite, rubric, matcher="none", fields=named_fields(field)
+    ).grade(folder)
     entries = entries_of(run)
     if left_out := sorted(run.plan.gold.keys() - {each.subject.system_id for each in entries}):
         warn(f"warning: There is nothing to review for {listing(left_out)}.")

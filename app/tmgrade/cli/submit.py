@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from tmgrade.cli.folders import Folders
 from tmgrade.cli.options import (
+    FieldOption,
     Formats,
     JudgeOption,
     MatcherOption,
@@ -20,6 +21,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    named_fields,
     pairs,
     report_if_allowed,
     split,
@@ -54,6 +56,7 @@ def submit(
     trials: Trials = None,
     suite: Suite = None,
     rubric: RubricOption = None,
+    field: FieldOption = None,
     matcher: MatcherOption = None,
     judge: JudgeOption = None,
     metadata: Metadata = None,
@@ -61,7 +64,9 @@ def submit(
 ) -> None:
     """Upload a run folder with its verdicts. It is safe to run again: what is stored is left as it is."""
     recipe = folder_recipe(folder)
-    told = Folders(None, None, systems, formats, trials, suite, rubric, matcher, judge)
+    told = Folders(
+        None, None, systems, formats, trials, suite, rubric, matcher, judge, fields=named_fields(field)
+    )
     wanted = told.following(recipe).recalling(folder)
     labels = (recipe.declaration["metadata"] if recipe else {}) | pairs(metadata, "--metadata")
     with connect(url, token) as client:

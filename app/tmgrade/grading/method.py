@@ -8,6 +8,7 @@ from tmgrade.core.limits import DEFAULT_LIMITS, Limits
 from tmgrade.core.text.phrasing import quote
 from tmgrade.core.vocabulary import RUBRICS, Rubric
 from tmgrade.formats.dialects.pack import read_document
+from tmgrade.formats.model.fields import check_fields
 from tmgrade.gold import Gold
 from tmgrade.gold.catalog import Catalog, load_catalog
 from tmgrade.grading.matching.known.absent import TURNED_OFF, NoMatcher
@@ -22,6 +23,9 @@ class Method:
     limits: Limits = DEFAULT_LIMITS
     # The columns or keys that hold a threat's parts, where the user has named them.
     fields: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_fields(self.fields)
 
 
 def choose_rubric(named: str | None, systems: Iterable[Gold]) -> Rubric:

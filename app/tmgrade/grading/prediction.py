@@ -43,15 +43,21 @@ def grade(
     limits: Limits = DEFAULT_LIMITS,
     rubric: Rubric | None = None,
     matcher: MatcherChoice = "built-in",
+    fields: Mapping[str, str] | None = None,
 ) -> Report:
     """Grade one prediction as its model wrote it.
 
     `gold` is one system, or several by id for the document to pick from. Without it the rules still
     run. Input that holds no document gets a report too, with the status `unreadable` and the cause.
+    `fields` names the columns or keys of its threats, as `{"text": "Bedrohung"}` does.
     """
     systems = systems_in(gold)
     method = Method(
-        choose_rubric(rubric, systems), choose_matcher(matcher, systems), catalog or load_catalog(), limits
+        choose_rubric(rubric, systems),
+        choose_matcher(matcher, systems),
+        catalog or load_catalog(),
+        limits,
+        fields or {},
     )
     return grade_slot(as_bytes(data), gold, format, method, scored=False).report
 
@@ -154,7 +160,7 @@ def _read(data: bytes, method: Method) -> tuple[Document | ThreatModel, Unreadab
             read_model,  # so that a pack does not wait for every reader
         )
 
-        return read_model(data, method.rubric, method.limits), None
+        return read_model(data, method.rubric, method.limits, method.fields), None
     except UnreadableDocumentError as error:
         refusal = error.with_traceback(None)
     if method.rubric != "full":

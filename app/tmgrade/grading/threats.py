@@ -1,5 +1,7 @@
 """What was read of a document, for a person to check."""
 
+from collections.abc import Mapping
+
 from tmgrade.core.limits import Limits
 from tmgrade.core.vocabulary import Rubric
 from tmgrade.formats.dialects.registry import read_model
@@ -9,8 +11,10 @@ from tmgrade.grading.matching.alignment import Alignment
 from tmgrade.reports.resources import ThreatAsRead, ThreatList
 
 
-def read_threats(data: bytes, gold: Gold | None, rubric: Rubric, limits: Limits) -> ThreatList:
-    return threat_list(read_model(data, rubric, limits), gold)
+def read_threats(
+    data: bytes, gold: Gold | None, rubric: Rubric, limits: Limits, fields: Mapping[str, str] | None = None
+) -> ThreatList:
+    return threat_list(read_model(data, rubric, limits, fields), gold)
 
 
 def threat_list(model: ThreatModel, gold: Gold | None) -> ThreatList:

@@ -111,15 +111,20 @@ def grade_run(
     rubric: Rubric | None = None,
     matcher: MatcherChoice = "built-in",
     judge: str = MATCHER,
+    fields: Mapping[str, str] | None = None,
 ) -> GradedRun:
     """Grade a run folder. By default it is expected to hold the bundled default suite in three formats."""
     plan = make_plan(
         load_all_gold() if gold is None else gold, systems, formats, trials, suite=suite, rubric=rubric
     )
     method = Method(
-        plan.rubric, choose_matcher(matcher, plan.gold.values()), catalog or load_catalog(), limits
+        plan.rubric,
+        choose_matcher(matcher, plan.gold.values()),
+        catalog or load_catalog(),
+        limits,
+        fields or {},
     )
-    plan = replace(plan, matcher=method.matcher.identity, judge=judge)
+    plan = replace(plan, matcher=method.matcher.identity, judge=judge, fields=method.fields)
     folder = scan_folder(Path(path), plan.gold, plan.formats, plan.trials, plan.rubric)
     run = GradedRun(Path(path).resolve().name, plan, folder, {}, {}, method.catalog)
     for slot, file in sorted(folder.files.items()):

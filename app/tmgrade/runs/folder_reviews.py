@@ -44,7 +44,12 @@ def entries_of(run: GradedRun) -> list[SheetEntry]:
     """What the run's blank sheets hold."""
     chosen = choose(Reviewed(subject) for subject in _subjects(run))
     return [
-        SheetEntry(subject, read_model(read_prediction(run.folder.files[slot]), run.scores[slot].rubric))
+        SheetEntry(
+            subject,
+            read_model(
+                read_prediction(run.folder.files[slot]), run.scores[slot].rubric, fields=run.plan.fields
+            ),
+        )
         for subject, slot in zip(chosen, map(_slot, chosen), strict=True)
     ]
 

@@ -11,7 +11,7 @@ from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import quote
 from tmgrade.formats.diagrams.readers.draft import build_draft
 from tmgrade.formats.diagrams.readers.sketch import Note, UnimportableError
-from tmgrade.formats.dialects.generic.columns import check_fields
+from tmgrade.formats.model.fields import check_fields
 from tmgrade.gold.importing.files import Contents, Fields, naming, read_contents, read_threats
 from tmgrade.gold.importing.known import Placing, known_threats
 from tmgrade.gold.loading import parse_gold

@@ -57,7 +57,9 @@ def _folder_target(run: GradedRun, slot: Slot, judge: str) -> JudgeTarget:
     return JudgeTarget(
         str(slot),
         pinned_threats(run.plan.gold[slot.system_id]),
-        read_threats(read_prediction(run.folder.files[slot]), None, run.plan.rubric, DEFAULT_LIMITS),
+        read_threats(
+            read_prediction(run.folder.files[slot]), None, run.plan.rubric, DEFAULT_LIMITS, run.plan.fields
+        ),
         _given_by(judge, run.verdicts.read(slot)),
         lambda verdicts, threats: run.verdicts.merge(slot, judge, "model", verdicts, threats),
     )

@@ -2,12 +2,12 @@
 
 from tmgrade.core.errors import NotFoundError
 from tmgrade.core.limits import Limits
-from tmgrade.core.vocabulary import Rubric
 from tmgrade.formats.dialects.pack import read_document
 from tmgrade.formats.dialects.registry import read_model
 from tmgrade.formats.exports import ExportKind, export, export_model
 from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.grading.rules import check_export
+from tmgrade.grading.score import Score
 from tmgrade.reports.rules import ExportCheck
 from tmgrade.server.service.core import Service, get_prediction
 from tmgrade.server.store import predictions
@@ -20,28 +20,28 @@ def tag(service: Service, prediction_id: str) -> str:
 
 
 def write(service: Service, prediction_id: str, kind: ExportKind) -> bytes:
-    stored, rubric = _stored(service, prediction_id)
-    return service.graders.run(_write, stored, rubric, kind, service.limits)
+    stored, score = _stored(service, prediction_id)
+    return service.graders.run(_write, stored, score, kind, service.limits)
 
 
 def check(service: Service, prediction_id: str, kind: ExportKind, data: bytes) -> ExportCheck:
-    stored, rubric = _stored(service, prediction_id)
-    return service.graders.run(_check, stored, rubric, kind, data, service.limits)
+    stored, score = _stored(service, prediction_id)
+    return service.graders.run(_check, stored, score, kind, data, service.limits)
 
 
-def _stored(service: Service, prediction_id: str) -> tuple[bytes, Rubric]:
+def _stored(service: Service, prediction_id: str) -> tuple[bytes, Score]:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        return predictions.document(conn, prediction), prediction.score.rubric
+        return predictions.document(conn, prediction), prediction.score
 
 
-def _write(stored: bytes, rubric: Rubric, kind: ExportKind, limits: Limits) -> bytes:
-    model = _other_dialect(stored, rubric, limits)
+def _write(stored: bytes, score: Score, kind: ExportKind, limits: Limits) -> bytes:
+    model = _other_dialect(stored, score, limits)
     return (export_model(model, kind) if model else export(read_document(stored, limits), kind)).encode()
 
 
-def _check(stored: bytes, rubric: Rubric, kind: ExportKind, data: bytes, limits: Limits) -> ExportCheck:
-    if model := _other_dialect(stored, rubric, limits):
+def _check(stored: bytes, score: Score, kind: ExportKind, data: bytes, limits: Limits) -> ExportCheck:
+    if model := _other_dialect(stored, score, limits):
         raise NotFoundError(
             f"Only the exports of prompt pack 3.0 are checked, and this document is {model.dialect}.",
             code="no-export",
@@ -49,9 +49,9 @@ def _check(stored: bytes, rubric: Rubric, kind: ExportKind, data: bytes, limits:
     return check_export(read_document(stored, limits), kind, data, limits)
 
 
-def _other_dialect(stored: bytes, rubric: Rubric, limits: Limits) -> ThreatModel | None:
+def _other_dialect(stored: bytes, score: Score, limits: Limits) -> ThreatModel | None:
     """What was graded, unless that is the pack."""
-    if rubric == "full":
+    if score.rubric == "full":
         return None
-    model = read_model(stored, rubric, limits)
+    model = read_model(stored, score.rubric, limits, score.fields)
     return None if model.dialect == "pack" else model

@@ -127,7 +127,7 @@ def material(service: Service, prediction_id: str) -> ReviewMaterial:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         data = stored_predictions.document(conn, prediction)
-    model = read_model(data, prediction.score.rubric, service.limits)
+    model = read_model(data, prediction.score.rubric, service.limits, prediction.score.fields)
     pack = None
     # The pack's own reader is the stricter, and what it refuses only loses some details here.
     with suppress(UnreadableDocumentError):

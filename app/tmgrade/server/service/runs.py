@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from tmgrade.core.errors import ConflictError, ForbiddenError
 from tmgrade.core.text.phrasing import listing, plural
+from tmgrade.formats.model.fields import check_fields
 from tmgrade.grading.matching.known.absent import TURNED_OFF
 from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.resources import RunInfo, RunSpec
@@ -25,6 +26,7 @@ _MOST_NARROWINGS = 20
 def declare(service: Service, name: str, spec: RunSpec, caller: Caller = LOCAL) -> tuple[RunInfo, bool]:
     """Create a run or change what may be changed. Also returns whether it is new."""
     check_run_name(name)
+    check_fields(spec.fields or {})
     with service.db.write() as conn:
         created = False
         if runs.find(conn, name) is None:

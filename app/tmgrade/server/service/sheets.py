@@ -78,7 +78,10 @@ def _entries(service: Service, name: str, wanted: Wanted) -> list[SheetEntry]:
     with service.db.read() as conn:
         return [
             SheetEntry(
-                subject, read_model(predictions.document(conn, each), each.score.rubric, service.limits)
+                subject,
+                read_model(
+                    predictions.document(conn, each), each.score.rubric, service.limits, each.score.fields
+                ),
             )
             for each, subject in chosen_in(conn, get_run(conn, name), wanted)
         ]

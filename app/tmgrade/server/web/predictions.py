@@ -19,6 +19,7 @@ router.include_router(samples.router)
 
 # By dialect. Any other is JSON, and what could not be read is plain text.
 _ENDINGS = {"markdown": "md", "csv": "csv", "tsv": "tsv", "xlsx": "xlsx", "json-lines": "jsonl", None: "txt"}
+_ENDINGS |= {name: name for name in ("yaml", "html", "docx", "tm7")} | {"threagile": "yaml"}
 
 
 @router.get("/predictions/{id}", openapi_extra=needs("read"))

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from tmgrade.core.errors import TmgradeError
-from tmgrade.core.text.phrasing import did_you_mean, quote
+from tmgrade.formats.model.fields import FIELDS, check_fields, name_key
 from tmgrade.formats.model.values import words_of
 
 Role = Literal[
@@ -14,8 +13,6 @@ Role = Literal[
     "mitigation", "status", "verdict", "other",
 ]  # fmt: skip
 SAYING: tuple[Role, ...] = ("title", "text")
-# What a user may name a column for.
-FIELDS: tuple[Role, ...] = ("id", "title", "text", "category", "severity", "element", "mitigation")
 LONGEST_NAME = 60
 
 # Names are singular. Where one column is wanted the earlier name wins, and `!` marks a name that only a
@@ -119,22 +116,6 @@ COLUMNS = {
 }
 
 
-def check_fields(fields: Mapping[str, str]) -> None:
-    """Refuses a field that no threat has, and one with no name for its column."""
-    for name, column in fields.items():
-        if name not in FIELDS:
-            known = f"The fields are {', '.join(FIELDS)}.{did_you_mean(name, FIELDS)}"
-            raise TmgradeError(f"{quote(name)} is not a field of a threat. {known}")
-        if not column.strip():
-            raise TmgradeError(f"The field {name} needs the name of a column, key or label.")
-    if len(set(map(_key, fields.values()))) < len(fields):
-        raise TmgradeError("Two fields name the same column.")
-
-
-def _key(name: str) -> str:
-    return words_of(name) or name.strip()
-
-
 class Vocabulary:
     """The known names, and those that the user's `fields` give."""
 
@@ -142,12 +123,12 @@ class Vocabulary:
         check_fields(fields)
         self.fields = fields
         self._own = {
-            _key(fields[role]): Column(role, -1, role in SAYING) for role in FIELDS if role in fields
+            name_key(fields[role]): Column(role, -1, role in SAYING) for role in FIELDS if role in fields
         }
 
     def label(self, name: str) -> Column | None:
         """What a label holds, which may as well be a title. `Affected component(s)` is `component`."""
-        own = self._own.get(_key(name)) if self._own else None
+        own = self._own.get(name_key(name)) if self._own else None
         return own or (known_label(name) if len(name) <= LONGEST_NAME else None)
 
     def header(self, name: str) -> Column | None:
