@@ -1,6 +1,8 @@
 """Whose fault a failed call is, through Inspect AI and the providers' own libraries."""
 
 import json
+import os
+import signal
 
 import pytest
 
@@ -172,6 +174,12 @@ def test_a_server_that_is_not_there_stops_the_run(ask, mock):
     assert "cannot be called" in ask(FINDS_ONE, "--retries", 3).err
 
 
+def test_a_key_that_cannot_be_sent_stops_the_run_and_is_not_shown(ask, monkeypatch):
+    monkeypatch.setenv("MOCK_API_KEY", f"{KEY}\n")
+    done = ask(FINDS_ONE)
+    assert (done.status, "4f9a" in done.err) == (2, False)
+
+
 def test_a_run_of_nothing_but_failed_calls_can_be_retried_with_other_options(ask):
     ask(stopped("length"), "--model-option", "reasoning_effort=high")
     assert ask(FINDS_ONE, "--model-option", "reasoning_effort=low", "--retry-failed").status == 0
@@ -262,3 +270,8 @@ def test_every_try_is_paid_for_within_the_bound(ask, mock):
     words = ["--price", "0,10000", "--max-tokens", 100, "--max-cost", 2.5, "--retries", 9]
     assert "Spent at most $2.00" in ask(504, *words).err
     assert len(mock.requests) == 2
+
+
+def test_a_call_that_is_interrupted_counts_as_spent(ask):
+    done = ask(lambda prompt: os.kill(os.getpid(), signal.SIGINT), "--price", "0,10000", "--max-tokens", 100)
+    assert (done.status, "Spent at most $1.00" in done.err) == (130, True)

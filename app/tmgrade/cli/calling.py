@@ -159,7 +159,7 @@ class Calling:
             warn("Interrupted.")
             raise Exit(_INTERRUPTED) from None
         finally:
-            if batch.made or batch.out_of_money or batch.cost_usd:
+            if batch.made or batch.out_of_money or (batch.budget and batch.budget.spent):
                 warn(_totals(batch, len(jobs)))
 
     def _callee(self, placeholders: Sequence[str]) -> "Callee":

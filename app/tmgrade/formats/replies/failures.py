@@ -80,6 +80,11 @@ def texts_at(value: Any, *paths: str) -> list[str]:
     return [found for found in values_at(value, *paths) if type(found) is str]
 
 
+def is_the_models_own(code: str) -> bool:
+    """Whether a provider's error code means a token limit, a refusal or malformed output."""
+    return code.lower() in _MODELS_OWN
+
+
 def check_stop_reason(reason: str, what: str = "a reply") -> None:
     """Refuse a reply unless its stop reason means success. An empty one is no reason."""
     name = reason.rpartition(".")[2].lower()  # an SDK's enum prints as FinishReason.STOP
@@ -154,5 +159,5 @@ def _error(said: str, what: str = "a provider's error", codes: list[str] | None 
     code = codes[0].lower() if codes else ""
     if code in _BLOCKED:
         return UnreadableDocumentError(f"The prompt or its reply was blocked ({code}): {quoted}")
-    kind = UnreadableDocumentError if code in _MODELS_OWN else ProviderFailedError
+    kind = UnreadableDocumentError if is_the_models_own(code) else ProviderFailedError
     return kind(f"The input is {what}, not a model's answer: {quoted}")

@@ -106,6 +106,9 @@ class Batch:
             if self._stopped_by:
                 return None
             outcome = await self._in_time(call, seconds)
+        except asyncio.CancelledError:
+            outcome = Outcome(failure=Failure.ERROR)  # the provider may still bill it
+            raise
         finally:
             priced = self.budget.settle(call, outcome) if self.budget else None
         cost = outcome.usage.cost_usd if priced is None else priced

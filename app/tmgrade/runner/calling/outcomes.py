@@ -15,7 +15,7 @@ from tmgrade.core.errors import ProviderFailedError, UnreadableDocumentError
 from tmgrade.core.text.encoding import as_bytes
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import snippet
-from tmgrade.formats.replies.failures import check_error, check_stop_reason, stop_reasons, values_at
+from tmgrade.formats.replies.failures import check_stop_reason, is_the_models_own, stop_reasons, values_at
 from tmgrade.reports.usage import Usage
 from tmgrade.runner.calling.call import ConfigurationError, Failure, Outcome
 from tmgrade.runner.calling.redaction import Redactor
@@ -31,7 +31,7 @@ _MISCONFIGURED = re.compile(r"insufficient_quota|api_key|authentication|permissi
 _NOT_THE_PROMPTS_FAULT = re.compile(r"max_\w*tokens|in the completion|output tokens|\b(key|account)\b")
 # The providers' libraries share no base class, and none of them need be installed.
 _UNREACHABLE = re.compile(r"ConnectError|ConnectorError|EndpointConnectionError")
-_NEVER_SENT = re.compile(r"Credential|NoRegion|ParamValidation|Prerequisite|UnsupportedProtocol")
+_NEVER_SENT = re.compile(r"Credential|NoRegion|ParamValidation|Prerequisite|(Local|Unsupported)Protocol")
 _STOPS = {
     "max_tokens": (Failure.CUT_OFF, "The reply reached the limit on output tokens."),
     "model_length": (Failure.CUT_OFF, "The prompt and the reply do not fit in the model's context."),
@@ -48,12 +48,8 @@ def last_exchange() -> ModelCall:
 def outcome_of(output: ModelOutput, redactor: Redactor) -> Outcome:
     """The outcome of the request that has just returned `output`."""
     content, exchange = redactor.text(output.completion), last_exchange()
-    if (
-        exchange.error
-        and output.choices
-        and output.stop_reason in _STOPS
-        and _NOT_THE_PROMPTS_FAULT.search(content.lower())
-    ):
+    was_rejected = exchange.error and output.choices and output.stop_reason in _STOPS
+    if was_rejected and _NOT_THE_PROMPTS_FAULT.search(content.lower()):
         raise ConfigurationError(_brief(content))
     failure, detail = _failure_of(output, exchange, redactor)
     outcome = Outcome(as_bytes(content), failure, detail)
@@ -68,11 +64,7 @@ def outcome_of_error(error: Exception, redactor: Redactor) -> Outcome:
     told = answered or next(filter(str, reversed(causes)), error)
     status, kinds = _status(answered) or 0, " ".join(type(each).__name__ for each in causes)
     detail, code = _brief(redactor.text(str(told))), str(getattr(told, "code", None))
-    try:
-        check_error({"error": {"code": code}})
-    except ProviderFailedError:
-        pass
-    except UnreadableDocumentError:
+    if is_the_models_own(code):
         return Outcome(failure=Failure.UNUSABLE, detail=detail)
     rejected = 300 <= status < 500 and status not in _PASSING
     if rejected or _MISCONFIGURED.search(code) or _NEVER_SENT.search(kinds):
