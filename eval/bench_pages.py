@@ -1,4 +1,4 @@
-"""Times the run page for a run of 30 predictions and one of 5,010, on the same ten systems.
+"""Times the run page for a run of 30 predictions and one of 1,020, on the same ten systems.
 
 python eval/bench_pages.py
 """
@@ -20,8 +20,8 @@ from servers import ServerProcess
 from synthetic import sound_prediction
 from tmgrade.core.vocabulary import DIAGRAM_FORMATS
 
-TRIALS = {"small": 1, "large": 167}
-ROUNDS = 200
+TRIALS = {"small": 1, "large": 34}
+ROUNDS = 50
 
 
 def fill(http, run, systems):
