@@ -76,6 +76,10 @@ def test_what_a_release_stored_opens_whole_and_can_be_built_on(release, db, tmp_
         http.headers["Authorization"] = f"Bearer {recorded['token']}"
         for url, old in recorded["replies"].items():
             assert as_far_as(old, shown(http.get(url))) == old, url
+        stored = (each["id"] for each in http.get("/v1/runs/kept/predictions").json()["items"])
+        pages = ("/", "/rank", "/runs/kept", "/runs/kept/report.html", "/compare?run=kept&baseline=kept")
+        for url in (*pages, *(f"/predictions/{each}" for each in stored)):
+            assert http.get(url).status_code == 200, url
         assert http.post("/v1/runs/kept/regrade").json()["closure"] is True
         assert http.post("/v1/runs/new/predictions?system_id=ledger", json=prediction("ledger")).is_success
 

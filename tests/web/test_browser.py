@@ -42,7 +42,7 @@ def test_two_reviewers_take_a_run_to_closure(guarded, new_page, store, run):
     expect(ann.locator("svg .lit").first).to_be_visible()
     press(ann, "4 n k Enter")
     heading(ann, "Threat 2 of 2")
-    press(ann, "2 y t s Shift+C k")
+    press(ann, "2 y s t Shift+C k")
     expect(ann.get_by_role("status")).to_have_text("Saved.")
 
     # She leaves without pressing Save, and comes back to the next thing to do.

@@ -122,7 +122,7 @@ def test_a_run_that_is_mostly_missing_says_so_before_any_mean(knowing, declare, 
 def test_a_warning_about_the_whole_run_names_no_system(knowing, run):
     knowing.http.post(f"/v1/runs/{run}/predictions?system_id=ledger&rubric=threats", content=FINDS_ONE)
     knowing.http.put(f"/v1/runs/{run}", json={"systems": ["ledger"]}).raise_for_status()
-    assert "about the model local narrowed the run" in words(knowing.http.get(f"/runs/{run}"))
+    assert "about the model root narrowed the run" in words(knowing.http.get(f"/runs/{run}"))
 
 
 def test_the_heat_map_opens_on_what_varies_with_the_worst_first(http, store, run):

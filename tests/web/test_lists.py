@@ -47,7 +47,7 @@ def test_a_trend_runs_oldest_first_and_breaks_where_a_metric_does_not_apply():
     assert [(a.value, b.value) for a, b in trend.joins] == [(0.5, 1)]
 
 
-@pytest.mark.parametrize("term", ["task", "gold", "descriptions", "judge"])
+@pytest.mark.parametrize("term", ["task", "gold", "descriptions", "judge", "scoring"])
 def test_a_trend_joins_only_runs_on_the_same_terms(term):
     runs = [summary(name, 0.5, **{term: name[0]}) for name in ("y2", "x2", "y1", "x1")]
     trend = charts.trend(runs, "threat_recall")
@@ -74,6 +74,13 @@ def test_a_change_of_gold_is_told_and_not_drawn_as_a_fall(knowing, declare, run)
     assert (alike.count("differ in their"), unlike.count("differ in their gold")) == (0, 2)
 
 
+def test_another_matcher_is_told_in_a_ranking(knowing, declare, run):
+    for matcher in ("none", "built-in"):
+        declare(f"{run}-{matcher}", {"ledger": FINDS_ONE}, {"matcher": matcher})
+    page = knowing.http.get(f"/rank?metric=valid_rate&run={run}-none&run={run}-built-in")
+    assert "differ in their version of the scoring, matcher or catalog" in words(page)
+
+
 def test_a_run_that_was_just_declared_has_no_score_and_leads_no_trend(knowing, declare, run):
     spec = {"systems": ["ledger"], "metadata": {"batch": run}}
     declare(f"{run}-old", {"ledger": FINDS_NONE}, spec)
@@ -85,6 +92,14 @@ def test_a_run_that_was_just_declared_has_no_score_and_leads_no_trend(knowing, d
     assert f'<a href="/runs/{run}-old" tabindex="-1"><title>{run}-old, ' in front.text
     assert not re.search(r"\d\.\d{3}", words(knowing.http.get(f"/runs/{run}-empty")))
     assert re.search(rf"\N{{EN DASH}} {run}-empty .* 0 of 1 \N{{EN DASH}}", words(rank))
+
+
+def test_a_ranking_is_never_by_length_unless_asked(http, knowing, declare, store, run):
+    http.put(f"/v1/runs/{run}", json={"systems": ["helpdesk"], "formats": ["mermaid"]})
+    store(http)
+    assert "Inventory F1: 1 run" in words(http.get(f"/rank?run={run}"))
+    declare(run, {"ledger": FINDS_ONE}, {"judge": "my-llm"})
+    assert re.search("Threat recall: 1 run.* unjudged", words(knowing.http.get(f"/rank?run={run}")))
 
 
 def test_a_shared_ranking_outlasts_one_of_its_runs(knowing, declare, run):

@@ -197,7 +197,7 @@ def test_without_a_script_an_older_page_is_shown_the_newer_answer_first(http, st
     step = f"/review/predictions/{stored}/1?reviewer=cy"
 
     def form_in(reply):
-        return RATING | {"labels_ok": "yes", "seen": re.search(r'name="seen" value="(\w+)"', reply.text)[1]}
+        return RATING | {"labels_ok": "yes", "seen": re.search(r'name="seen" value="([^"]*)"', reply.text)[1]}
 
     older = form_in(http.get(step))
     http.post(step, data=older | {"realistic": "1"})

@@ -103,6 +103,7 @@ class RunSummary(Model):
     task: str = Field(default="", description="Equal for runs with the same systems, formats and rubric.")
     gold: str = Field(default="", description="Equal for runs with the same inventories and known threats.")
     descriptions: str = Field(default="", description="The same for design documents; empty if it pins none.")
+    scoring: str = Field(default="", description="The same for the scoring version, matcher and catalog.")
     metadata: dict[str, JsonValue]
     slots: SlotCounts
     closure: bool

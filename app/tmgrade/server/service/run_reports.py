@@ -119,6 +119,7 @@ def _summarise(conn: Connection, run: Run) -> RunSummary:
         judge=run.judge,
         task=_digest(task),
         gold=_digest([f"{each.sha256}/{each.threats_sha256}" for each in gold]),
+        scoring=_digest([str(run.scoring_version), state.plan.matcher, run.catalog_sha256]),
         descriptions=_digest(described) if described else "",
         metadata=run.metadata,
         **headline_figures(state),

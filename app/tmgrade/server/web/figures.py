@@ -14,19 +14,21 @@ from tmgrade.server.web.wording import LENGTH
 
 F = TypeVar("F", bound=Figure)
 
-# Padding raises recall, so the answers' length and what is false in them stand next to it. Boilerplate can
-# raise the rubric's own figures, so those come after.
+# Padding raises recall, so the answers' length and what is false in them stand next to it.
 BESIDE_RECALL = (LENGTH, "sound_fraction", "ruled_out_avoided")
 _LEADING = (
-    *("threat_recall", *BESIDE_RECALL, "specific_fraction"),
-    *("inventory_macro_f1", "typed_stride_fraction", "phantom_b_fraction"),
+    *("threat_recall", *BESIDE_RECALL, "inventory_macro_f1"),
+    *("specific_fraction", "typed_stride_fraction", "phantom_b_fraction"),
 )
 
 
 def headline(among: Collection[str], most: int = 6) -> list[str]:
     """The figures to lead with, among those that have a value. A run's last is its share of valid answers."""
+    names = [name for name in _LEADING if name in among]
     last = [name for name in ["valid_rate"] if name in among]
-    return [name for name in _LEADING if name in among][: most - len(last)] + last
+    shown = names[: most - len(last)] + last
+    # Length is no score, so it never leads.
+    return [*shown[1:], LENGTH] if shown[:1] == [LENGTH] else shown
 
 
 def valued(rows: Iterable[Mapping[str, float | None]]) -> list[str]:

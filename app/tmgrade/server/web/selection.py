@@ -70,17 +70,18 @@ class Selection:
         return run.model_copy(update={"metrics": metrics, "ci95": ci95, "judge": self.judge or run.judge})
 
     def shown(self, runs: Sequence[RunSummary]) -> list[str]:
-        have = figures.valued(map(figures_of, runs))
+        have = _names_in(runs)
         return self.metrics or figures.headline(have, 5) + ["cost_usd"] * ("cost_usd" in have)
 
     def on_offer(self, runs: Sequence[RunSummary]) -> list[str]:
         """Of the figures by other judges only recall, since the menu of judges gives the rest."""
-        have = {*figures.valued(map(figures_of, runs)), *self.metrics}
+        have = {*_names_in(runs), *self.metrics}
         recalls = {name for name in have if name.startswith("threat_recall@")}
         judged = sorted(
             recalls - {figure_name("threat_recall", MATCHER)} | {it for it in self.metrics if "@" in it}
         )
-        return [name for name in (*DEFINITIONS, *judged, *AMOUNTS) if name in have]
+        in_order = dict.fromkeys((*self.shown(runs), *DEFINITIONS, *judged, *AMOUNTS))
+        return [name for name in in_order if name in have]
 
     def choices(self, metadata: Iterable[Mapping[str, Any]]) -> dict[str, list[str]]:
         """Values to filter on, by key. The model comes first, then keys with few values."""
@@ -103,6 +104,12 @@ def figures_of(run: RunSummary) -> dict[str, float | None]:
     return run.metrics | run.usage | {LENGTH: run.threats_per_answer}
 
 
+def _names_in(runs: Sequence[RunSummary]) -> list[str]:
+    """The figures that some run has, and recall while it awaits a judge."""
+    awaited = ["threat_recall"] * any(is_unjudged(run, "threat_recall") for run in runs)
+    return figures.valued(map(figures_of, runs)) + awaited
+
+
 def is_mostly_missing(run: RunSummary) -> bool:
     return 2 * run.slots.missing > run.slots.expected
 
@@ -122,6 +129,7 @@ def differences(*runs: RunSummary) -> list[str]:
         # A run of an earlier release pinned none, which differs from nothing.
         "design documents": {run.descriptions for run in runs} - {""},
         "judge": {run.judge for run in runs},
+        "version of the scoring, matcher or catalog": {run.scoring for run in runs},
     }
     return [name for name, values in terms.items() if len(values) > 1]
 

@@ -45,7 +45,8 @@ def rank_page(request: Request, run: Annotated[list[str] | None, Query()] = None
         listed = run_reports.summaries(service, _MOST_RANKED, metadata=selection.where)
         runs, is_cut = listed.items, listed.next_cursor is not None
     values = _choosing(request, selection, runs)
-    metric = next(iter(selection.shown(values["runs"])), "threat_recall")
+    scores = [name for name in selection.shown(values["runs"]) if name not in AMOUNTS]
+    metric = [*selection.metrics, *scores, "threat_recall"][0]
     gone = sorted(set(run or ()) - {each.run for each in runs})
     values |= {"ranked": ranked(values["runs"], metric), "named": run or [], "gone": gone, "is_cut": is_cut}
     return page(request, "rank.html", metric=metric, **values)
