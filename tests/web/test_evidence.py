@@ -60,6 +60,12 @@ def test_each_known_threat_stands_beside_the_threat_that_earned_it(knowing, decl
     assert "Cost $0.0042" in page
 
 
+def test_a_page_reads_the_columns_that_its_run_names(knowing, declare, run):
+    document = json.dumps([{"description": "See the finding.", "befund": "A thief takes the cash box."}])
+    [stored] = declare(run, {"ledger": document}, {"fields": {"text": "befund"}})
+    assert "A thief takes the cash box." in words(knowing.http.get(f"/predictions/{stored}"))
+
+
 def test_threat_recall_leads_and_other_rubrics_stay_out(knowing, declare, run):
     [stored] = declare(run, {"ledger": FINDS_ONE})
     for address in (f"/predictions/{stored}", f"/runs/{run}", f"/compare?run={run}&baseline={run}"):

@@ -1,5 +1,6 @@
 """What a prediction's page shows beside the report: the document, read again and laid over its gold."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from tmgrade.core.errors import UnreadableDocumentError
@@ -19,7 +20,9 @@ from tmgrade.server.web.markdown import render_markdown
 from tmgrade.server.web.marks import marked_diagram
 
 
-def evidence_for(report: Report, data: bytes, gold: Gold | None, limits: Limits) -> dict[str, Any]:
+def evidence_for(
+    report: Report, data: bytes, gold: Gold | None, limits: Limits, fields: Mapping[str, str] | None = None
+) -> dict[str, Any]:
     """The template's values. With a `refusal` there is only its `fault` to show."""
     shared = {
         "report": report,
@@ -28,7 +31,7 @@ def evidence_for(report: Report, data: bytes, gold: Gold | None, limits: Limits)
     }
     try:
         doc = read_document(data, limits) if report.rubric == "full" else None
-        model = model_of(doc) if doc is not None else read_model(data, report.rubric, limits)
+        model = model_of(doc) if doc is not None else read_model(data, report.rubric, limits, fields)
     except UnreadableDocumentError as error:
         refusal = report.findings[0].message if report.status == "unreadable" else error.detail
         return shared | {"refusal": refusal, "fault": excerpts.fault_in(data, error, limits)}

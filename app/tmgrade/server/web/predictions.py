@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from tmgrade.core.text.encoding import GZIP_MAGIC
 from tmgrade.reports.prediction import KnownThreatResult, Report
 from tmgrade.server.api.routing import PredictionId, needs, service_of
-from tmgrade.server.service import Service, overviews, predictions
+from tmgrade.server.service import Service, overviews, predictions, runs
 from tmgrade.server.web import box, samples
 from tmgrade.server.web.downloads import file_stem
 from tmgrade.server.web.evidence import evidence_for
@@ -18,8 +18,13 @@ router.include_router(box.router)
 router.include_router(samples.router)
 
 # By dialect. Any other is JSON, and what could not be read is plain text.
-_ENDINGS = {"markdown": "md", "csv": "csv", "tsv": "tsv", "xlsx": "xlsx", "json-lines": "jsonl", None: "txt"}
-_ENDINGS |= {name: name for name in ("yaml", "html", "docx", "tm7")} | {"threagile": "yaml"}
+_ENDINGS: dict[str | None, str] = {
+    **{name: name for name in ("csv", "tsv", "xlsx", "yaml", "html", "docx", "tm7")},
+    "markdown": "md",
+    "json-lines": "jsonl",
+    "threagile": "yaml",
+    None: "txt",
+}
 
 
 @router.get("/predictions/{id}", openapi_extra=needs("read"))
@@ -31,7 +36,8 @@ def _show(request: Request, id: str, judge: str | None) -> Response:
     service = service_of(request)
     report = predictions.report(service, id, judge).value
     data, pinned = predictions.document(service, id), predictions.gold(service, id)
-    [judges] = overviews.judges_of(service, [report.run or ""]).values()
+    info = runs.info(service, report.run or "")
+    judges = overviews.judges_of(service, [info.run])[info.run]
     return page(
         request,
         "prediction.html",
@@ -43,7 +49,7 @@ def _show(request: Request, id: str, judge: str | None) -> Response:
         added=overviews.added_to(service, id),
         stem=file_stem(report),
         ending=_ENDINGS.get(report.dialect, "json") + ".gz" * data.startswith(GZIP_MAGIC),
-        **evidence_for(report, data, pinned, service.limits),
+        **evidence_for(report, data, pinned, service.limits, info.fields),
     )
 
 
