@@ -14,7 +14,6 @@ from tmgrade.core.text.phrasing import plural
 from tmgrade.gold import Gold
 from tmgrade.grading.prediction import Grading
 from tmgrade.grading.rejudging import report_by
-from tmgrade.grading.threats import read_threats
 from tmgrade.reports.prediction import Report
 from tmgrade.runs.verdicts.checking import enrolled_name, prediction_judges
 
@@ -67,6 +66,8 @@ class Judge:
         if model is None and command is None:
             return None
         if model is not None:
+            if answering.price and not price and answering.model not in (None, model):
+                warn("warning: The judge's calls count at --price. If it costs more, give --judge-price.")
             price = price or answering.price
             # Another provider's key must not be sent to this model's server.
             if _provider(model) == _provider(answering.model or model):
@@ -99,6 +100,7 @@ class Judge:
 
     def report_on(self, data: bytes, graded: Grading, gold: Gold | None) -> tuple[Report, bool]:
         """One file's report by this judge, and whether it answered everything. Nothing is stored."""
+        from tmgrade.grading.threats import read_threats
         from tmgrade.runner.judging.predictions import unstored_target
 
         if gold is None or graded.score is None or not (gold.task or gold.known_threats or gold.ruled_out):
