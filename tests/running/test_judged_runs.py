@@ -181,6 +181,15 @@ def test_the_server_lists_a_prediction_until_all_is_answered(described_server, r
         assert client.unjudged(run, "llm") == []
 
 
+def test_a_judge_reads_the_fields_that_the_run_names(cli, model, described_server, run):
+    with tmgrade.Client(described_server.url) as client:
+        client.declare(run, rubric="threats", judge="tiny", fields={"text": "zork"}, matcher="none")
+        threat = {"description": "Row one.", "zork": "One password for all. [shared-password]"}
+        client.submit(run, {"threats": [threat]}, system_id="club")
+        assert cli("judge", run, "--url", described_server.url, *model.words).status == 0
+        assert client.report(run).metrics["threat_recall"].value == 0.5
+
+
 def test_a_quiet_poll_is_one_request_and_what_stays_unjudged_waits(described_server, run, monkeypatch):
     with tmgrade.Client(described_server.url) as client:
         post(client, run, run)

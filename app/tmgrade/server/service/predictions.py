@@ -53,7 +53,7 @@ def threats(service: Service, prediction_id: str) -> ThreatList:
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         data, pinned = predictions.document(conn, prediction), _gold_in(conn, prediction)
-    return read_threats(data, pinned, prediction.score.rubric, service.limits)
+    return read_threats(data, pinned, prediction.score.rubric, service.limits, prediction.score.fields)
 
 
 def is_current(service: Service, prediction_id: str) -> bool:
