@@ -31,3 +31,13 @@ def test_the_health_check_asks_the_service_and_not_a_proxy(tmp_path):
     with Server(tmp_path, gold=GOLD_DIR, graders=0, root_path="/tm") as server:
         assert check(server) == 0
     assert check(server) == 1
+
+
+def test_every_way_to_run_the_image_allows_more_time_than_the_drain():
+    texts = "".join(
+        (ROOT / name).read_text() for name in ("compose.yaml", "docs/operating.md", "docs/proxies.md")
+    )
+    allowed = re.findall(
+        r"(?:stop_grace_period: |--stop-timeout |terminationGracePeriodSeconds: )(\d+)", texts
+    )
+    assert [int(each) > Settings().shutdown_seconds for each in allowed] == [True] * 3

@@ -525,18 +525,18 @@ def test_a_stored_note_is_not_listed_as_a_draft(step, http, stored, run):
 
 def test_stray_typing_changes_no_open_answer(step, http, stored):
     page = step()
-    for text in ("see you at 3\n", "test", "risk", "I think so", "no it is\n", "kind of", "side "):
+    for text in ("see you at 3\n", "test", "see", "risk", "I think so", "no it is\n", "kind of", "side "):
         press(page, "Escape")
         page.keyboard.type(text)
         expect(page.get_by_text("That looked like typing")).to_be_visible()
         assert [each.get_attribute("value") for each in page.locator("input:checked").all()] == ["T", "I"], (
             text
         )
-    press(page, "Escape 4 n s t Shift+A k Enter")
+    press(page, "Escape 4 n t s r Shift+A k Enter")
     at_threat(page, 2)
     history = http.get(f"/v1/predictions/{stored}/reviews").json()["history"]
     assert [(each["answer"].get("stride"), each["answer"].get("cia")) for each in history[1:]] == [
-        ("S", "IA")
+        ("SR", "IA")
     ]
 
 

@@ -11,6 +11,13 @@ export function shortcuts(form, changed) {
   const isOpen = (control) => (control.type === "radio" ? control.validity.valueMissing : !confirmation.checked);
   const isBefore = (one, other) => one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
 
+  // "test" and "risk" are all shortcuts, but nobody ticks three letters that fast and out of their order.
+  function spellsWord(next) {
+    const letters = toggled.filter((each) => each.name === next.name);
+    const isOutOfOrder = (each) => each === next || (each.checked !== next.checked && isBefore(next, each));
+    return letters.length > 1 && letters.some(isOutOfOrder);
+  }
+
   function act({ key, shiftKey, repeat }) {
     const controls = controlsFor(form, (shiftKey && /^[a-z]$/i.test(key) ? "Shift+" : "") + key.toUpperCase());
     if (!controls.length) return false;
@@ -20,8 +27,7 @@ export function shortcuts(form, changed) {
       refuse();
       return true;
     }
-    // "test" and "risk" are all shortcuts, but nobody ticks letters that fast and out of their order.
-    if (toggled.some((each) => each.name === open.name && !isBefore(each, open))) return false;
+    if (spellsWord(open)) return false;
     open.checked = !open.checked;
     toggled.push(open);
     changed();
