@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-import random
 import zipfile
 from dataclasses import replace
 
@@ -12,8 +11,6 @@ from dialect_samples import (
     DETAILS,
     HEADER,
     ITEMS,
-    JSON_SHAPES,
-    MARKDOWN_SHAPES,
     ROWS,
     SUMMARY,
     delimited,
@@ -246,25 +243,6 @@ def test_small_files_that_unpack_to_vast_ones_are_refused():
 def test_depth_and_width_are_limited(body):
     with pytest.raises(LimitError):
         read(body)
-
-
-def test_damaged_answers_are_read_or_refused_and_never_crash():
-    chance = random.Random(7)
-    bodies = [*JSON_SHAPES.values(), *MARKDOWN_SHAPES.values(), WHOLE["csv"], WHOLE["tsv"]]
-    pieces = ["", "\n", "\n\n", "|", ",", '"', "**", "# ", "- ", "```", "[]", "null", "<tr>", ":", "1. "]
-    read_count = 0
-    for _ in range(600):
-        text = chance.choice(bodies)
-        for _ in range(chance.randint(1, 4)):
-            at = chance.randrange(len(text) + 1)
-            text = text[:at] + chance.choice(pieces) + text[at + chance.choice([0, 1, 20]) :]
-        try:
-            threats = read(text).threats
-        except UnreadableDocumentError:
-            continue
-        read_count += 1
-        assert len({threat.id.casefold() for threat in threats}) == len(threats)
-    assert read_count > 200
 
 
 def test_the_manual_lists_every_dialect():

@@ -226,3 +226,24 @@ def test_whatever_a_threat_loses_is_noted(tmp_path, layout):
 def test_a_pages_heading_names_the_system(save, start, name):
     draft = import_gold(save(f"{start}\n\n## Threats\n{TABLE}", "tm.md"))
     assert draft.inventory["system_name"] == name
+
+
+def test_what_a_page_says_of_the_system_becomes_its_description(command, save, tmp_path):
+    about = (
+        "## Overview\nSells tickets.\n## Assets\n| Asset | Risk |\n|-|-|\n| Fares | A clerk edits them |\n"
+    )
+    page = save(f"# Kiosk\n{about}## Summary\nCopies are the worst.\n## Threats\n{TABLE}", "tm.md")
+    command("gold", "import", page, "--out", tmp_path / "kiosk")
+    description = tmp_path / "kiosk/description.md"
+    assert "Sells tickets." in description.read_text()
+    assert not any(secret in description.read_text() for secret in (FORGED, "Copies", "clerk"))
+    description.write_text("Ours.")
+    assert command("gold", "import", page, "--out", tmp_path / "kiosk", "--force").returncode == 0
+    assert description.read_text() == "Ours."
+
+
+def test_the_prose_around_a_flowchart_is_no_list_of_threats(save):
+    draft = import_gold(
+        save(f"# Kiosk\n```mermaid\n{CHART}```\n## Setup\n- Plug the kiosk into the wall socket.\n")
+    )
+    assert (draft.threats, as_gold(draft).has_inventory) == (None, True)

@@ -59,6 +59,7 @@ class Folders:
             trials=self.trials or recipe.trials,
             rubric=self.rubric or recipe.rubric,
             judge=self.judge or recipe.judge,
+            fields=self.fields or recipe.fields,
         )
 
     def recalling(self, folder: Path) -> "Folders":

@@ -30,6 +30,7 @@ from tmgrade.cli.folders import Folders
 from tmgrade.cli.judging import Judge, JudgeBaseUrl, JudgeCommand, JudgeModel, JudgePrice
 from tmgrade.cli.options import (
     CatalogDir,
+    FieldOption,
     GoldDir,
     Metadata,
     Suite,
@@ -38,6 +39,7 @@ from tmgrade.cli.options import (
     Trials,
     Url,
     connect,
+    named_fields,
     pairs,
     report_if_allowed,
     split,
@@ -73,6 +75,7 @@ def run(
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Also ask again after a refusal or a token limit.")
     ] = False,
+    field: FieldOption = None,
     metadata: Metadata = None,
     gold: GoldDir = None,
     catalog: CatalogDir = None,
@@ -108,7 +111,9 @@ def run(
     if judge_model and command:  # what only a model takes is then the judge's
         calling = replace(calling, base_url=None, price=None, max_cost=None)
     labels, judge = pairs(metadata, "--metadata"), asked.name if asked else judge
-    requested = RequestedOptions(split(systems), suite, split(formats), trials, rubric, labels, judge)
+    requested = RequestedOptions(
+        split(systems), suite, split(formats), trials, rubric, labels, judge, named_fields(field)
+    )
     report: RunReport | None
     if url and Path(run).name == run:
         if (source := context.get_parameter_source("gold")) and source.name == "COMMANDLINE":

@@ -31,6 +31,7 @@ def recipe_for(destination: Destination, requested: RequestedOptions, begun: Rec
         rubric=requested.rubric or (begun.rubric if begun else PLAIN_RUBRIC),
         metadata={**(begun.metadata if begun else {}), **(requested.metadata or {})},
         judge=requested.judge or (begun.judge if begun else None),
+        fields=requested.fields or (begun.fields if begun else None),
     )
 
 

@@ -29,6 +29,7 @@ class RequestedOptions(NamedTuple):
     rubric: Rubric | None = None
     metadata: dict[str, str] | None = None
     judge: str | None = None
+    fields: dict[str, str] | None = None
 
 
 class Recipe(Input):
@@ -44,6 +45,7 @@ class Recipe(Input):
     prompt_version: str | None = None
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
     judge: str | None = None
+    fields: dict[str, str] | None = None
     # When a folder's first answer was asked for, since copying a folder renews its files' times.
     begun_at: AwareDatetime | None = None
 

@@ -70,9 +70,12 @@ _AFTER = re.compile(r"\d+|identified|affected|impacted|implemented|applied|neede
 # `Mitigation today` and `How we stop it` hold mitigations. `Weak mitigations` is a threat's title.
 _REMEDY = re.compile(
     r"(?!weak|insufficient|inadequate|lack|bypass|(?:no|pre|post|before|after|is) )(?!.*(?:status|risk$))"
-    r"(?:\w+ ){0,3}(?:mitiga\w+|countermeasure|remediation)(?: \w+){0,3}"
-    r"|(?:how|what) (?!(?:\w+ )?attack)(?:\w+ ){0,3}(?:address|handle|defend|prevent|protect|fix|stop)\w*"
-    r"(?: it| this| them)?"
+    r"(?:\w+ ){0,3}(?:mitiga(?:tion|ting|ción|ção)|countermeasure|remediation)"
+    r"(?: (?:strategy|plan|step|measure|approach|technique|guidance|advice|suggestion|summary"
+    r"|description|detail|idea|note|option|action|control|recommendation|ids?|(?:in|by|for|and|at) .+))?"
+    r"|(?:how (?:\w+ ){0,2})?mitigated?(?: by| how| via| it)?"
+    r"|how (?!(?:\w+ )?attack)(?:\w+ ){0,3}(?:address|handle|mitigate|defend|prevent|protect|fix|stop)\w*"
+    r"(?: against)?(?: it| this| them)?|what (?:stop|prevent|limit) (?:it|this|them)"
 )
 # A report on one product names it: `Affected Mailer component`.
 _AFFECTED = re.compile(r"affected (?:\w+ ){1,3}component|(?:\w+ ){1,3}component affected")
@@ -80,8 +83,8 @@ _AFFECTED = re.compile(r"affected (?:\w+ ){1,3}component|(?:\w+ ){1,3}component 
 _BY_A_WORD = {
     "status": r"status$",
     "note": r"residual|related|linked|\b(?:ids?|refs?|post|after|count|total|actor|agent|cwe|capec|mitre)\b"
-    r"|owasp|reference|evidence|^test|detection|(?:addressed|covered|mapping)$",
-    "measure": r"mitiga|countermeasure|remediat|recommend|control|defen[cs]e|safeguard|protect|prevent|fix$",
+    r"|owasp|reference|evidence|^test|detection|(?:addressed|covered|mapping|threat mitigated)$",
+    "measure": r"mitiga|countermeas|remediat|recommend|control|defen[cs]e|safeguard|protection|prevent|fix$",
     "category": r"stride|categor",
     "rating": r"severity|priority|rating|level$",
     "likelihood": r"likelihood|probability|score",
@@ -141,10 +144,8 @@ def known_label(name: str) -> Column | None:
     bare = _BRACKETS.sub("", name).strip()
     if bare.casefold() in ("#", "threat #", "risk #"):
         return COLUMNS["no"]
-    if found := _named(bare):
-        return found
-    parts = [_named(part) for part in _EITHER.split(bare)]
-    return parts[0] if all(parts) else None
+    first, *others = map(_named, _EITHER.split(bare))
+    return first if first and all(others) else None if others and not first else _named(bare)
 
 
 def _named(name: str) -> Column | None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from tmgrade.formats.dialects.generic.columns import SAYING
+from tmgrade.formats.dialects.generic.columns import SAYING, known_label
 from tmgrade.formats.dialects.generic.evidence import (
     Shape,
     entries_of,
@@ -64,15 +64,16 @@ class Finder:
         """If one row is a threat, they all are."""
         columns = [value for row in table.walk() if row.kind == "row" for value in row.children][:20]
         first = next((each for each in columns if each.role != "id"), None)
-        if table.grid and first and first.role == "mitigation":
+        if table.grid and first and first.role == "mitigation" and known_label(first.label):
             self.remedies.append((table, None))
             return
         if table.grid and first and not table.holds and _is_of_other_things(first, columns):
             return
+        says = any(each.role in SAYING for each in columns)
         self.says_none |= not table.children and any(
             "threat" in name.lower() for _, names in table.grid for name in names
         )
-        place = place.listing() if table.holds or place.evident == Standing.SUMMARY else place
+        place = place.listing() if table.holds or (says and place.evident == Standing.SUMMARY) else place
         for each in table.children:
             if each.kind == "item" and not is_prose(each.written):
                 self.unread += [each] * (place.plain == Standing.STATED)
@@ -127,10 +128,13 @@ class _Siblings:
 
     def place_of(self, entry: Node, place: Place) -> Place:
         """A loose list beside a table of threats is a note, and so is what stands beside "Threats"."""
+        weaker = Standing.DERIVED if place.evident == Standing.STATED else Standing.SUMMARY
         if entry.kind in ("item", "line", "value") and self._has_blocks and not entry.topic:
             return replace(place, plain=max(place.plain, Standing.SUMMARY))
         if self._has_heading and entry.topic in (None, "parts") and not entry.grid:
-            return replace(place, plain=max(place.plain, Standing.DERIVED))
+            return replace(place, plain=max(place.plain, Standing.NEVER if entry.is_repeated else weaker))
+        if self._has_blocks and entry.kind == "line" and not entry.label:  # a lead-in
+            return place.at_best(Standing.STATED if entry.holds else Standing.DERIVED, Standing.DERIVED)
         is_alike = not (entry.is_evident or entry.topic) and _form(entry) in self._forms
         return place.listing() if is_alike and place.plain < Standing.NEVER else place
 
@@ -144,12 +148,13 @@ class _Siblings:
 def _form(node: Node) -> tuple[Kind, bool, str]:
     """What makes two siblings alike: their kind, whether they have an id, and what is below them."""
     has_table = any(each.kind == "table" for each in node.children)
-    has_records = any(each.is_record or (each.holds and not each.stride) for each in node.children)
-    return (
-        node.kind,
-        node.kind == "section" and bool(node.id),
-        "table" if has_table else "records" * has_records,
-    )
+    below = [
+        "table" * has_table,
+        "ids" * any(each.id for each in node.children),
+        "sections" * any(each.kind == "section" and not each.column for each in node.children),
+        "records" * any(each.is_record for each in node.children),
+    ]
+    return node.kind, node.kind == "section" and bool(node.id), next(filter(None, below), "")
 
 
 def _is_entry(node: Node, place: Place) -> bool:

@@ -34,7 +34,8 @@ _BEFORE = (
 _AFTER = (
     r"summary|overview|tables?|list|matrix|plan|strateg\w+|inventory|analysis|details?|descriptions?"
     r"|information|diagrams?|model|mapping|checklist|in place|implemented|identification|identified"
-    r"|catalog\w*|definitions|roadmap|profiles?|status|register|enumeration|breakdown|in scope|considered"
+    r"|catalog\w*|definitions|roadmap|profiles?|status|register|enumeration|breakdown|at risk"
+    r"|in scope|considered"
     r"|by .*|per .*"
 )
 _KINDS = r"(?:threats?|risks?|findings|attacks|vulnerabilities|scenarios|items|issues)"
@@ -61,7 +62,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"|(?:what )?(?:\w+ ){0,3}(?:protect|defend)\w* against|stride (?:per|by) \w+|children|sub attacks"
     ),
     "summary": _whole(
-        r"(?:executive |management )?summary(?: of .*)?|conclusions?|takeaways|tl dr|bottom line|overall"
+        r"(?:\w+ ){0,2}summary(?: of .*)?|conclusions?|takeaways|tl dr|bottom line|overall"
         rf"|(?:top|highest|biggest|prioriti[sz]ed|correlated|most \w+)(?: \w+){{0,3}} {_KINDS}(?: \w+){{0,2}}"
         rf"|key {_KINDS}(?: to \w+)?|{_KINDS} (?:summary|overview|ranking)|vulnerability (?:summary|overview)"
         r"|(?:risk|threat) (?:assessment|evaluation|prioriti[sz]ation|scoring|scores|ratings?|matrix"
@@ -76,7 +77,8 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
     "remedies": _whole(
         r"(?:preventive |detective |compensating |mitigating |priority |prioriti[sz]ed "
         r"|immediate )?(?:mitigations?|countermeasures|controls?|recommendations?|remediations?|actions"
-        r"|action (?:items|plan)|defen[cs]es|safeguards|measures|hardening|next steps|improvements?"
+        r"|action (?:items|plan)|defen[cs]es|safeguards|measures|hardening|next steps"
+        r"|backlog|follow ups?(?: \w+)?|improvements?"
         r"|improvement suggestions|treatment|best practices|protections|what are we going to do about it)"
     ),
     "parts": _whole(
@@ -93,7 +95,8 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"|approach|legend|glossary|terminology|definitions|references?|cross references|sources|questions"
         r"|requirements|objectives|goals|invariants|guarantees|properties|(?:table of )?contents|notes?"
         r"|coverage|metadata|(?:revision|version|change|review) history|history|revisions|(?:residual"
-        r"|accepted|remaining) risks?|limitations|acceptance(?: criteria)?|(?:\w+ )?(?:calibration|scales?)"
+        r"|accepted|remaining) risks?|gaps|limitations"
+        r"|acceptance(?: criteria)?|(?:\w+ )?(?:calibration|scales?)"
         r"|levels|compliance(?: \w+)?|test(?:s|ing| cases| plan)?|verification|validation|monitoring"
         r"|detection|incident response|review|(?:review|update) (?:schedule|cadence|triggers|process)"
         r"|maintenance|approvals?|sign off|contact|reporting(?: \w+){0,3}|instructions|how to .*|what is .*"

@@ -13,7 +13,7 @@ from tmgrade.formats.dialects.generic.headings import (
     topic_of,
     unnumbered,
 )
-from tmgrade.formats.dialects.generic.markup import labelled, split_id
+from tmgrade.formats.dialects.generic.markup import is_name, labelled, split_id
 from tmgrade.formats.dialects.generic.tables import laid_out
 from tmgrade.formats.dialects.generic.tree import Node
 from tmgrade.formats.dialects.generic.values import is_rating, series_of
@@ -59,6 +59,8 @@ def _label_below(node: Node, names: Vocabulary) -> None:
 
 
 def _label(node: Node, names: Vocabulary, *, is_header: bool) -> None:
+    if node.kind in ("item", "line") and node.children and not node.label and is_name(node.text):
+        node.label, node.text = node.text, ""
     if node.kind == "section" and node.label:
         tags = [Node("value", node.source, *tag) for tag in _TAG.findall(node.label) if names.label(tag[0])]
         label = _TAG.sub("", node.label) if tags else node.label
@@ -120,20 +122,23 @@ def _settle(node: Node) -> None:
 
 def _gathered(parent: Node, children: list[Node]) -> list[Node]:
     """Where the same labels come again and again in a flat run, each round of them is one thing's."""
-    if parent.kind in ("row", "table") or parent.role == "mitigation" or len(children) < 2:
+    if parent.kind in ("row", "table") or parent.role == "mitigation" or not children:
         return children
     _mark_numbered_mitigations(children)
     values = [
-        child for child in children if child.column and child.kind != "section" and child.topic != "threats"
+        child
+        for child in children
+        if child.column and child.kind not in ("section", "value") and child.topic != "threats"
     ]
     uses = Counter((child.role, child.column.rank) for child in values if child.column)
-    has_titles = any(count > 1 for (role, _), count in uses.items() if role in ("id", "title"))
+    least = 1 if parent.topic == "threats" else 2
+    has_titles = any(count >= least for (role, _), count in uses.items() if role in ("id", "title"))
     has_ids = any(
         one.kind != "section" and (one.id or (one.stride and other.column and not other.column.plural))
         for one, other in pairwise(children)
     )
     is_recurring = max(uses.values(), default=0) > 1 and not parent.id
-    if not (has_titles or (values and has_ids) or is_recurring):
+    if not (has_titles or (values and has_ids) or is_recurring or _is_titled(children[0])):
         return children
     runs = _runs(children)
     if not (has_titles or has_ids or sum(len(run) > 1 for run in runs) > 1):
@@ -158,9 +163,15 @@ def _runs(children: list[Node]) -> list[list[Node]]:
         elif child.column:
             is_new = child.role in ("id", "title") and not (first.id or first.label)
         else:
-            is_new = bool(child.label) or child.kind == "item" or not (first.id or first.label)
+            is_beside = child.kind == "item" and not _is_titled(first)
+            is_new = bool(child.label) or is_beside or not (first.id or first.label)
         runs.append([child]) if is_new else runs[-1].append(child)
     return runs
+
+
+def _is_titled(node: Node) -> bool:
+    """Whether a line or an item is only an id and a title, so that the next may be its text."""
+    return node.kind in ("item", "line") and bool(node.id) and is_name(node.written) and not node.children
 
 
 def _stands_alone(node: Node) -> bool:

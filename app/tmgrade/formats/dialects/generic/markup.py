@@ -18,6 +18,7 @@ _BOLD = re.compile(r"\*\*(?=\S)([^*]+)\*\*")
 # The parser's time is not linear in a long run of markers.
 _LONGEST_PARSED = 5_000
 _MOST_BRACKETS = 20
+_WORDS_IN_A_NAME = 8
 _BOLD_START = re.compile(
     r"[^\w*`]{0,4}(\*\*|__|\*(?=\w))(.{1,200}?)\1(\s*[:\u2013\u2014]|\s+-\s)?\s*(.*)", re.DOTALL
 )
@@ -38,6 +39,15 @@ def split_id(text: str) -> tuple[str, str]:
     """`T3: Forged token` as its id and the rest."""
     found = None if _NO_ID.match(text) else _LEADING_ID.match(text)
     return (found[1] or found[2], text[found.end() :]) if found else ("", text)
+
+
+def is_name(text: str) -> bool:
+    """Whether a text is short enough to be a heading, and does not end as a sentence does."""
+    return (
+        0 < len(text.split(maxsplit=_WORDS_IN_A_NAME)) <= _WORDS_IN_A_NAME
+        and text[-1] not in ".,;!"
+        and ": " not in text
+    )
 
 
 def labelled(line: str, names: Vocabulary, clean: Callable[[str], str]) -> tuple[str, str]:

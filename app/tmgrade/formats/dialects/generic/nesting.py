@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tmgrade.core.limits import Limits
 from tmgrade.formats.dialects.generic.columns import Vocabulary
 from tmgrade.formats.dialects.generic.headings import ANNOUNCING, category_of, topic_of
-from tmgrade.formats.dialects.generic.markup import split_id
+from tmgrade.formats.dialects.generic.markup import is_name, split_id
 from tmgrade.formats.dialects.generic.tree import Node, check_depth
 
 # Bold type has no levels, so a line in it ranks by what it names, below every true heading.
@@ -18,6 +18,7 @@ class Piece:
     """A node before it has a place. `level` is a heading's, and `number` a numbered item's.
 
     A line `stands_out` if it is all bold or all capitals, and `is_apart` if a gap is above it.
+    A numbered item `has_body` if paragraphs stand between the items of its list.
     """
 
     node: Node
@@ -26,10 +27,12 @@ class Piece:
     number: int = 0
     is_apart: bool = False
     stands_out: bool = False
+    has_body: bool = False
 
 
 def nested(pieces: list[Piece], names: Vocabulary, limits: Limits) -> Node:
     _rank_bold_lines(pieces, names)
+    _mark_bodies(pieces)
     open_ = [Piece(root := Node("section", "line 1"))]
     for piece in pieces:
         del open_[_item_before(piece, open_) :]
@@ -65,6 +68,20 @@ def _rank_bold_lines(pieces: list[Piece], names: Vocabulary) -> None:
         below = piece.level if piece.level >= _CHAPTER else 0
 
 
+def _mark_bodies(pieces: list[Piece]) -> None:
+    awaiting: dict[tuple[int, int], tuple[Piece, int]] = {}
+    paragraphs = 0
+    for piece in pieces:
+        paragraphs += piece.node.kind == "line"
+        if piece.node.kind == "section":
+            awaiting.clear()
+        elif piece.number and (piece.node.label or is_name(piece.node.text)):
+            before, seen = awaiting.pop((piece.indent, piece.number), (piece, paragraphs))
+            if seen < paragraphs and not (before.node.label and before.node.text.endswith(".")):
+                before.has_body = piece.has_body = True
+            awaiting[piece.indent, piece.number + 1] = piece, paragraphs
+
+
 def _item_before(piece: Piece, open_: list[Piece]) -> int:
     """Where the item is that a numbered one follows, whatever stands between them."""
     for at in range(len(open_) - 1, 0, -1):
@@ -85,11 +102,13 @@ def _holds(above: Piece, piece: Piece) -> bool:
         return True
     is_bare = bool(upper.label) and not upper.text
     if upper.kind == "line":
-        leads_in = is_bare or upper.text.endswith(":")
+        leads_in = is_bare or upper.text.endswith(":") or (not upper.label and is_name(upper.text))
         is_its_text = is_bare and not node.label and not upper.children
         return (
             is_its_text if node.kind == "line" else leads_in and (node.kind == "item" or not upper.children)
         )
+    if above.has_body:
+        return True
     if above.number and not piece.number:
         return node.kind == "item" or not piece.is_apart or (is_bare and not upper.children)
     return False

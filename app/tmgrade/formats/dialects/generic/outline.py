@@ -8,7 +8,7 @@ from tmgrade.core.limits import Limits
 from tmgrade.formats.dialects.generic.columns import Vocabulary
 from tmgrade.formats.dialects.generic.headings import category_of, topic_of
 from tmgrade.formats.dialects.generic.html import html_pieces
-from tmgrade.formats.dialects.generic.markup import labelled, plain, split_id
+from tmgrade.formats.dialects.generic.markup import is_name, labelled, plain, split_id
 from tmgrade.formats.dialects.generic.nesting import Piece, nested
 from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count
 from tmgrade.formats.markdown import Block, Line, blocks, is_rule_row, without_comments
@@ -31,7 +31,6 @@ _BOX_SIDES = str.maketrans("\u2502\u2503\u2551", "|||")
 _PROSE_FENCES = ("markdown", "md", "gfm")
 _MAYBE_PROSE_FENCES = ("", "text", "txt", "plaintext", "html")
 _LINES_FOR_AN_ITEM = 20
-_WORDS_IN_A_HEADING = 8
 
 
 def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
@@ -169,7 +168,12 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
             continue
         item = _ITEM.fullmatch(line)
         label, rest = labelled(item[2] if item else line, names, plain)
-        starts = item or _HEADING.match(line) or split_id(line)[0] or (label and not line[0].islower())
+        starts = (
+            item
+            or _HEADING.match(line)
+            or split_id(line)[0]
+            or (label and (written != line or not line[0].islower()))
+        )
         if is_open and not (is_apart or starts):
             paragraphs[-1][1].append(line)
             continue
@@ -187,7 +191,7 @@ def _is_bare_heading(line: str, below: str, is_apart: bool) -> bool:
         return False
     if split_id(line)[0] and not below:
         return True
-    if len(line.split()) > _WORDS_IN_A_HEADING or ": " in line:
+    if not is_name(line):
         return False
     return bool(
         line.isupper()
