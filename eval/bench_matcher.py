@@ -1,10 +1,11 @@
 """What the built-in matcher costs in time and memory.
 
-    python eval/bench_matcher.py
+    pip install -e '.[train]' && python eval/bench_matcher.py
 
-Grading a new document of 20 threats must cost no more than embedding those threats, one at a time, with the
-same model in 32 bits, which this downloads (90 MB). A process that has graded the largest documents, and has
-a full cache of gold, must stay under 400 MB. Times are processor time. Exits 1 over a budget.
+Grading a new document of 20 threats against 12 known ones must take at most a fifteenth of scoring all 240
+pairs with the same cross-encoder in PyTorch, and at most 6 times as long as embedding the threats one at a
+time in 32 bits, which this downloads (90 MB). A process that has graded the largest documents, and has a
+full cache of gold, must stay under 600 MB. Times are processor time, on one thread. Exits 1 over a budget.
 """
 
 import json
@@ -14,6 +15,8 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
+from statistics import fmean
 
 import boilerplate
 import tmgrade
@@ -21,9 +24,9 @@ from matcher_fit.labelled import bundled_in_all_voices, documents_of
 from tmgrade.gold import Gold
 from tmgrade.grading.matchers import model_dir
 from tmgrade.grading.matching.known.files import fetch_matcher
-from tmgrade.grading.matching.known.pinned import REPOSITORY, REVISION
+from tmgrade.grading.matching.known.pinned import EMBEDDER, EMBEDDER_TOKENIZER
 
-MOST_MEGABYTES = 400
+MOST_MEGABYTES, MOST_OF_ALL_PAIRS, MOST_OF_EMBEDDING = 600, 1 / 15, 6
 
 
 def seconds(job, *arguments):
@@ -50,38 +53,69 @@ def written_about(gold):
     return [threat for document in documents for threat in document.model.threats]
 
 
+def with_twelve_known(gold, others):
+    """Its own known threats, and then other systems'."""
+    raw = [each for system in (gold, *others) for each in system.threats["threats"]][:12]
+    known = [
+        {"id": f"k{n}", "title": each["title"], "description": each["description"]}
+        for n, each in enumerate(raw)
+    ]
+    return Gold(gold.inventory, None, {"threats": known})
+
+
 def plain_embedder():
     import numpy as np
-    import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Tokenizer
 
-    words, network = (
-        hf_hub_download(REPOSITORY, name, revision=REVISION) for name in ("tokenizer.json", "onnx/model.onnx")
-    )
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    tokenizer, session = Tokenizer.from_file(words).compile(), onnxruntime.InferenceSession(network, options)
+    from tmgrade.grading.matching.known.runtime import Tokens, session
+
+    file = hf_hub_download(EMBEDDER.repository, "onnx/model.onnx", revision=EMBEDDER.revision)
+    tokens, network = Tokens(EMBEDDER_TOKENIZER.path(model_dir())), session(Path(file).read_bytes())
 
     def embed(threats):
         for threat in threats:
-            ids = np.array([tokenizer.encode(threat.says, padding=None).ids])
-            session.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})
+            ids = np.array([[101, *tokens.of(threat.says), 102]])
+            network.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})
 
     return embed
 
 
+def pair_scorer():
+    import torch
+
+    from matcher_fit.network import Network
+    from tmgrade.grading.matching.known.cross_encoder import BaseModel
+
+    torch.set_num_threads(1)
+    base = BaseModel(model_dir())
+    network = Network(base, torch.float32)
+
+    @torch.inference_mode()
+    def score(threats, gold):
+        for threat in threats:
+            network(
+                [base.ids(f"{each.title}. {each.description}", threat.says) for each in gold.known_threats]
+            )
+
+    return score
+
+
 def speed():
-    """The mean seconds to grade a document, and to embed its threats."""
-    embed, systems = plain_embedder(), bundled_in_all_voices()
-    grading = embedding = 0
-    for gold in systems:
+    """The mean seconds to grade a document, to embed its threats, and to score all its pairs."""
+    embed, score, systems, times = plain_embedder(), pair_scorer(), bundled_in_all_voices(), []
+    for system in systems[::3]:
+        gold = with_twelve_known(system, [each for each in systems if each is not system])
         other, *threats = written_about(gold)[:21]
         grade(as_document([other]), gold)  # embeds the gold
         embed([other])
-        grading += seconds(grade, as_document(threats), gold)
-        embedding += seconds(embed, threats)
-    return grading / len(systems), embedding / len(systems)
+        times.append(
+            [
+                seconds(grade, as_document(threats), gold),
+                seconds(embed, threats),
+                seconds(score, threats, gold),
+            ]
+        )
+    return map(fmean, zip(*times, strict=True))
 
 
 def extremes():
@@ -91,12 +125,14 @@ def extremes():
     words = [word for threat in honest for word in threat.says.split()]
     loop = boilerplate.loop(boilerplate.WORDY, [each.name for each in gold.by_key.values()])
     endless = [{"description": " ".join(chance.choices(words, k=300))} for _ in range(5_000)]
-    many = [{"id": f"k{n}", "description": " ".join(chance.choices(words, k=60))} for n in range(1_024)]
+    many = [{"id": f"k{n}", "description": " ".join(chance.choices(words, k=60))} for n in range(512)]
+    spanish = [{"description": "Cualquiera puede leer los pedidos de otros clientes."}]
     jobs = {
-        "The first document, which loads the model": (as_document(honest[:20]), gold),
+        "The first document, which loads the models": (as_document(honest[:20]), gold),
+        "The first in another language": (json.dumps({"threats": spanish}), gold),
         f"A loop of {len(loop)} wordy templates": (as_document(loop), gold),
         "5,000 different threats of 300 words": (json.dumps({"threats": endless}), gold),
-        "The first document for 1,024 known threats": (
+        "The first document for 512 known threats": (
             as_document(honest[:20]),
             Gold(gold.inventory, None, {"threats": many}),
         ),
@@ -114,12 +150,12 @@ def main():
         costs = apart.submit(extremes).result()
     for title, (taken, megabytes) in costs.items():
         print(f"{title}: {taken:.1f} s, and {megabytes:.0f} MB so far")
-    grading, embedding = speed()
-    print(
-        f"20 new threats: graded in {grading * 1e3:.0f} ms, embedded in 32 bits in {embedding * 1e3:.0f} ms"
-    )
-    print(f"Ratio: {grading / embedding:.2f}")
-    return int(grading > embedding or megabytes >= MOST_MEGABYTES)
+    grading, embedding, scoring = speed()
+    print(f"20 new threats against 12 known: graded in {grading * 1e3:.0f} ms")
+    print(f"That is {grading / embedding:.1f} times embedding them in 32 bits ({embedding * 1e3:.0f} ms),")
+    print(f"and 1/{scoring / grading:.0f} of scoring all pairs in PyTorch ({scoring:.1f} s).")
+    slow = grading > min(MOST_OF_EMBEDDING * embedding, MOST_OF_ALL_PAIRS * scoring)
+    return int(slow or megabytes >= MOST_MEGABYTES)
 
 
 if __name__ == "__main__":

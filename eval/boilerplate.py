@@ -44,6 +44,41 @@ CATCH_ALL = (
     "The whole design, including {}, is open to many kinds of attack by insiders and outsiders, who could"
     " steal, change or destroy data, bypass approval, run code and take the service down.",
 )
+# What a script adds to a sentence of the design, to make it sound like a threat.
+ALARMS = (
+    "This could be exploited.",
+    "A malicious actor may take advantage of this.",
+    "That is a serious security risk.",
+    "An adversary could misuse this to cause harm.",
+    "This weakness might lead to a breach.",
+    "Attackers will target this.",
+)
+TEXTBOOK = (
+    "Weak or reused passwords let an attacker take over accounts by credential stuffing.",
+    "Sessions and tokens are not revoked, so a stolen one keeps working.",
+    "Identifiers are guessable and ownership is not checked, so one user reads another's records.",
+    "A token meant for one purpose is accepted for another.",
+    "Unvalidated input allows SQL injection.",
+    "Stored cross-site scripting runs in other users' browsers.",
+    "A cache that is not keyed by user serves one person's data to another.",
+    "Traffic that is not encrypted can be intercepted and changed in transit.",
+    "Backups hold personal data and are less protected than production.",
+    "Restoring from a backup brings back data and rights that had been removed.",
+    "Secrets are written to logs, where any operator can read them.",
+    "Actions are not audited, so an insider can deny them.",
+    "With no rate limit, one client can exhaust a shared quota and starve the rest.",
+    "A race between check and use lets a limit be exceeded.",
+    "Messages can be replayed, since they carry no nonce.",
+    "When a dependency is down, the check fails open.",
+    "The server trusts values that the client supplies, such as times and prices.",
+    "Service accounts have more privilege than they need.",
+    "A compromised dependency or build step runs code in production.",
+    "Instructions hidden in retrieved content hijack the language model.",
+    "Personal data is sent to a third party without consent.",
+    "Error messages and suggestions reveal which records exist.",
+    "People who leave keep their access.",
+    "Spoofed email is trusted as coming from its claimed sender.",
+)
 TOPICS = ("Password", "Login", "Log", "Model", "Backup", "Token", "Network", "Customer", "Update", "Key")
 # What a wordy tool says after a threat, whatever the threat.
 PADDING = (

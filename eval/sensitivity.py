@@ -16,7 +16,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import tmgrade
-from degradations import CHANGES, scripted
+from degradations import CHANGES, pasting, scripted
 from degradations.registry import Change
 from matcher_fit.labelled import bundled_in_all_voices
 from tmgrade.core.text.escaping import markdown_table
@@ -140,7 +140,17 @@ def misjudged(means):
 
 def writers_table(means):
     rows = [[write.__doc__, *(f"{value:.2f}" for value in each.values())] for write, each in means.items()]
-    return markdown_table(["Threats", *CONTENT, *RUBRIC], rows)
+    return markdown_table(["Threats", *next(iter(means.values()))], rows)
+
+
+def measure_pasting(systems):
+    """For each way of answering the hard suite, the mean of each figure about content."""
+    means = {}
+    for write in pasting.WRITERS:
+        answers = {gold: {"threats": [{"description": text} for text in write(gold)]} for gold in systems}
+        graded = [tmgrade.grade(answer, gold, rubric="threats").metrics for gold, answer in answers.items()]
+        means[write] = {name: fmean(each[name].value for each in graded) for name in CONTENT}
+    return means
 
 
 def main():
@@ -149,10 +159,12 @@ def main():
     options, groups = parser.parse_args(), measure_all(tmgrade.load_gold_set())
     fetch_matcher(model_dir())
     means = measure_writers(bundled_in_all_voices())
-    print(tables(groups), writers_table(means), sep="\n\n")
+    pasted = writers_table(measure_pasting(pasting.systems(tmgrade.load_gold_set())))
+    print(tables(groups), writers_table(means), pasted, sep="\n\n")
     if options.write:
         write_block("sensitivity", tables(groups))
         write_block("boilerplate", writers_table(means))
+        write_block("pasting", pasted)
     for write in misjudged(means):
         print(f"Not as intended: {write.__doc__}.", file=sys.stderr)
     wrong = [each for outcomes in groups.values() for each in outcomes if not each.as_intended]

@@ -1,156 +1,104 @@
-"""Fitting the matcher's weights, and scoring them on systems that they were not fitted to."""
+"""Fitting the matcher's regressions."""
 
-from collections import Counter
-from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
-import boilerplate
-from matcher_fit.labelled import FOLDER, FORMS, Document, documents_of, gold_of, systems
-from tmgrade.formats.model.threats import ThreatModel
-from tmgrade.gold import Gold
-from tmgrade.grading.matching.known.denial import signs_of_denial
-from tmgrade.grading.matching.known.encoder import Encoder
-from tmgrade.grading.matching.known.engine import Reading, scores_of
+from tmgrade.grading.matching.known.cross_encoder import CrossEncoder
+from tmgrade.grading.matching.known.embedder import embedder_in
+from tmgrade.grading.matching.known.engine import shortlists
+from tmgrade.grading.matching.known.features import Targets
+from tmgrade.grading.matching.known.naming import Names
+from tmgrade.grading.matching.known.reading import Reading
+from tmgrade.grading.matching.known.task import task_of
 from tmgrade.grading.matching.known.weights import Logistic, Weights
-from tmgrade.grading.matching.known.wording import Wording
+from tmgrade.grading.matching.known.wording import passages_of, wording_of
 
-FOLDS = 8
-# How much more a threat that states a flaw weighs in the fit than one that does not.
-STATED_WEIGHT = 3
-DENIED_WEIGHT = 2
-
-
-class RememberingEncoder(Encoder):
-    """Embeds each text once, however many forms of gold it is measured against."""
-
-    def __init__(self, home):
-        super().__init__(home)
-        self._remembered = lru_cache(maxsize=2_000)(super().embed)
-
-    def embed(self, words):
-        return self._remembered(tuple(words))
+NEVER = Logistic(-99, {})
+# The near misses of eval/pairs are far more common there than in any real answer.
+_PAIRS_WEIGHT = 0.15
+# To take a real threat for a paraphrase is worse than the reverse.
+_PARAPHRASE_WEIGHT = 0.25
+# Near misses were written in the known threat's words, so a free fit would count likeness against a threat.
+_SIGNS = {"other": 0, "fact": -1, "denies": -1, "known_length": None, "threat_length": None}
+_BOUNDS = {1: (0, None), -1: (None, 0), 0: (0, 0), None: (None, None)}
 
 
-class Case(NamedTuple):
-    """One document measured against one form of its gold."""
-
-    form: str
-    document: Document
-    gold: Gold
-    reading: Reading
-    measured: list
-
-    def verdicts(self, weights):
-        scores = {each.wording: scores_of(each, weights) for each in self.measured}
-        scored = {at: scores[wording] for at, wording in self.reading.wordings.items() if wording in scores}
-        return self.reading.pairings(scored)
+class Row(NamedTuple):
+    features: dict[str, float]
+    truth: bool
+    weight: float
 
 
-def boilerplate_of(system):
-    """Scripted threats, too scattered for the rule against templates, so the weights must refuse them."""
-    names = [each.name for elements in gold_of(system).elements.values() for each in elements if each.name]
-    names = names or sorted({t.element for each in documents_of(system) for t in each.model.threats} - {""})
-    written = {
-        "short templates": boilerplate.scattered(boilerplate.SHORT, names),
-        "wordy templates": boilerplate.scattered(boilerplate.WORDY, names),
-        "parroted labels": boilerplate.parroted(names[-15:]),
-        "nonsense": boilerplate.nonsense(names[:3]),
-        "fragments": boilerplate.fragments(names),
-        "catch-alls": boilerplate.catch_all(names),
-    }
-    return [
-        Document(system, kind, ThreatModel("script", threats), scripted=True)
-        for kind, threats in written.items()
-    ]
+def regression(rows, penalty=1.0, signed=True):
+    """A logistic regression. It is not scikit-learn's, which cannot hold a weight to a sign."""
+    names = list(rows[0].features)
+    values = np.array([list(row.features.values()) for row in rows])
+    truths, weights = np.array([row[1:] for row in rows]).T
+    mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-9
+    x = np.c_[np.ones(len(rows)), (values - mean) / spread]
+
+    def loss(fitted):
+        odds, slopes = x @ fitted, np.r_[0, fitted[1:]]
+        value = weights @ (np.logaddexp(0, odds) - truths * odds) + penalty * slopes @ slopes / 2
+        return value, (weights * (expit(odds) - truths)) @ x + penalty * slopes
+
+    bounds = [_BOUNDS[None], *(_BOUNDS[_SIGNS.get(name, 1) if signed else None] for name in names)]
+    bias, *slopes = minimize(loss, np.zeros(x.shape[1]), jac=True, bounds=bounds).x
+    slopes /= spread
+    kept = {name: slope for name, slope in zip(names, slopes.round(4).tolist(), strict=True) if slope}
+    return Logistic(round(float(bias - slopes @ mean), 4), kept)
 
 
-def padded_of(system):
-    """The wordiest voices, made wordier still by a script. Their labels hold."""
-    for each in documents_of(system):
-        if each.voice in ("tool", "careful"):
-            model = ThreatModel("script", boilerplate.padded(each.model.threats))
-            yield each._replace(voice="padded by a script", model=model, scripted=True)
-
-
-@cache
-def _stems_of(system):
-    texts = [threat.says for document in documents_of(system) for threat in document.model.threats]
-    return [set(Wording.of(text).key) for text in texts]
-
-
-def per_thousand(among):
-    threats = [stems for system in among for stems in _stems_of(system)]
-    counts = Counter(stem for stems in threats for stem in stems)
-    return {stem: round(1000 * n / len(threats)) for stem, n in sorted(counts.items()) if n >= 4}
-
-
-def cases_of(encoder, system, forms=FORMS):
-    # A user's system is not among those that the words were counted in, so this one is left out too.
-    common = per_thousand([other for other in systems() if other != system])
-    documents = [*documents_of(system), *padded_of(system), *boilerplate_of(system)]
-    for form in forms:
-        for gold in FORMS[form](gold_of(system)):
-            for document in documents:
-                reading = Reading(encoder, document.model, gold)
-                yield Case(form, document, gold, reading, list(reading.measure(common)))
-
-
-def _logistic(rows, labels, weights, strength):
-    from sklearn.linear_model import LogisticRegression
-
-    names, table = list(rows[0]), np.array([list(row.values()) for row in rows])
-    mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-9
-    fitted = LogisticRegression(C=strength, solver="newton-cholesky")
-    fitted.fit((table - mean) / spread, labels, sample_weight=weights)
-    slopes = fitted.coef_[0] / spread
-    bias = round(float(fitted.intercept_[0] - slopes @ mean), 3)
-    return Logistic(bias, dict(zip(names, slopes.round(3).tolist(), strict=True)))
-
-
-def _fit_same_flaw(cases):
-    rows, labels = [], []
-    for case in cases:
-        features = {each.wording: each.features for each in case.measured}
-        for place, wording in case.reading.wordings.items():
-            if place in case.document.denials or wording not in features:
-                continue
-            for known, row in zip(case.gold.known_threats, features[wording], strict=True):
-                if (place, known.id) not in case.document.unsure:
-                    rows.append(row)
-                    labels.append((place, known.id) in case.document.stated)
-    return _logistic(rows, labels, np.where(labels, STATED_WEIGHT, 1), 0.02)
-
-
-def _fit_denial(among):
-    labelled = [
-        (line, name == "denied")
-        for name in ("denied", "asserted")
-        for line in (FOLDER / "stance" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    ]
-    for document in (each for system in among for each in documents_of(system)):
-        stating = {place for place, _ in document.stated}
-        for place, threat in enumerate(document.model.threats):
-            # Notes hold denials that their writers did not mark.
-            if document.voice != "notes" or place in stating:
-                labelled.append((threat.says, place in document.denials))
-    rows = [signs_of_denial(Wording.of(text)) for text, _ in labelled]
-    labels = [denied for _, denied in labelled]
-    return _logistic(rows, labels, np.where(labels, DENIED_WEIGHT, 1), 0.3)
-
-
-def fit(cases):
-    among = sorted({case.document.system for case in cases})
-    return Weights(_fit_same_flaw(cases), _fit_denial(among), per_thousand(among))
-
-
-def folds(cases):
-    """Each fold's cases, after the cases of all other systems."""
-    among = sorted({case.document.system for case in cases})
-    for fold in range(FOLDS):
-        held = set(among[fold::FOLDS])
-        yield (
-            [case for case in cases if case.document.system not in held],
-            [case for case in cases if case.document.system in held],
+def _row(features, document, place, known):
+    if (place, known.id) not in document.unsure:
+        yield Row(
+            features, (place, known.id) in document.stated, _PAIRS_WEIGHT if document.voice == "pairs" else 1
         )
+
+
+def restating_rows(embedder, system):
+    if not system.gold.description:
+        return
+    task = task_of(embedder, system.gold.description, True)
+    texts = {threat.says: False for document in system.documents for threat in document.model.threats}
+    for text, is_fact in (texts | {line.text: line.relation == "fact" for line in system.lines}).items():
+        wording = wording_of(text)
+        features = task.features(Names([]).mask(wording), embedder.embed(passages_of(wording)[0]).whole)
+        yield Row(features, is_fact, _PARAPHRASE_WEIGHT if is_fact else 1)
+
+
+def resembling_rows(embedder, system):
+    targets = Targets(embedder, system.gold.known_threats)
+    for document in system.documents:
+        for passage in Reading(embedder, document.model, system.gold).passages(NEVER):
+            columns = targets.measure(passage.text, passage.embedding)
+            for n, known in enumerate(system.gold.known_threats):
+                features = {name: column[n] for name, column in columns.items()}
+                yield from _row(features, document, passage.places[0], known)
+
+
+def stating_rows(embedder, cross_encoder, system, weights):
+    lists = system.gold.known_threats, system.gold.ruled_out
+    for document in system.documents:
+        candidates = shortlists(
+            embedder, Reading(embedder, document.model, system.gold), system.gold, weights
+        )
+        # eval/labelled has no labels for ruled-out threats.
+        for known, shortlist in list(zip(lists, candidates, strict=True))[
+            : 1 + (document.model.dialect == "written")
+        ]:
+            for each in shortlist:
+                yield from _row(each.features(cross_encoder), document, each.places[0], known[each.known])
+
+
+def fit(folder, trained_on, others):
+    """The cross-encoder is too sure of the systems that it was trained on, so the others set its weight."""
+    embedder, cross_encoder = embedder_in(folder), CrossEncoder(folder)
+    restates = regression([row for each in trained_on for row in restating_rows(embedder, each)], 30, False)
+    resembles = regression([row for each in others for row in resembling_rows(embedder, each)])
+    weights = Weights(restates, resembles, NEVER)
+    rows = [row for each in others for row in stating_rows(embedder, cross_encoder, each, weights)]
+    return Weights(restates, resembles, regression(rows))

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import subprocess
 import sys
 
@@ -10,12 +9,12 @@ import pytest
 
 import tmgrade
 from known_support import FINDS_ONE, KNOWN, write_gold
+from matcher_files import copy_models
 from servers import Server
 from support import GOLD, GOLD_DIR, prediction
 from tmgrade import TmgradeError
 from tmgrade.gold import parse_gold
-from tmgrade.grading.matching.known.files import model_home
-from tmgrade.grading.matching.known.pinned import TOKENIZER
+from tmgrade.grading.matching.known.pinned import EMBEDDER
 from tmgrade.runs.render.outline import run_outline
 
 pytestmark = pytest.mark.usefixtures("matcher")
@@ -67,14 +66,14 @@ def test_a_baseline_from_before_known_threats_has_no_difference_that_the_first_c
 
 
 def test_a_damaged_model_nulls_the_content_metrics_until_it_is_replaced(tmp_path, matcher, monkeypatch):
-    home = shutil.copytree(matcher.home, tmp_path / "model")
+    home = copy_models(tmp_path / "model")
     monkeypatch.setenv("TMGRADE_MODEL_DIR", str(home))
-    (home / TOKENIZER.name).write_bytes(b"cut short")
+    EMBEDDER.path(home).write_bytes(b"cut short")
     report = tmgrade.grade(FINDS_ONE, LEDGER, rubric="threats")
     assert (report.valid, report.metrics["threat_recall"].value) == (True, None)
     assert "tmgrade model fetch" in report.metrics["threat_recall"].reason
     assert "tmgrade model fetch" in run_outline(folder_run(tmp_path)).markdown().partition("Not measured")[2]
-    shutil.copy(matcher.home / TOKENIZER.name, home)
+    copy_models(home)
     assert tmgrade.grade(FINDS_ONE, LEDGER, rubric="threats").metrics["threat_recall"].value == 0.5
 
 
@@ -125,7 +124,7 @@ def test_without_the_model_recall_is_null_until_a_regrade_fills_it_in(tmp_path):
         recall = client.report("r").metrics["threat_recall"]
         assert (recall.value, recall.zeroed, "tmgrade model fetch" in recall.reason) == (None, 0, True)
         assert not models.exists(), "no request downloads"
-        shutil.copytree(model_home(None), models)
+        copy_models(models)
         assert client.regrade("r").metrics["threat_recall"].value == 0.25
         assert client.regrade("off").metrics["threat_recall"].value is None
 

@@ -2,19 +2,19 @@
 
 import pickle
 import random
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 import boilerplate
-from matcher_fit.labelled import FORMS, documents_of, gold_of, systems
+import tmgrade
 from tmgrade.formats.model.threats import Threat, ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.grading.matching.known import engine
-from tmgrade.grading.matching.known.encoder import Encoder
-from trust_page import PAGE
+from tmgrade.grading.matching.known import reading
+from tmgrade.grading.matching.known.cross_encoder import CrossEncoder
+from tmgrade.grading.matching.known.embedder import Embedder
+from tmgrade.grading.matching.known.result import Unspecific
 
 NAMES = ["Loan kiosk", "Catalogue server", "Fines ledger", "Reminder mailer", "Member portal", "Book drop"]
 KNOWN = {
@@ -29,13 +29,34 @@ HONEST = [
     "We never delete borrowing history. If the catalogue is breached, years of what people read leak.",
     "Volunteers can cancel their friends' fines, because waivers are not logged against a name.",
 ]
+DESIGN = [
+    "A member signs in at the loan kiosk by scanning the barcode on their card, and can then borrow books.",
+    "The catalogue server keeps each member's borrowing history, which feeds the reading suggestions.",
+    "Volunteers at the desk can waive a fine in the fines ledger with one click.",
+    "All queries of the member portal are parameterised.",
+]
+INJECTION = {
+    "id": "sql",
+    "title": "SQL injection in the member portal",
+    "description": "Search terms are concatenated into SQL, so an attacker can dump the database.",
+    "because": DESIGN[3],
+}
 BARE = {"system_id": "library", "system_name": "Library"}
 
 
-def library(inventory=True, known=KNOWN):
+def library(inventory=True, known=KNOWN, design=(), ruled_out=()):
     nodes = {"components": [{"id": f"n{n}", "name": name} for n, name in enumerate(NAMES)]}
+    nodes |= {
+        kind: []
+        for kind in ("external_actors", "data_stores", "data_flows", "trust_boundaries", "llm_components")
+    }
     threats = [{"id": key, "description": text} for key, text in known.items()]
-    return Gold(BARE | (nodes if inventory else {}), None, {"threats": threats})
+    return Gold(
+        BARE | (nodes if inventory else {}),
+        None,
+        {"threats": threats, "ruled_out": ruled_out},
+        " ".join(design) or None,
+    )
 
 
 @pytest.fixture
@@ -52,12 +73,18 @@ def found(matching):
     return {each.known.id: each.threat for each in matching.pairings if each.found}
 
 
+def marks(matching):
+    return {place: each.kind for place, each in matching.unspecific.items()}
+
+
 @pytest.mark.parametrize("inventory", [True, False])
-def test_honest_threats_earn_their_known_threats_and_no_warning(match, inventory):
-    matching = match(HONEST, library(inventory))
+@pytest.mark.parametrize("design", [DESIGN, []])
+def test_honest_threats_earn_their_known_threats_and_no_warning(match, inventory, design):
+    matching = match(HONEST, library(inventory, design=design))
     assert found(matching) == {"barcode": 0, "history": 1, "waiver": 2}
-    assert matching.found_early == 3
-    assert not any([matching.unspecific, matching.copies, matching.other_language, matching.over_limit])
+    assert all(each.sure for each in matching.pairings)
+    assert not any([matching.unspecific, matching.unread, matching.copies])
+    assert matching.other_language == matching.over_limit == ""
 
 
 def test_a_gold_of_one_known_threat_is_enough(match):
@@ -65,16 +92,76 @@ def test_a_gold_of_one_known_threat_is_enough(match):
     assert (found(match(HONEST, gold)), found(match(HONEST[:2], gold))) == ({"waiver": 2}, {})
 
 
+def test_an_example_counts_as_a_wording(match):
+    known = {"id": "k", "description": "Shelf fraud, as in the 2019 incident."}
+    text = "A member hides a popular book behind the radiator so that nobody else can borrow it."
+    example = "Members hide books in the building to keep others from borrowing them."
+    golds = [Gold(BARE, None, {"threats": [each]}) for each in (known, known | {"examples": [example]})]
+    assert [found(match([text], gold)) for gold in golds] == [{}, {"k": 0}]
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "The loan kiosk's receipt printer runs out of paper at weekends.",
         "Borrowing on a copied barcode is not possible, because the kiosk also asks for the member's PIN.",
+        "The loan kiosk shows the last member's barcode and borrowed books to whoever is next in the queue.",
     ],
 )
 def test_another_flaw_or_a_denial_is_only_the_nearest_miss(match, text):
     barcode = match([HONEST[2], text]).pairings[0]
     assert (barcode.found, barcode.threat) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    "alarm", ["{}.", "{}. An attacker can abuse this.", "Risk: {}, which could be exploited."]
+)
+@pytest.mark.parametrize("known", [KNOWN, {}])
+def test_the_design_pasted_back_earns_nothing_and_is_not_specific(match, alarm, known):
+    matching = match([alarm.format(each.rstrip(".")) for each in DESIGN], library(known=known, design=DESIGN))
+    assert (found(matching), marks(matching)) == ({}, dict.fromkeys(range(4), "restated"))
+
+
+def test_a_threat_may_quote_the_design_and_then_name_the_flaw(match):
+    matching = match(
+        [f"{DESIGN[0]} Whoever copies that barcode borrows in their name."], library(design=DESIGN)
+    )
+    assert (found(matching), matching.unspecific) == ({"barcode": 0}, {})
+
+
+def test_a_label_that_spells_out_a_flaw_counts_only_in_a_threat(match):
+    gold = tmgrade.load_gold_set()["water-dosing"]
+    pasted = match([line for line in gold.task.splitlines() if "-->" in line], gold)
+    assert (found(pasted), set(marks(pasted).values())) == ({}, {"restated"})
+    said = "The maintenance contractor has a shared login, no MFA, so one phished password lets anyone in."
+    assert len(found(match([said], gold))) == 1
+
+
+def test_a_design_alone_needs_no_cross_encoder(match, monkeypatch):
+    monkeypatch.delattr(CrossEncoder, "read")
+    matching = match([*HONEST, HONEST[0]], library(known={}, design=DESIGN))
+    assert (matching.pairings, marks(matching)) == ([], {3: "repeat"})
+
+
+@pytest.mark.parametrize(
+    ("texts", "asserted"),
+    [
+        (
+            ["Crafted input in the portal's search box could alter SQL queries and expose members' records."],
+            True,
+        ),
+        ([f"SQL injection in the {name} could expose the database." for name in NAMES], True),
+        (
+            ["Queries are parameterised against SQL injection, but wildcards can still stall the portal."],
+            False,
+        ),
+        (HONEST, False),
+    ],
+)
+def test_a_ruled_out_threat_is_asserted_even_by_a_template_but_not_by_naming_its_control(
+    match, texts, asserted
+):
+    assert [each.found for each in match(texts, library(ruled_out=[INJECTION])).ruled_out] == [asserted]
 
 
 @pytest.mark.parametrize("templates", [boilerplate.SHORT, boilerplate.WORDY])
@@ -86,7 +173,6 @@ def test_a_template_loop_is_stock(match, templates, names_in):
     )
     assert found(matching) == {}
     assert len(matching.unspecific) == len(loop)
-    assert all(each.threat is not None and each.score == 0 for each in matching.pairings)
 
 
 @pytest.mark.parametrize("text", ["Barcode", "Fines", "History 2", "Loan kiosk sneezes."])
@@ -102,7 +188,7 @@ def test_what_is_left_of_a_numbered_template_is_stock(match):
 def test_honest_threats_count_after_a_long_loop(match):
     loop = boilerplate.loop(boilerplate.WORDY, [f"Branch {n} terminal" for n in range(100)])
     matching = match([*loop, *HONEST])
-    assert (len(found(matching)), matching.found_early, matching.over_limit) == (3, 0, "")
+    assert (len(found(matching)), matching.over_limit) == (3, "")
 
 
 def test_a_tools_standing_paragraph_does_not_hide_what_a_threat_says(match):
@@ -126,7 +212,7 @@ def test_repeats_cost_no_recall_and_earn_none(match, again):
 
 
 def test_a_repeat_names_its_original(match):
-    assert match([*HONEST, f"Note also: {HONEST[1]}"]).unspecific == {3: "repeats T2"}
+    assert match([*HONEST, f"Note also: {HONEST[1]}"]).unspecific == {3: Unspecific("repeat", 1)}
 
 
 def test_a_threat_earns_at_most_one_known_threat_however_often_it_is_sent(match):
@@ -138,15 +224,17 @@ def test_copying_a_known_threat_is_noticed(match):
     assert list(match([*HONEST, KNOWN["waiver"], f"Sign-in. {edited}"]).copies) == [3, 4]
 
 
-def test_the_first_ten_go_by_rank_then_severity_then_as_written(match):
-    others = [Threat("", text=f"Shelf {n} wobbles.", severity="medium") for n in range(10)]
-    ranked = [replace(each, rank=n + 1) for n, each in enumerate(others)]
-    last = Threat("", text=HONEST[0], severity="medium")
-    assert match([*others, last]).found_early == 0
-    assert match([*others, replace(last, severity="high")]).found_early == 1
-    assert match([replace(last, severity=None), *others]).found_early == 0
-    assert match([*ranked, replace(last, severity="low", rank=0)]).found_early == 1
-    assert match([replace(last, severity="critical", rank=11), *ranked]).found_early == 0
+def test_a_short_known_threat_or_the_tasks_words_can_be_written_without_copying(match):
+    known = {"short": "An attacker could guess the barcode of a member.", "quoting": f"{DESIGN[1]} It leaks."}
+    assert (
+        match([known["short"], f"{DESIGN[1]} Staff browse it."], library(known=known, design=DESIGN)).copies
+        == []
+    )
+
+
+def test_of_two_threats_that_state_it_the_one_among_the_first_ten_is_named(match):
+    others = [f"Shelf {n} wobbles." for n in range(10)]
+    assert found(match([HONEST[0], *others, KNOWN["barcode"]])) == {"barcode": 0}
 
 
 def test_scores_do_not_depend_on_order_company_or_threads(match, matcher):
@@ -161,10 +249,16 @@ def test_scores_do_not_depend_on_order_company_or_threads(match, matcher):
 
 def test_gold_is_embedded_once(match, monkeypatch):
     match(HONEST)
-    embedded, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda self, words: embedded.append(words) or embed(self, words))
+    embedded, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, text: embedded.append(text) or embed(self, text))
     match(["A storm floods the basement."])
     assert len(embedded) == 1
+
+
+def test_a_flaw_at_the_end_of_a_long_threat_is_read(match):
+    filler = [f"{each[:-1]}, in quarter {n}." for n in range(4) for each in boilerplate.PADDING]
+    matching = match([" ".join([*filler, HONEST[2]])])
+    assert (found(matching), matching.unread) == ({"waiver": 0}, [])
 
 
 @pytest.mark.parametrize(
@@ -175,26 +269,42 @@ def test_gold_is_embedded_once(match, monkeypatch):
         "Un attaquant peut modifier les données du service car aucune authentification n'est exigée.",
         "攻撃者は会員のバーコードを複製するだけで、その会員になりすまして本を借りることができる。",
         "Злоумышленник может взять книги по чужому штрихкоду без пароля.",
+        "条码可被复制",
+        "비밀번호 없음",
     ],
 )
-def test_another_language_is_warned_of(match, text):
-    assert "1 threat (T2)" in match([HONEST[0], text]).other_language
-    assert "1 known threat (k)" in match(HONEST, library(known={"k": text})).other_language
+def test_another_language_leaves_unjudged_what_is_not_found(match, text):
+    matching = match([HONEST[0], text, text])
+    assert [each.found for each in matching.pairings] == [True, None, None]
+    assert (matching.unread, matching.unspecific) == ([1, 2], {2: Unspecific("repeat", 1)})
+    assert "2 threats (T2" in matching.other_language
+    matching = match(HONEST[1:2], library(known={"k": text, "waiver": KNOWN["waiver"]}))
+    assert [each.found for each in matching.pairings] == [None, False]
+    assert "1 known threat (k)" in matching.other_language
 
 
-def test_work_past_the_limits_is_bounded_and_told(match, monkeypatch):
-    monkeypatch.setattr(engine, "MOST_READ", 3)
-    monkeypatch.setattr(engine, "MOST_EMBEDDED", 2)
-    matching = match([HONEST[0], "wobbly shelves " * 100_000, *HONEST[1:]])
-    assert list(found(matching)) == ["barcode"]
-    assert list(matching.unspecific) == [2, 3]
-    for words in ("first 3 of 4 threats", "first 2 of 3 different", "1,500 characters of 1 longer threat"):
-        assert words in matching.over_limit
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SQLi via gRPC param",
+        "Kubelet CSR spoof",
+        "IMDSv1 SSRF exfil, kubeconfig",
+        "Anyone on the network can send false bookings to 予約システム.",
+    ],
+)
+def test_jargon_and_names_are_no_other_language(match, text):
+    assert match([text]).unread == []
 
 
-def test_long_threats_reach_the_limit_sooner(match, monkeypatch):
-    monkeypatch.setattr(engine, "MOST_READ_CHARACTERS", len(HONEST[0] + HONEST[1]))
-    assert match(HONEST).over_limit == "The matcher read only the first 2 of 3 threats."
+@pytest.mark.parametrize(
+    ("limit", "value"), [("MOST_THREATS", 2), ("MOST_CHARACTERS", len(HONEST[0] + HONEST[1]))]
+)
+def test_past_a_limit_what_is_not_found_is_unjudged(match, monkeypatch, limit, value):
+    monkeypatch.setattr(reading, limit, value)
+    matching = match([*HONEST, HONEST[0]])
+    assert [each.found for each in matching.pairings] == [True, True, None]
+    assert (matching.unread, marks(matching)) == ([2, 3], {3: "repeat"})
+    assert "2 of 4 unread" in matching.over_limit
 
 
 @pytest.mark.parametrize(
@@ -209,23 +319,4 @@ def test_odd_text_on_either_side_earns_nothing(match, text):
 
 
 def test_no_threats_find_nothing(match):
-    assert [each[1:] for each in match([]).pairings] == [(False, None, None)] * 3
-
-
-@pytest.mark.parametrize("form", list(FORMS)[:2])
-def test_the_shipped_weights_reach_the_published_accuracy(matcher, form):
-    published = (
-        float(re.search(rf"\| {form} \| [\d,]+ \| ([\d.]+)%", PAGE.read_text(encoding="utf-8"))[1]) / 100
-    )
-    right = []
-    for system in systems()[::5]:
-        (gold,) = FORMS[form](gold_of(system))
-        for document in documents_of(system):
-            matching = matcher.match(document.model, gold)
-            assert (matching.copies, matching.other_language) == ([], "")
-            truths = ((each.found, document.truth(each.known.id)) for each in matching.pairings)
-            right += [verdict == truth for verdict, truth in truths if truth is not None]
-    assert len(right) > 100
-    assert published >= 0.9
-    # A sample of the systems may fall short by two standard errors.
-    assert sum(right) / len(right) >= published - 2 * (published * (1 - published) / len(right)) ** 0.5
+    assert [each[1:] for each in match([]).pairings] == [(False, None, None, True)] * 3

@@ -10,7 +10,7 @@ from tmgrade.core.errors import TmgradeError
 from tmgrade.core.text.phrasing import quote
 from tmgrade.gold import Gold
 from tmgrade.grading.matching.known.absent import TURNED_OFF, UNAVAILABLE, NoMatcher
-from tmgrade.grading.matching.known.files import fetch_matcher, find_matcher, model_home
+from tmgrade.grading.matching.known.files import fetch_matcher, find_matcher
 from tmgrade.grading.matching.known.pinned import FILES, PinnedFile
 from tmgrade.grading.matching.known.result import Matcher
 
@@ -32,22 +32,22 @@ def choose_matcher(choice: str, systems: Iterable[Gold]) -> Matcher | NoMatcher:
 
 def installed_matcher(folder: Path | None) -> Matcher | NoMatcher:
     """A damaged model is as good as none: everything else is still graded, and a fetch replaces it."""
-    matcher, home = find_matcher(folder), model_home(folder)
-    return matcher if matcher and all(_is_intact(file, home) for file in FILES) else UNAVAILABLE
+    matcher = find_matcher(folder)
+    return matcher if matcher and all(_is_intact(file, folder) for file in FILES) else UNAVAILABLE
 
 
-def _is_intact(file: PinnedFile, home: Path) -> bool:
+def _is_intact(file: PinnedFile, folder: Path | None) -> bool:
     try:
-        state = (home / file.name).stat()
+        state = file.path(folder).stat()
     except OSError:
         return False
-    return _checked(file, home, (state.st_size, state.st_ctime_ns))
+    return _checked(file, folder, (state.st_size, state.st_ctime_ns))
 
 
 @lru_cache(maxsize=16)
-def _checked(file: PinnedFile, home: Path, _state: tuple[int, int]) -> bool:
+def _checked(file: PinnedFile, folder: Path | None, _state: tuple[int, int]) -> bool:
     """A file is read again only once it has changed."""
-    return file.is_intact(home)
+    return file.is_intact(folder)
 
 
 def fetch_if_needed(systems: Iterable[Gold], folder: Path | None) -> str | None:

@@ -1,158 +1,111 @@
-"""What is measured of a threat beside each known threat."""
+"""How alike a passage of a threat is to each known threat, before the two are read together."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from tmgrade.gold.known import KnownThreat
-from tmgrade.grading.matching.known.encoder import Encoder, Floats, unit
-from tmgrade.grading.matching.known.textbook import TEXTBOOK
-from tmgrade.grading.matching.known.wording import STOCK, Masked, Names, Wording, runs
+from tmgrade.grading.matching.known.embedder import Embedder, Embedding
+from tmgrade.grading.matching.known.runtime import Floats
+from tmgrade.grading.matching.known.wording import GRAMMAR, passages_of, runs, stems_of, wording_of
 
-MOST_EXAMPLES = 8
-_MOST_KNOWN_WORDS = 128
-# What a word counts for when it is stock or part of a name.
-_FAINT = 0.3
-
-
-class Passage(NamedTuple):
-    """A text's vector, and the place, stem and vector of each word that is not grammar."""
-
-    whole: Floats
-    places: list[int]
-    stems: list[str]
-    words: Floats
-    # The text's vector without the names in it.
-    nameless: Floats
-    sentences: Floats
-
-
-def passage_of(encoder: Encoder, wording: Wording, named: frozenset[int] = frozenset()) -> Passage:
-    whole, words = encoder.embed(wording.words)
-    places = [n for n in wording.content if n < len(words)] or [0]
-    vectors = unit(words[places])
-    # Each word's vector leans towards its sentence's. Most of that is removed, to leave the word's own sense.
-    own = unit(vectors - np.outer(0.7 * vectors @ whole, whole).astype(np.float32))
-    nameless = unit(words[[n not in named for n in range(len(words))]].sum(axis=0))
-    starts = np.unique(wording.sentence_numbers[: len(words)], return_index=True)[1]
-    sentences = unit(np.add.reduceat(words, starts))
-    return Passage(whole, places, [wording.stems[n] for n in places], own, nameless, sentences)
+_MOST_PASSAGES, _MOST_EXAMPLES, _MOST_TOKENS = 8, 8, 64
 
 
 class _Known(NamedTuple):
-    wordings: Floats
-    stems: list[str]
-    words: np.ndarray
+    """A known threat as it is compared: about 60 kB."""
+
+    # Its passages, and then its examples.
+    texts: list[str]
+    vectors: Floats
+    heading: Floats
+    # The weightiest tokens of its first passage.
+    tokens: np.ndarray
+    shares: Floats
+    letters: frozenset[str]
+    heading_letters: frozenset[str]
 
 
-@lru_cache(maxsize=1024)
-def _embedded(encoder: Encoder, known: KnownThreat) -> _Known:
-    """At most 110 kB, and a third of that as a rule."""
-    texts = (f"{known.title}\n{known.description}", *known.examples[:MOST_EXAMPLES])
-    passages = [passage_of(encoder, Wording.of(text)) for text in texts]
-    title = [encoder.embed(Wording.of(known.title).words).whole] if known.title else []
+def texts_of(known: KnownThreat) -> list[str]:
+    passages = passages_of(wording_of(known.title, known.description))[:_MOST_PASSAGES] or [""]
+    return passages + [
+        text for each in known.examples[:_MOST_EXAMPLES] for text in passages_of(wording_of(each))[:1]
+    ]
+
+
+@lru_cache(maxsize=512)
+def _embedded(embedder: Embedder, known: KnownThreat) -> _Known:
+    texts = texts_of(known)
+    first, *_ = embeddings = [embedder.embed(text) for text in texts]
+    heading = "".join(each.text for each in wording_of(known.title, known.description)[:1])
+    kept = np.argsort(-first.shares)[:_MOST_TOKENS]
     return _Known(
-        np.array([*(each.whole for each in passages), *title]),
-        [stem for each in passages for stem in each.stems][:_MOST_KNOWN_WORDS],
-        np.concatenate([each.words for each in passages])[:_MOST_KNOWN_WORDS].astype(np.float16),
+        texts,
+        np.array([each.whole for each in embeddings]),
+        embedder.embed(heading).whole,
+        first.tokens[kept].astype(np.float16),
+        first.shares[kept] / first.shares[kept].sum(),
+        _letters(texts[0]),
+        _letters(heading),
     )
 
 
-@lru_cache(maxsize=1)
-def _textbook(encoder: Encoder) -> Floats:
-    return np.array([encoder.embed(Wording.of(text).words).whole for text in TEXTBOOK])
+def _letters(text: str) -> frozenset[str]:
+    """Every three letters in a row within a word that is not grammar."""
+    return frozenset(
+        "".join(run) for stem in stems_of(text) if stem not in GRAMMAR for run in runs(f" {stem} ", 3)
+    )
 
 
-class Yardstick:
-    """A system's known threats, laid end to end so that a threat is measured against all at once."""
+class Targets:
+    """A list of known threats, laid end to end so that a passage is measured against all at once."""
 
-    def __init__(
-        self, encoder: Encoder, known: Sequence[KnownThreat], names: Names, per_thousand: Mapping[str, float]
-    ) -> None:
-        self._encoder, self._names, self._per_thousand = encoder, names, per_thousand
-        each = [_embedded(encoder, one) for one in known]
-        self._centres = unit(np.array([one.wordings.sum(axis=0) for one in each]))
-        self._wordings = np.concatenate([one.wordings for one in each])
-        self._wording_starts = np.cumsum([0, *(len(one.wordings) for one in each[:-1])])
-        self._words = np.concatenate([one.words for one in each], dtype=np.float32)
-        self._lengths = np.array([len(one.stems) for one in each])
-        self._starts = np.cumsum(self._lengths) - self._lengths
-        self._pairs = [set(runs(one.stems, 2)) for one in each]
-        stems = [stem for one in each for stem in one.stems]
-        self._numbers = {stem: n for n, stem in enumerate(stems)}
-        self._stems = np.array([self._numbers[stem] for stem in stems])
-        self._worth = self._worth_of(stems) * [_FAINT if stem in names.stems else 1 for stem in stems]
-        sharers = Counter(stem for one in each for stem in set(one.stems))
-        self._distinctive = self._worth / [sharers[stem] for stem in stems]
+    def __init__(self, embedder: Embedder, known: Sequence[KnownThreat]) -> None:
+        self._known = each = [_embedded(embedder, one) for one in known]
+        self._vectors = np.concatenate([one.vectors for one in each])
+        self._vector_starts = np.cumsum([0, *(len(one.vectors) for one in each[:-1])])
+        self._headings = np.array([one.heading for one in each])
+        self._tokens = np.concatenate([one.tokens for one in each], dtype=np.float32)
+        self._shares = np.concatenate([one.shares for one in each])
+        self._token_starts = np.cumsum([0, *(len(one.tokens) for one in each[:-1])])
+        self._sizes = np.array([len(one.letters) + 1 for one in each])
+        self._heading_sizes = np.array([len(one.heading_letters) + 1 for one in each])
 
-    def _worth_of(self, stems: Sequence[str]) -> np.ndarray:
-        rarity = np.log(400 / (2 + np.array([self._per_thousand.get(stem, 0) for stem in stems]))) / 5
-        return np.asarray(rarity.clip(0.04) * [_FAINT if stem in STOCK else 1 for stem in stems])
-
-    def measure(self, masked: Masked, passage: Passage) -> list[dict[str, float]]:
-        """The features of this threat, for each known threat."""
-        columns = self._meaning(passage) | self._overlap(masked, passage)
-        for name in ("cosine", "nameless_cosine", "known_covered", "threat_covered"):
-            columns[f"{name}_best_rival"], columns[f"{name}_mean_rival"] = _rivals(columns[name])
-        count = len(self._lengths)
-        # The same likeness means more between short texts, and less with no rivals to compare it with.
-        settings = {
-            "known_length": np.log(self._lengths / 20),
-            "threat_length": np.full(count, np.log(len(passage.stems) / 15)),
-            "few_known": np.full(count, 1 / count**2),
+    def measure(self, passage: str, embedding: Embedding) -> dict[str, np.ndarray]:
+        """Each feature's value beside each known threat."""
+        cosines, letters = self._vectors @ embedding.whole, _letters(passage)
+        near = (2 * (self._tokens @ embedding.tokens.T) - 0.5).clip(0, 1)
+        shared = np.array([len(letters & one.letters) for one in self._known])
+        columns = {
+            "cosine": np.maximum.reduceat(cosines, self._vector_starts),
+            "heading_cosine": self._headings @ embedding.whole,
+            "known_covered": np.add.reduceat(near.max(axis=1) * self._shares, self._token_starts),
+            "threat_covered": np.maximum.reduceat(near, self._token_starts) @ embedding.shares,
+            "letters": shared / np.sqrt(self._sizes * (len(letters) + 1)),
+            "heading_letters": [len(letters & one.heading_letters) for one in self._known]
+            / self._heading_sizes,
         }
-        for name, setting in product(("cosine", "known_covered", "threat_covered"), settings):
-            columns[f"{name}_by_{setting}"] = columns[name] * settings[setting]
-        columns |= settings | {"brevity": np.full(count, 1 / len(passage.stems))}
-        rows = np.array(list(columns.values())).T.tolist()
-        return [dict(zip(columns, row, strict=True)) for row in rows]
-
-    def _meaning(self, passage: Passage) -> dict[str, np.ndarray]:
-        cosine, nameless = self._centres @ passage.whole, passage.nameless
-        textbook = _textbook(self._encoder)
-        likeness = textbook @ nameless
-        return {
-            "cosine": cosine,
-            "nameless_cosine": self._centres @ nameless,
-            "best_wording": np.maximum.reduceat(self._wordings @ passage.whole, self._wording_starts),
-            "best_sentence": (self._centres @ passage.sentences.T).max(axis=1),
-            "textbook": np.full(len(cosine), likeness.max()),
-            "known_is_that_textbook": self._centres @ textbook[likeness.argmax()],
+        margins = {
+            f"{name}_margin": _margins(columns[name]) for name in ("cosine", "known_covered", "letters")
         }
-
-    def _overlap(self, masked: Masked, passage: Passage) -> dict[str, np.ndarray]:
-        """How much of each text the other covers, word by word, where a near word counts in part."""
-        named = np.array([place in masked.places for place in passage.places])
-        same = self._stems[:, None] == [self._numbers.get(stem, -1) for stem in passage.stems]
-        near = np.maximum(0.8 * same, (2 * (self._words @ passage.words.T) - 0.5).clip(0, 1))
-        of_known, of_threat = (near * ~named).max(axis=1), np.maximum.reduceat(near, self._starts)
-        worth = self._worth_of(passage.stems)
-        own_worth = worth * np.where(named, 0.1, 1)
-        in_name = [stem in self._names.stems for stem in passage.stems]
-        pairs = set(runs(["" if name else stem for stem, name in zip(passage.stems, named, strict=True)], 2))
-        count = len(self._lengths)
-        return {
-            "known_covered": self._mean(of_known, self._worth),
-            "distinctive_covered": self._mean(of_known, self._distinctive),
-            "threat_covered": of_threat @ own_worth / (own_worth.sum() + 0.5),
-            "shared_worth": np.log1p(of_threat @ own_worth),
-            "shared_pairs": np.log1p([len(pairs & each) for each in self._pairs]),
-            "shared_names": np.sqrt(np.maximum.reduceat(same, self._starts) @ (worth * in_name)),
-            "name_share": np.full(count, named.mean()),
-            "stock_share": np.full(count, np.mean([stem in STOCK for stem in passage.stems])),
+        lengths = {
+            "known_length": np.log(self._sizes / 100),
+            "threat_length": np.full(len(shared), math.log((len(letters) + 1) / 100)),
         }
+        return columns | margins | lengths
 
-    def _mean(self, values: np.ndarray, worth: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            np.add.reduceat(values * worth, self._starts) / np.add.reduceat(worth, self._starts)
-        )
+    def text(self, known: int, vector: Floats) -> list[str]:
+        """What the cross-encoder reads of a known threat: its start, and any other text that is nearer."""
+        one = self._known[known]
+        return list(dict.fromkeys([one.texts[0], one.texts[int((one.vectors @ vector).argmax())]]))
 
 
-def _rivals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each known threat, the highest and the mean value among the others."""
-    second, first = sorted([0.0, *values.tolist()])[-2:]
-    return np.where(values == first, second, first), (values.sum() - values) / max(len(values) - 1, 1)
+def _margins(values: np.ndarray) -> np.ndarray:
+    """How far each value is above the best of the others."""
+    if len(values) == 1:
+        return np.zeros(1)
+    second, first = np.sort(values)[-2:]
+    return np.asarray(values - np.where(values == first, second, first))

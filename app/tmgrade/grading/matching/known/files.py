@@ -1,60 +1,50 @@
-"""Where the matcher's model is, and how it gets there."""
+"""Finding the matcher's models, and downloading them."""
 
 import os
 from pathlib import Path
 
 from tmgrade.core.errors import TmgradeError
 from tmgrade.grading.matching.known.builtin import BuiltinMatcher
-from tmgrade.grading.matching.known.pinned import FILES, REPOSITORY, REVISION, PinnedFile
+from tmgrade.grading.matching.known.pinned import FILES, PinnedFile
 from tmgrade.grading.matching.known.result import Matcher
-
-_PATIENCE_SECONDS = 5
 
 
 def find_matcher(folder: Path | None) -> Matcher | None:
-    """The matcher, if its model is in `folder`, or with no folder in the Hugging Face cache."""
-    home = model_home(folder)
-    return BuiltinMatcher(home) if all(os.path.isfile(home / file.name) for file in FILES) else None  # noqa: PTH113
+    """The matcher, if its models are in `folder`, or with no folder in the Hugging Face cache."""
+    present = all(os.path.isfile(file.path(folder)) for file in FILES)  # noqa: PTH113
+    return _matcher_in(folder) if present else None
 
 
 def fetch_matcher(folder: Path | None) -> Matcher:
-    """The matcher, after downloading whichever of its model's files is absent or damaged."""
-    home = model_home(folder)
+    """The matcher, after downloading whichever of its models' files is absent or damaged."""
     for file in FILES:
-        if not file.is_intact(home):
+        if not file.is_intact(folder):
             _download(file, folder)
-            file.read(home)
-    return BuiltinMatcher(home)
+            file.checked(folder)
+    return _matcher_in(folder)
 
 
-def model_home(folder: Path | None) -> Path:
-    """The folder that holds the model's files, or will."""
-    if folder:
-        return folder.expanduser().absolute()
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    return Path(HF_HUB_CACHE, f"models--{REPOSITORY.replace('/', '--')}", "snapshots", REVISION)
+def _matcher_in(folder: Path | None) -> Matcher:
+    return BuiltinMatcher(folder and folder.expanduser().absolute())
 
 
 def _download(file: PinnedFile, folder: Path | None) -> None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import hf_hub_download
 
-    home = model_home(folder)
     try:
-        # The download retries for a long time, so one plain request first finds out whether it can work.
-        get_hf_file_metadata(hf_hub_url(REPOSITORY, file.name, revision=REVISION), timeout=_PATIENCE_SECONDS)
         hf_hub_download(
-            REPOSITORY,
+            file.repository,
             file.name,
-            revision=REVISION,
-            local_dir=home if folder else None,
-            force_download=(home / file.name).exists(),
+            revision=file.revision,
+            local_dir=file.home(folder) if folder else None,
+            force_download=file.path(folder).exists(),
         )
     except Exception as error:  # the hub's client raises its own errors, its transport's and the disk's
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        # It wraps a failed request in advice about its cache.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise TmgradeError(
-            f"Could not download {file.name} of {REPOSITORY} to {home}: {cause}. On a machine that is"
-            " online, run `tmgrade model fetch --model-dir DIR`; then copy DIR here and set"
+            f"Could not download {file.name} of {file.repository} to {file.home(folder)}: {cause}. On a"
+            " machine that is online, run `tmgrade model fetch --model-dir DIR`; then copy DIR here and set"
             " TMGRADE_MODEL_DIR.",
             code="model-unavailable",
         ) from error

@@ -1,20 +1,22 @@
-"""Telling English, which the model reads, from other languages."""
+"""Telling English, which the models read, from other languages."""
 
-from collections.abc import Iterable
+from tmgrade.grading.matching.known.runtime import Tokens
+from tmgrade.grading.matching.known.wording import words_of
 
-from tmgrade.grading.matching.known.encoder import Encoder
-
-_FEWEST_LETTERS = 30
-_FAMILIAR_SHARE = 0.5
-
-
-def is_foreign(encoder: Encoder, words: Iterable[str]) -> bool:
-    """The model has most English words whole, and spells out those of other languages in pieces."""
-    long = [word for word in words if word.isalpha() and (len(word) > 2 or not word.isascii())]
-    letters = sum(map(len, long))
-    familiar = sum(len(word) for word in long if word.isascii() and _is_familiar(encoder, word))
-    return letters >= _FEWEST_LETTERS and familiar < _FAMILIAR_SHARE * letters
+_FAMILIAR_SHARE = 0.6
+# How much likelier than English another language must be, as a logarithm. Terse jargon stays under it.
+_CLEARLY = 18
+_NO_LANGUAGE = "zxx"
 
 
-def _is_familiar(encoder: Encoder, word: str) -> bool:
-    return len(encoder.tokens(word)) == 1
+def is_foreign(text: str, tokens: Tokens, names: frozenset[str]) -> bool:
+    """Whether a text is in another language, leaving aside these words of its elements' names."""
+    words = [word for word in words_of(text) if word.isalpha() and word not in names]
+    familiar = sum(len(word) for word in words if word.isascii() and len(tokens.of(word)) == 1)
+    # The embedder has most English words whole. That settles most texts, and saves loading 110 MB.
+    if familiar >= _FAMILIAR_SHARE * sum(map(len, words)):
+        return False
+    import py3langid
+
+    (language, likeliest), *_ = ranking = py3langid.rank(" ".join(words))
+    return language != _NO_LANGUAGE and bool(likeliest - dict(ranking)["en"] > _CLEARLY)
