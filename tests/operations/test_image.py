@@ -5,9 +5,11 @@ import re
 import subprocess
 import sys
 
+from club import THREATS
 from commands import as_process
 from servers import Server, environment, free_port
 from support import GOLD_DIR, ROOT
+from tmgrade.grading.matching.known.pinned import FILES
 from tmgrade.server.settings import Settings
 
 
@@ -41,3 +43,30 @@ def test_every_way_to_run_the_image_allows_more_time_than_the_drain():
         r"(?:stop_grace_period: |--stop-timeout |terminationGracePeriodSeconds: )(\d+)", texts
     )
     assert [int(each) > Settings().shutdown_seconds for each in allowed] == [True] * 3
+
+
+def test_a_damaged_model_is_not_ready_where_gold_needs_it(matcher, tmp_path):
+    model, needing = tmp_path / "model", {"system_name": "Club", "known_threats": THREATS}
+
+    def readiness(server):
+        return server.http.get("/readyz").json().get("code", "ready")
+
+    with Server(tmp_path, gold=GOLD_DIR, model_dir=model) as server:
+        server.http.put("/v1/gold/club", json=needing).raise_for_status()
+        assert readiness(server) == "ready", "with no model at all, it grades the rest"
+        links = {model / file.name: matcher.home / file.name for file in FILES}
+        for link, sound in links.items():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(sound)
+        assert readiness(server) == "ready"
+        damaged = next(iter(links))
+        damaged.unlink()
+        damaged.write_bytes(b"cut off")
+        assert (readiness(server), server.http.get("/healthz").status_code) == ("model-damaged", 200)
+        server.http.delete("/v1/gold/club").raise_for_status()
+        assert readiness(server) == "ready"
+        server.http.put("/v1/gold/club", json=needing).raise_for_status()
+        assert readiness(server) == "model-damaged"
+        damaged.unlink()
+        damaged.symlink_to(links[damaged])
+        assert readiness(server) == "ready"
