@@ -54,7 +54,7 @@ def test_a_damaged_model_is_not_ready_where_gold_needs_it(matcher, tmp_path):
     with Server(tmp_path, gold=GOLD_DIR, model_dir=model) as server:
         server.http.put("/v1/gold/club", json=needing).raise_for_status()
         assert readiness(server) == "ready", "with no model at all, it grades the rest"
-        links = {model / file.name: matcher.home / file.name for file in FILES}
+        links = {file.path(model): file.path(None) for file in FILES}
         for link, sound in links.items():
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(sound)
