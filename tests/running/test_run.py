@@ -14,6 +14,7 @@ import pytest
 
 import tmgrade
 from known_support import FINDS_ONE
+from scripted_judge import ANSWER, JUDGE_COMMAND, TASK
 from servers import Server
 from tmgrade.runner.answering.recipe import folder_recipe
 from tmgrade.runner.calling.call import Call
@@ -208,3 +209,21 @@ def test_a_folder_that_was_run_is_submitted_as_it_was_run(cli, mock, gold, tmp_p
 
 def test_gold_is_not_quietly_ignored_on_a_server(cli, mock, gold, described_server, run):
     assert "its own gold" in cli("run", run, "--url", described_server.url, "--gold", gold, *mock.words).err
+
+
+def test_two_prompts_are_judged_and_gated_on_design_documents_alone(cli, mock, tmp_path):
+    for name in ("club", "choir"):
+        (tmp_path / "designs" / name).mkdir(parents=True)
+        (tmp_path / "designs" / name / "description.md").write_text(TASK)
+    sound = {"threats": ANSWER["threats"][-1:]}
+    mock.answer = lambda prompt: json.dumps(sound if prompt.startswith("The old instructions.") else ANSWER)
+    words = ["--gold", tmp_path / "designs", *mock.words, "--judge-command", JUDGE_COMMAND]
+    for name in ("old", "new"):
+        (prompt := tmp_path / f"{name}.md").write_text(f"The {name} instructions.")
+        ran = cli("run", tmp_path / name, "--prompt", prompt, *words)
+        assert ran.status == 0, ran.err
+    assert mock.requests[-1]["messages"][-1]["content"].endswith(TASK)
+    old, new, gate = tmp_path / "old", tmp_path / "new", ["--max-drop", "sound_fraction=0.1"]
+    assert cli("compare", new, old).status == 0
+    assert cli("gate", new, "--baseline", old, *gate).status == 1
+    assert cli("gate", old, "--baseline", new, *gate).status == 0
