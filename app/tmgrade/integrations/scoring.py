@@ -11,7 +11,7 @@ from tmgrade.reports.prediction import Report
 
 def graded(answer: bytes, gold: Gold, rubric: Rubric) -> Report:
     """Fetches the matcher's model if need be: these tools have nowhere to show why a figure is null."""
-    if gold.known_threats and find_matcher(model_dir()) is None:
+    if gold.needs_matcher and find_matcher(model_dir()) is None:
         fetch_matcher(model_dir())
     return grade(answer, gold, rubric=rubric)
 
