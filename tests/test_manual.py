@@ -16,7 +16,7 @@ from support import GOLD, ROOT, prediction, write_run
 from tmgrade.core import bundled
 from tmgrade.server.settings import Settings
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("eval/**/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("eval/**/*.md")]
 needs_curl = pytest.mark.skipif(
     not (shutil.which("curl") and shutil.which("jq")), reason="The manual's examples need curl and jq."
 )
@@ -47,11 +47,18 @@ def as_written(tmp_path_factory):
 
 
 @needs_curl
-def test_the_readme_opens_with_a_curl_and_its_real_output(as_written):
-    assert blocks("README.md", "markdown") == [text("eval/examples/threats.md")]
+def test_the_readme_opens_with_a_run_and_its_real_output(as_written):
     (session,) = blocks("README.md", "console")
-    command, output = re.fullmatch(r"\$ (.*\n(?: .*\n)*)((?:.*\n)+)", session).groups()
-    assert as_written(command) == output
+    lines = session.splitlines(keepends=True)
+    commands = [line.removeprefix("$ ") for line in lines if line.startswith(("$ ", " "))]
+    assert as_written("".join(commands)) == "".join(line for line in lines if line.startswith("{"))
+
+
+def test_the_readmes_commands_grade_other_threat_models(command, matcher):
+    lines = blocks("README.md", "sh")[1].splitlines()
+    known, designed = (command(*line.split()[1:], cwd=ROOT) for line in lines)
+    assert (known.returncode, designed.returncode) == (0, 0)
+    assert ("of 6 known threats" in known.stdout, "stock" in designed.stdout) == (True, True)
 
 
 @needs_curl

@@ -74,7 +74,11 @@ def test_the_guide_leads_from_a_design_document_to_a_gate_that_passes(mock, matc
         assert words in shown
     assert [each["model"] for each in mock.requests].count("writer") == 10
     drafts = json.loads((tmp_path / "guide/drafts.json").read_text())["systems"]["tool-library"]
-    assert (len(drafts["threats"]), len(drafts["ruled_out"])) == (3, 1)
+    assert ("cable" in json.dumps(drafts["threats"]), "SQL" in json.dumps(drafts["ruled_out"])) == (
+        True,
+        True,
+    )
+    assert "card processor" not in json.dumps(drafts)
     (entry,) = re.findall(r"^```json\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     assert json.loads(entry) in json.loads((EXAMPLE / "threats.json").read_text())["threats"]
 

@@ -1,12 +1,13 @@
 """What a person is told about a report, once, for both the terminal and Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tmgrade.core.text.escaping import markdown_table, markdown_text
 from tmgrade.core.text.numbers import interval, number
 from tmgrade.core.text.phrasing import listing, plural, snippet
 from tmgrade.core.vocabulary import Rubric
+from tmgrade.gold.loading import UNNAMED
 from tmgrade.grading.matching.known.absent import UNAVAILABLE
 from tmgrade.grading.metrics.registry import DEFINITIONS
 from tmgrade.reports.base import NOT_MEASURED, Figure
@@ -114,11 +115,29 @@ def prediction_outline(report: Report, *, with_findings: bool = True, to_do: boo
         else ""
     )
     return Outline(
-        f"{report.system_id or 'No gold system'}{f' ({report.format})' if report.format else ''}: {verdict}",
+        f"{_subject(report)}: {verdict}",
         f"{prediction_lead(report)} {rules}{_closure(report.closure)}",
-        [section for section in sections if section.rows],
+        _filled(sections),
         doubt(report) if report.threats else "",
     )
+
+
+def _subject(report: Report) -> str:
+    if report.system_id == UNNAMED:
+        return "Against the design document"
+    return f"{report.system_id or 'No gold system'}{f' ({report.format})' if report.format else ''}"
+
+
+def _filled(sections: Iterable[Section]) -> list[Section]:
+    """Without the sections, and the columns of tables, that have nothing to say."""
+    kept = []
+    for title, rows, header in sections:
+        if header:
+            columns = [n for n in range(len(header)) if any(row[n] not in ("", number(None)) for row in rows)]
+            rows, header = [[row[n] for n in columns] for row in rows], [header[n] for n in columns]
+        if rows:
+            kept.append(Section(title, rows, header))
+    return kept
 
 
 def run_outline(report: RunReport, *, to_do: bool = False) -> Outline:
@@ -177,7 +196,7 @@ def run_outline(report: RunReport, *, to_do: bool = False) -> Outline:
     return Outline(
         f"Run {report.run}: {'complete' if report.complete else 'incomplete'}",
         " ".join(filter(None, (mostly_missing(report), run_lead(report), counts, _closure(report.closure)))),
-        [section for section in sections if section.rows],
+        _filled(sections),
         doubt(report, "Run `tmgrade judge`") if slots.graded else "",
     )
 
