@@ -11,7 +11,9 @@ import io
 import json
 import sys
 import time
+import zipfile
 
+import yaml
 from openpyxl import Workbook
 
 from tmgrade.core.text.encoding import as_bytes
@@ -73,6 +75,28 @@ def workbook(rows):
         book.active.append(row)
     book.save(saved)
     return saved.getvalue()
+
+
+def html(rows):
+    cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in [HEADER, *rows])
+    return f"<html><table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table></html>"
+
+
+def docx(rows):
+    cell = "<w:tc><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:tc>"
+    grid = "".join(f"<w:tr>{''.join(map(cell.format, row))}</w:tr>" for row in [HEADER, *rows])
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        body = f'<w:document xmlns:w="{space}"><w:body><w:tbl>{grid}</w:tbl></w:body></w:document>'
+        archive.writestr("word/document.xml", body)
+    return saved.getvalue()
+
+
+def tm7(rows):
+    pair = "<Pair><Key>{}</Key><Value>{}</Value></Pair>"
+    said = (pair.format("Title", row[3]) + pair.format("UserThreatDescription", row[4]) for row in rows)
+    threats = "".join(f"<Pair><Value><Properties>{each}</Properties></Value></Pair>" for each in said)
+    return f"<ThreatModel><ThreatInstances>{threats}</ThreatInstances></ThreatModel>"
 
 
 def stride_gpt(rows):
@@ -171,6 +195,10 @@ WRITERS = {
     "Markdown headings": ("markdown", lambda rows: f"## Threats\n\n{sections(rows)}"),
     "Markdown items": ("markdown", numbered),
     "Summary and details": ("markdown", summary_and_details),
+    "YAML": ("yaml", lambda rows: yaml.dump(items(rows))),
+    "HTML": ("html", html),
+    "docx": ("docx", docx),
+    ".tm7": ("tm7", tm7),
     "CSV": ("csv", lambda rows: delimited(rows, ",")),
     "TSV": ("tsv", lambda rows: delimited(rows, "\t")),
     "xlsx": ("xlsx", workbook),

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from openpyxl import load_workbook
 
 import tmgrade
 from dialect_samples import delimited, table
@@ -74,7 +75,8 @@ def test_the_commands_take_them_and_a_folder_remembers_them(command, tmp_path):
         *OPTIONS,
     )
     command("sheets", tmp_path / "run", "--reviewer", "R1", "--out", tmp_path / "sheets")
-    assert any(ROWS[0][2] in each.read_text("utf-8") for each in (tmp_path / "sheets").glob("*.csv"))
+    sheets = load_workbook(tmp_path / "sheets/r1.xlsx")
+    assert any(ROWS[0][2] in str(row) for sheet in sheets for row in sheet.values)
 
 
 def test_a_runs_fields_hold_for_all_that_reads_its_answers_again(http, run):

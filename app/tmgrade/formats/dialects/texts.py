@@ -131,15 +131,15 @@ class _Text:
         for block in blocks(text.split("\n")) if "```" in text or "~~~" in text else ():
             code = "".join(f"{line}\n" for _, line in block.lines) if "code" in block.kind else ""
             if block.language in ("yaml", "yml", "") and _STARTS_AS_YAML.match(code, 0, _MOST_COMMENTS):
-                values += self._yaml(code, block.lines[0][0])
+                values += self._yaml(code, block.lines[0][0], is_declared=bool(block.language))
                 size += len(code)
             elif code and (block.language in ("csv", "tsv") or 2 * len(code) > len(text)):
                 yield _read_sheet(code, names, limits, block.lines[0][0]), len(code)
         if values:
             yield read_values(values, YAML, names, limits), size
 
-    def _yaml(self, text: str, first: int) -> list[Located]:
-        """Its documents, if they hold records. Else it is prose that happens to parse."""
+    def _yaml(self, text: str, first: int, *, is_declared: bool = False) -> list[Located]:
+        """Its documents, if they hold records or a fence says YAML. Much prose happens to parse."""
         try:
             documents = [each for each in load_yaml(text, self.limits, first) if each is not None]
         except LimitError:
@@ -147,9 +147,8 @@ class _Text:
         except UnreadableDocumentError as error:
             self.faults += [error] * bool(re.search(r"(?m)^ *(?:- )?[a-z_]+:.*\n +[a-z_]+: ", text))
             return []
-        is_data = all(type(each) in (dict, list) for each in documents) and _has_record(
-            documents[0] if len(documents) == 1 else documents
-        )
+        has_record = _has_record(documents[0] if len(documents) == 1 else documents)
+        is_data = all(type(each) in (dict, list) for each in documents) and (is_declared or has_record)
         return [(f"line {first}", each) for each in documents] if is_data else []
 
     def _json(self) -> tuple[list[Located], int]:
@@ -204,6 +203,6 @@ def _surety(model: ThreatModel) -> tuple[bool, int]:
 
 
 def _has_record(value: object) -> bool:
-    """Whether a mapping of several values, or a list, stands inside another."""
+    """Whether a mapping of several values, stands inside another value."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return any((type(each) is dict and len(each) > 1) or _has_record(each) for each in inner)

@@ -36,11 +36,14 @@ class Telling:
         self.keys = [key for key in (self.threat.id and f"#{id_key(self.threat.id)}", self.title) if key]
 
 
-def chosen(lists: list[list[Telling]]) -> list[Telling]:
+def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Telling]:
     """The threats of the best standing, and those that other lists add to them."""
     for tellings in filter(_only_retells, lists):
         for each in tellings:
             each.standing = max(each.standing, Standing.SUMMARY)
+    if not has_known_headings and any(len(each) > 2 and each[0].is_row for each in lists):
+        # In another language, a table is the surest sign.
+        lists = [each for each in lists if each[0].is_row or each[0].standing < Standing.GUESSED]
     best = min((tellings[0].standing for tellings in lists), default=Standing.STATED)
     threats = _Threats()
     for tellings in lists:

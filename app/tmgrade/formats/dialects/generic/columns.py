@@ -22,15 +22,13 @@ _NAMES: dict[Role, str] = {
         no, nr, num, number, s no, sr no, sl no, synthetic id, scenario id, key, uuid, bom ref, rank""",
     "title": """!threat title, !threat name, !threat, !threat event, !threat summary, !risk title, !risk name,
         title, name, !attack, !attack name, !abuse case, !misuse case, !vulnerability, !finding, !risk, issue,
-        weakness, concern, headline, summary, short description, !stride threat, !abuse, failure mode,
-        !bedrohung, !menace, !amenaza, !ameaça, !minaccia, !угроза, !威胁, !脅威, !위협""",
+        weakness, concern, headline, summary, short description, !stride threat, !abuse, failure mode""",
     "text": """!threat description, !threat scenario, !threat statement, !threat action, !threat detail,
         !scenario, !attack scenario, !abuse scenario, !attack description, !risk description, !risk statement,
         !why applicable, !what can go wrong, !what could go wrong, !example threat, !example attack,
         !attacker story, description, desc, statement, detail, text, narrative, explanation, !attack vector,
         !threat vector, vector, attack path, abuse path, attack step, attack method, exploit, exploitation,
-        how, how it work, what, what happen, problem, analysis, example, example instance, beschreibung,
-        descripción, descrição""",
+        how, how it work, what, what happen, problem, analysis, example, example instance""",
     "effect": "impact, business impact, consequence, effect, result, outcome, harm, why it matter, why",
     "category": """stride, stride category, stride type, stride class, stride classification, stride element,
         stride letter, threat type, threat category, category, type, class, classification, use case, kind,
@@ -49,8 +47,7 @@ _NAMES: dict[Role, str] = {
     "mitigation": """mitigation, counter measure, control, recommendation, recommended, fix, fixes, remedy,
         safeguard, defense, defence, protection, prevention, treatment, solution, response, action, hardening,
         what to do, what we do, measure, next step, what are we going to do about it, addressed by,
-        handled by, actionable insight, expanded control, maßnahme, maßnahmen, gegenmaßnahme, gegenmaßnahmen,
-        contre mesure, mesure, contramedida, меры, 缓解措施, 対策""",
+        handled by, actionable insight, expanded control""",
     "status": "status, state, resolution, disposition, decision",
     "verdict": "applicable, is applicable, applicability, applies",
     "other": """actor, threat agent, threat source, attacker, adversary, owner, note, comment, evidence,
@@ -80,19 +77,22 @@ _REMEDY = re.compile(
 # A report on one product names it: `Affected Mailer component`.
 _AFFECTED = re.compile(r"affected (?:\w+ ){1,3}component|(?:\w+ ){1,3}component affected")
 # A column's name or an object's key is never a threat's title, so there one word is enough. The first wins.
+# A few words of other languages keep a mitigation from being taken for the first column of sentences.
 _BY_A_WORD = {
     "status": r"status$",
     "note": r"residual|related|linked|\b(?:ids?|refs?|post|after|count|total|actor|agent|cwe|capec|mitre)\b"
     r"|owasp|reference|evidence|^test|detection|(?:addressed|covered|mapping|threat mitigated)$",
-    "measure": r"mitiga|countermeas|remediat|recommend|control|defen[cs]e|safeguard|protection|prevent|fix$",
+    "measure": r"mitiga|countermeas|remediat|recommend|control|defen[cs]e|safeguard|protection|prevent|fix$"
+    r"|massnahme|mesure|medida|митиг|контрол|меры|缓解|对策|対策|완화",
     "category": r"stride|categor",
     "rating": r"severity|priority|rating|level$",
     "likelihood": r"likelihood|probability|score",
     "scenario": r"scenario|(?=.*(?:threat|attack|risk)).*(?:description|statement|detail)",
     "area": r"component|asset|element|target|flow\b|boundary|surface",
     "impact": r"impact|consequence",
-    "description": r"description|detail",
-    "abuse": r"threat|attack\b|vulnerabilit|risk$",
+    "description": r"descri|detail|beschreibung|описание|描述|説明",
+    "abuse": r"threat|attack\b|vulnerabilit|risk$|bedrohung|menace|amenaza|ameaça|minaccia"
+    r"|угроз|威胁|脅威|위협",
 }
 _BRACKETS = re.compile(r"\([^()]*\)")
 _EITHER = re.compile(r"/|&|,|\band\b|\bor\b")

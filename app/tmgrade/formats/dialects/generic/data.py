@@ -1,6 +1,7 @@
 """JSON and YAML as a tree."""
 
 import json
+import re
 from typing import Any
 
 from tmgrade.core.errors import UnreadableDocumentError
@@ -14,6 +15,8 @@ from tmgrade.formats.dialects.generic.tree import Node, check_count, check_depth
 # A value, and where it starts in the text. That is empty if it is the only one.
 Located = tuple[str, Any]
 
+# YAML forbids what editors do.
+_INDENT = re.compile(r"(?m)^\t+")
 _YAML_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 # YAML is parsed in Python, at many times JSON's cost for each value.
 _VALUES_FOR_AN_ITEM = 30
@@ -66,7 +69,7 @@ def load_yaml(text: str, limits: Limits, first: int = 1) -> list[Any]:
 
     builder = _Builder(limits)
     try:
-        for event in yaml.parse(text, yaml.CBaseLoader):
+        for event in yaml.parse(_INDENT.sub(lambda tabs: tabs[0].expandtabs(2), text), yaml.CBaseLoader):
             builder.line = first + (event.start_mark.line if event.start_mark else 0)
             if isinstance(event, yaml.CollectionStartEvent):
                 builder.start(event.anchor, isinstance(event, yaml.MappingStartEvent))

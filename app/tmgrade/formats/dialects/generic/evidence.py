@@ -1,15 +1,17 @@
 """What a node shows by itself, whatever stands above it: that it is a threat, or a group of them."""
 
+from itertools import islice
 from typing import Literal
 
-from tmgrade.formats.dialects.generic.columns import SAYING
-from tmgrade.formats.dialects.generic.headings import ANNOUNCING, NOT_THREATS
+from tmgrade.formats.dialects.generic.columns import SAYING, known_label
+from tmgrade.formats.dialects.generic.headings import ANNOUNCING, NOT_THREATS, Topic, topic_of
 from tmgrade.formats.dialects.generic.tree import Node
 from tmgrade.formats.dialects.generic.values import is_prose, is_sentence, series_of, text_of
 from tmgrade.formats.model.values import stride_letters
 
 Shape = Literal["threat", "group"]
 
+_LOOKED_AT = 100
 _RATINGS = {"severity", "likelihood", "effect"}
 _SERIES_OF_THREATS = ("t", "th", "thr", "tm", "tvector", "tscenario", "risk", "finding", "scenario", "attack")
 
@@ -20,7 +22,22 @@ def weigh(root: Node) -> None:
         node.has_prose = any(each.has_prose or _is_phrase(each) for each in node.children)
         node.is_record = bool(node.id or node.children) and _is_record(node)
         node.holds = bool(node.children) and _holds(node)
+        node.topic = _topic_of_table(node) if node.grid else node.topic
         node.is_evident = _is_evident(node)
+
+
+def _topic_of_table(table: Node) -> Topic | None:
+    """A table may be of mitigations, or of assets, actors or ratings, by its first column."""
+    columns = [
+        value for row in islice(table.walk(), _LOOKED_AT) if row.kind == "row" for value in row.children
+    ]
+    first = next((each for each in columns if each.role != "id"), None)
+    if first and first.role == "mitigation" and known_label(first.label):
+        return "remedies"
+    if not first or table.holds or first.role in SAYING or any(each.role == "mitigation" for each in columns):
+        return None
+    is_other = first.role in ("severity", "likelihood") or topic_of(f"{first.label}s") in NOT_THREATS
+    return "aside" if is_other else "doubtful" if first.role == "element" else None
 
 
 def _is_phrase(node: Node) -> bool:
@@ -143,7 +160,7 @@ def shape_of(node: Node) -> Shape | None:
     if node.id or (node.kind == "row" and (says or not sections)) or (says and sections < 2):
         return "threat"
     is_told = bool(paragraphs_of(node)) or is_sentence(node.text)
-    tables = [each for each in node.children if each.kind == "table"]
+    tables = [each for each in node.children if each.kind == "table" and not each.topic]
     if sections or any(len(each.children) > 1 or not each.grid for each in tables):
         return "threat" if sections < 2 and node.is_record and is_told else "group"
     is_nameless = not (node.label or node.is_record or node.kind == "item")

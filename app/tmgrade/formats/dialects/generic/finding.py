@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from tmgrade.formats.dialects.generic.columns import SAYING, known_label
+from tmgrade.formats.dialects.generic.columns import SAYING
 from tmgrade.formats.dialects.generic.evidence import (
     Shape,
     entries_of,
@@ -12,10 +12,13 @@ from tmgrade.formats.dialects.generic.evidence import (
     shape_of,
     weigh,
 )
-from tmgrade.formats.dialects.generic.headings import NOT_THREATS, names_threats, topic_of
+from tmgrade.formats.dialects.generic.headings import NOT_THREATS, names_threats
 from tmgrade.formats.dialects.generic.places import Place, Standing
 from tmgrade.formats.dialects.generic.tree import Kind, Node
 from tmgrade.formats.dialects.generic.values import is_nothing, is_prose, is_sentence
+
+# Fewer, with no heading or list, are more likely an apology than an answer.
+_FEWEST_PARAGRAPHS = 3
 
 
 @dataclass
@@ -40,6 +43,14 @@ class Finder:
         self.says_none = False
         weigh(root)
         self._visit(root, root, Place(), "group")
+        page = next((each for each in root.children if each.kind == "section"), root)
+        if (
+            not self.batches
+            and page.topic not in NOT_THREATS
+            and len(paragraphs := paragraphs_of(page)) >= _FEWEST_PARAGRAPHS
+        ):
+            for each in paragraphs:
+                self._add(each, page, Place(), Standing.GUESSED)
 
     def _visit(self, node: Node, group: Node, place: Place, usual: Shape | None) -> None:
         """`usual` is the shape of its siblings."""
@@ -47,11 +58,21 @@ class Finder:
             return
         if node.topic == "remedies":
             self.remedies.append((node, group if place.stride or place.element else None))
+        if node.grid and node.topic:  # of other things, unless the document has nothing else
+            place = place.at_best(
+                Standing.ASIDE,
+                Standing.ASIDE if node.topic == "doubtful" and place.is_listing else Standing.NEVER,
+            )
+            node.topic = None
+        elif node.topic == "doubtful":
+            node.topic = None if place.is_listing else "aside"
         inner = place.under(node)
         if node.kind == "table":
-            self._visit_table(node, group, inner)
+            self._visit_table(node, inner)
         elif (shape_of(node) or usual or _likely_shape(node, place)) == "group":
-            self._visit_group(node, inner.in_group(node))
+            # A list that has mitigations beside it is one of threats.
+            lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
+            self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
         elif not _says_none(node):
             standing = inner.evident if node.is_record or node.stride else max(place.plain, inner.evident)
             self._add(node, group, inner, standing)
@@ -60,16 +81,9 @@ class Finder:
         if standing < Standing.NEVER:
             self.batches.setdefault((group, standing), Batch(group, standing)).found.append((node, place))
 
-    def _visit_table(self, table: Node, group: Node, place: Place) -> None:
+    def _visit_table(self, table: Node, place: Place) -> None:
         """If one row is a threat, they all are."""
-        columns = [value for row in table.walk() if row.kind == "row" for value in row.children][:20]
-        first = next((each for each in columns if each.role != "id"), None)
-        if table.grid and first and first.role == "mitigation" and known_label(first.label):
-            self.remedies.append((table, None))
-            return
-        if table.grid and first and not table.holds and _is_of_other_things(first, columns):
-            return
-        says = any(each.role in SAYING for each in columns)
+        says = any(each.role in SAYING for row in table.children[:1] for each in row.children)
         self.says_none |= not table.children and any(
             "threat" in name.lower() for _, names in table.grid for name in names
         )
@@ -108,7 +122,11 @@ class _Siblings:
             each.topic == "threats" or (each.grid and len(each.children) > 2) for each in entries
         )
         self._has_blocks = any(each.kind in ("section", "table") and each.is_evident for each in entries)
-        self._shapes = Counter((each.kind, shape_of(each)) for each in evident)
+        self._shapes = Counter(
+            (each.kind, shape_of(each))
+            for each in evident
+            if each.is_record or each.id or shape_of(each) == "group"
+        )
         self._has_prose_alone = any(
             each.kind == "section"
             and not each.topic
@@ -117,26 +135,39 @@ class _Siblings:
             and not each.holds
             for each in entries
         )
-        forms = Counter(map(_form, evident))
+        forms, unnamed = (
+            Counter(map(_form, evident)),
+            Counter(each.kind for each in entries if not each.topic),
+        )
         named = Counter(_form(each) for each in evident if each.topic)
-        unnamed = Counter(each.kind for each in entries if not each.topic)
-        self._forms = {_form(each) for each in evident if each.stride} | {
+        records = Counter(_form(each) for each in evident if each.is_record)
+        self._group_forms = {_form(each) for each in evident if each.stride} | {
+            form for form in named if named[form] > 1
+        }
+        # Among a document's chapters it takes more than one that happens to look like threats.
+        self._forms = self._group_forms | {
             form
             for form, count in forms.items()
-            if named[form] > 1 or 2 * (count - named[form]) > unnamed[form[0]]
+            if form[0] != "section"
+            or max(2 * (count - named[form]), 3 * records[form] + 1) > max(unnamed[form[0]], 1)
         }
+        self._named_forms = set(named)
 
     def place_of(self, entry: Node, place: Place) -> Place:
         """A loose list beside a table of threats is a note, and so is what stands beside "Threats"."""
         weaker = Standing.DERIVED if place.evident == Standing.STATED else Standing.SUMMARY
         if entry.kind in ("item", "line", "value") and self._has_blocks and not entry.topic:
             return replace(place, plain=max(place.plain, Standing.SUMMARY))
-        if self._has_heading and entry.topic in (None, "parts") and not entry.grid:
+        if self._has_heading and entry.topic in (None, "parts", "doubtful") and not entry.grid:
             return replace(place, plain=max(place.plain, Standing.NEVER if entry.is_repeated else weaker))
         if self._has_blocks and entry.kind == "line" and not entry.label:  # a lead-in
             return place.at_best(Standing.STATED if entry.holds else Standing.DERIVED, Standing.DERIVED)
-        is_alike = not (entry.is_evident or entry.topic) and _form(entry) in self._forms
-        return place.listing() if is_alike and place.plain < Standing.NEVER else place
+        if entry.is_evident or entry.topic not in (None, "doubtful") or place.plain == Standing.NEVER:
+            return place
+        if _form(entry) in (self._group_forms if entry.topic else self._forms):
+            return place.listing()
+        is_like_one = _form(entry) in self._named_forms and not entry.topic
+        return replace(place, plain=min(place.plain, weaker)) if is_like_one else place
 
     def usual_shape(self, entry: Node) -> Shape | None:
         threats, groups = self._shapes[entry.kind, "threat"], self._shapes[entry.kind, "group"]
@@ -154,29 +185,38 @@ def _form(node: Node) -> tuple[Kind, bool, str]:
         "sections" * any(each.kind == "section" and not each.column for each in node.children),
         "records" * any(each.is_record for each in node.children),
     ]
-    return node.kind, node.kind == "section" and bool(node.id), next(filter(None, below), "")
+    return (
+        (node.kind, bool(node.id), next(filter(None, below), ""))
+        if node.kind == "section"
+        else (node.kind, False, "")
+    )
 
 
 def _is_entry(node: Node, place: Place) -> bool:
     """Whether a group's child may be or hold a threat, as a paragraph and the group's own values do not."""
     if node.column:
-        is_part = node.role == "element" and node.kind == "section" and not node.source.startswith("/")
+        # A component may be called `Target` or `Response`, and then only once.
+        is_heading = node.kind == "section" and not node.source.startswith("/") and not node.is_repeated
+        is_part = (
+            is_heading
+            and (place.is_listing or node.role == "element")
+            and node.role not in ("severity", "likelihood", "effect", "status")
+        )
         is_section = node.kind == "section" and node.topic is not None
-        return node.topic == "remedies" or is_section or is_part or node.holds or lists_threats(node)
+        is_announced = node.topic == "threats" and not node.text
+        return (
+            node.topic == "remedies"
+            or is_section
+            or is_announced
+            or is_part
+            or node.holds
+            or lists_threats(node)
+        )
     if node.kind == "line":
         return bool(node.id or node.children or (node.label and node.text))
     if node.kind == "value":
-        return bool(node.stride) or (
-            bool(node.label) and is_sentence(node.text) and place.plain == place.evident
-        )
+        return bool(node.stride) or (bool(node.label) and is_sentence(node.text) and place.is_listing)
     return True
-
-
-def _is_of_other_things(first: Node, columns: list[Node]) -> bool:
-    """Whether a table lists assets, actors or ratings, by its first column, and has no mitigations."""
-    is_named = first.role not in SAYING and topic_of(f"{first.label}s") in ("parts", *NOT_THREATS)
-    is_scale = first.role in ("severity", "likelihood")
-    return (is_named or is_scale) and not any(each.role == "mitigation" for each in columns)
 
 
 def _says_none(node: Node) -> bool:

@@ -12,6 +12,7 @@ Topic = Literal[
     "parts",  # a kind of element, which under "Threats" is a group of them
     "system",  # a description of the system
     "aside",
+    "doubtful",  # as a rule an aside, but among threats the name of a component, such as "Monitoring"
     "summary",  # it retells the threats, if there are others
     "derived",  # it retells them, if others have ids or labelled values
     "threats",
@@ -87,21 +88,25 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
     ),
     "system": _whole(
         r"assets?|data assets|overview|description|context|background|architecture|system model|scope"
-        r"|assumptions|(?:external )?dependencies|data classification|technologies|what are we \w+(?: on)?"
+        r"|assumptions|external dependencies|data classification|technologies|what are we \w+(?: on)?"
     ),
     "aside": _whole(
-        r"actors?|threat (?:agents|sources)|attackers?|adversar(?:y|ies)|(?:attacker "
-        r"|adversary )?(?:capabilities|goals)|introduction|purpose|(?:target )?audience|methodology|method"
-        r"|approach|legend|glossary|terminology|definitions|references?|cross references|sources|questions"
-        r"|requirements|objectives|goals|invariants|guarantees|properties|(?:table of )?contents|notes?"
-        r"|coverage|metadata|(?:revision|version|change|review) history|history|revisions|(?:residual"
-        r"|accepted|remaining) risks?|gaps|limitations"
-        r"|acceptance(?: criteria)?|(?:\w+ )?(?:calibration|scales?)"
-        r"|levels|compliance(?: \w+)?|test(?:s|ing| cases| plan)?|verification|validation|monitoring"
-        r"|detection|incident response|review|(?:review|update) (?:schedule|cadence|triggers|process)"
-        r"|maintenance|approvals?|sign off|contact|reporting(?: \w+){0,3}|instructions|how to .*|what is .*"
-        r"|stride (?:framework|overview|categories)|positive (?:findings|observations)|strengths"
-        r"|related(?: \w+){0,2}|see also|document \w+|information|(?:\w+ )?mapping(?: to .*)?|did we do .*"
+        r"actors?|threat (?:agents|sources)|attackers?|adversar(?:y|ies)"
+        r"|(?:attacker |adversary )?capabilities|(?:attacker |adversary )?(?:goals|objectives)|introduction"
+        r"|purpose|(?:target )?audience|methodology|legend|glossary|terminology|definitions"
+        r"|(?:cross )?references|questions|requirements|invariants|guarantees|(?:table of )?contents"
+        r"|notes?(?: on .*)?|(?:revision|version|change|review) history|gaps"
+        r"|(?:residual|accepted|remaining) risks?|limitations|acceptance(?: criteria)?|(?:\w+ )?calibration"
+        r"|(?:\w+ )?scales?|test (?:cases|plan)|(?:review|update) (?:schedule|cadence|triggers|process)"
+        r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|how to .*|what is .*|strengths"
+        r"|see also|stride (?:framework|overview|categories)|positive (?:findings|observations)|did we do .*"
+        r"|document (?:control|information)|incident response"
+    ),
+    "doubtful": _whole(
+        r"method|approach|reference|sources|properties|coverage|metadata|history|revisions|levels"
+        r"|dependencies|compliance(?: \w+)?|test(?:s|ing)?|verification|validation|monitoring|detection"
+        r"|review|maintenance|approvals?|contact|reporting|instructions|related(?: \w+){0,2}|information"
+        r"|(?:\w+ )?mapping(?: to .*)?"
     ),
     "rating": re.compile(r"(?:critical|high|medium|moderate|low)(?: (?:severity|priority|risk)){0,2}"),
     "model": re.compile(r"(?:.* )?(?:threat ?model\w*|stride)(?: .*)?"),
@@ -164,7 +169,7 @@ def _topic_of(heading: str) -> Topic | None:
         return whole
     if all(parts) and (found := next((each for each in parts if each in ANNOUNCING), None)):
         return found
-    if first in ("parts", *NOT_THREATS) and all(others) and first != others[-1]:
+    if first in ("parts", "doubtful", *NOT_THREATS) and all(others) and first != others[-1]:
         return "system" if "system" in parts else first
     return first if first in ("parts", "derived", "system", *ANNOUNCING) or all(parts) else whole
 

@@ -114,7 +114,9 @@ class _Parser(HTMLParser):
         elif tag in ("td", "th", "tr", "table") and self.tables + (tag == "table" and step > 0) <= 1:
             self.flush()
         elif tag in _BLOCKS or tag in ("td", "th"):
-            self.words.append("\n") if self.spans else self.flush()
+            self.words.append("\n")
+            if not self.spans:
+                self.flush()
         self.lists = max(0, self.lists + step * (tag in ("ul", "ol")))
         self.tables = max(0, self.tables + step * (tag == "table"))
         self.folds = max(0, self.folds + step * (tag == "details"))

@@ -16,10 +16,11 @@ from tmgrade.formats.dialects.generic.headings import (
 from tmgrade.formats.dialects.generic.markup import is_name, labelled, split_id
 from tmgrade.formats.dialects.generic.tables import laid_out
 from tmgrade.formats.dialects.generic.tree import Node
-from tmgrade.formats.dialects.generic.values import is_rating, series_of
+from tmgrade.formats.dialects.generic.values import is_rating, is_sentence, series_of
 
 _TAG = re.compile(r"\s?\[(\w[\w ]{0,20}): ([^\[\]]{1,60})\]")
 _RATING_FIRST = re.compile(r"(\[\w{1,13}\]) (.*)")
+_ONE_LETTER = re.compile(r"\w(?: \(.*)?")
 _NAMING = ("id", "title", "element", "category")
 _OF_REMEDIES = re.compile(r"(?i)\brecommend|\bmitigat")
 
@@ -47,14 +48,16 @@ def _label_below(node: Node, names: Vocabulary) -> None:
     children = [
         each
         for child in node.children
-        for each in (
-            laid_out(child, names) if child.grid and not child.children and node.kind != "table" else [child]
-        )
+        for each in (laid_out(child, names) if child.grid and not child.children else [child])
     ]
     for child in children:
         _label(child, names, is_header=node.kind == "row")
         _label_below(child, names)
         _settle(child)
+    # One letter is a category only beside another. `I` is also impact, and `r` the right to read.
+    if len({child.stride for child in children} - {""}) < 2 and node.kind not in ("table", "row"):
+        for child in children:
+            child.stride = "" if _ONE_LETTER.fullmatch(child.label) else child.stride
     node.children = _gathered(node, children)
 
 
@@ -68,15 +71,15 @@ def _label(node: Node, names: Vocabulary, *, is_header: bool) -> None:
         name, rest = labelled(unnumbered(label), names, str.strip)
         node.label, node.text = (name, rest) if names.label(name) and not split_id(label)[0] else (label, "")
     if not is_header:
-        _take_id(node, names)
+        _take_id(node)
     name = node.label if is_header else unnumbered(node.label)
     node.column = (names.header if is_header else names.label)(name) if name else None
     if node.id and node.role != "mitigation":
         node.column = None
     elif node.column and node.column.rank < 0:
         return
-    elif name and (node.children or node.grid or not node.text or node.kind == "section"):
-        node.topic = topic_of(node.label) if not node.text or node.kind != "section" else None
+    elif name and (not node.text or (node.children and node.kind != "section")):
+        node.topic = topic_of(node.label)
     node.stride = glossed_category(name) if name and not node.id else ""
     if node.stride:
         node.column = node.topic = None
@@ -84,7 +87,7 @@ def _label(node: Node, names: Vocabulary, *, is_header: bool) -> None:
         _label_lead_in(node)
 
 
-def _take_id(node: Node, names: Vocabulary) -> None:
+def _take_id(node: Node) -> None:
     name = unnumbered(node.label or node.text)
     rated = _RATING_FIRST.fullmatch(name)
     node.id, rest = split_id(f"{rated[2]} {rated[1]}" if rated else name)
@@ -97,7 +100,7 @@ def _take_id(node: Node, names: Vocabulary) -> None:
 def _label_lead_in(node: Node) -> None:
     """A sentence that leads in to a list may say what the list is. Its last clause counts."""
     said = re.split(r"[.!,] ", node.written)[-1]
-    if (node.text.endswith(":") or not node.text) and node.written.count(" ") > 4:
+    if (node.text.endswith(":") or not node.text) and node.written.count(" ") > 3:
         node.topic = (
             "some threats" if names_threats(said) else "remedies" if _OF_REMEDIES.search(said) else None
         )
@@ -111,6 +114,8 @@ def _settle(node: Node) -> None:
             node.column = COLUMNS["level" if node.role == "title" else "sev"]
         elif node.role == "title" and category_of(node.text):
             node.column = COLUMNS["kind"]
+    if node.role == "element" and node.kind == "item" and node.text.endswith(".") and is_sentence(node.text):
+        node.column = None  # the component that a threat is on, before the threat
     if node.role == "mitigation":
         node.topic = "remedies"
     has_values = any(child.column for child in node.children)
@@ -165,7 +170,9 @@ def _runs(children: list[Node]) -> list[list[Node]]:
         else:
             is_beside = child.kind == "item" and not _is_titled(first)
             is_new = bool(child.label) or is_beside or not (first.id or first.label)
-        runs.append([child]) if is_new else runs[-1].append(child)
+        if is_new:
+            runs.append([])
+        runs[-1].append(child)
     return runs
 
 

@@ -25,7 +25,8 @@ _BOLD_START = re.compile(
 _BEFORE_COLON = re.compile(r"[:\u2022 ]{0,2}([^:\uff1a\n]{1,200})(?::(?:\s+|$)|\uff1a)(.*)", re.DOTALL)
 _ID = (
     r"(?:(?i:threat|risk|finding|scenario|attack)(?i: id| vector| scenario)?[- ]?#?(?:[A-Z]-?)?\d{1,5}"
-    r"(?:\.\d{1,3})?(?:-[A-Z]\b)?|[A-Z]{1,8}(?:[-_.][A-Z]{1,8}){0,2}[-_.]?\d{1,5}(?:[-.]\d{1,4}){0,2}[a-z]?)"
+    r"(?:\.\d{1,3})?(?:-[A-Z]\b)?"
+    r"|[A-Z]{1,8}(?:[-_.][A-Z]{1,16}){0,2}[-_.]?\d{1,5}(?:[-.]\d{1,4}){0,2}[a-z]?)"
 )
 _LEADING_ID = re.compile(
     rf"\[({_ID})\]:?\s*|({_ID})(?:\s*[:\u2013\u2014|\u00b7\u2022]\s*|[.)]\s+|\s+--?\s+|\s+(?=[A-Z(\[\u201c])|$)"
@@ -79,6 +80,8 @@ def plain(markdown: str) -> str:
 
 
 def without_tags(text: str) -> str:
+    """And with plain spaces, which pasted text often lacks."""
+    text = text.replace("\xa0", " ")
     if "<" not in text:
         return text
     return _STYLE.sub("", _BREAK.sub("\n", text))

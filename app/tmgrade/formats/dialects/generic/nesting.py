@@ -10,7 +10,7 @@ from tmgrade.formats.dialects.generic.markup import is_name, split_id
 from tmgrade.formats.dialects.generic.tree import Node, check_depth
 
 # Bold type has no levels, so a line in it ranks by what it names, below every true heading.
-_CHAPTER, _CATEGORY, _TITLE = 20, 22, 24
+_CHAPTER, _TITLE = 20, 24
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ def _rank_bold_lines(pieces: list[Piece], names: Vocabulary) -> None:
         if piece.stands_out and label and not label.endswith("."):
             topic, is_once = topic_of(label), uses[label] == 1
             if category_of(label):
-                piece.level = _CATEGORY
+                piece.level = _TITLE
             elif is_once and topic in ("model", "derived", *ANNOUNCING):
                 piece.level = _CHAPTER
             elif split_id(label)[0] or (below if names.label(label) else is_once or topic == "system"):
@@ -103,7 +103,7 @@ def _holds(above: Piece, piece: Piece) -> bool:
     is_bare = bool(upper.label) and not upper.text
     if upper.kind == "line":
         leads_in = is_bare or upper.text.endswith(":") or (not upper.label and is_name(upper.text))
-        is_its_text = is_bare and not node.label and not upper.children
+        is_its_text = is_bare and not node.label and not (upper.children and piece.is_apart)
         return (
             is_its_text if node.kind == "line" else leads_in and (node.kind == "item" or not upper.children)
         )

@@ -38,7 +38,9 @@ def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
     check_count(text.count("|") + text.count("<"), limits.max_values, "values")
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     pieces: list[Piece] = []
-    for kind, run in groupby(_prose(without_comments(text).split("\n"), 1), _Runs().kind_of):
+    for kind, run in groupby(
+        _prose(without_comments(text).replace("\xa0", " ").split("\n"), 1), _Runs().kind_of
+    ):
         lines = [line for block in run for line in block.lines]
         if kind == "html":
             pieces += html_pieces(_with_gaps(lines), names, limits, lines[0][0])
@@ -158,7 +160,10 @@ def _lines(lines: list[Line], names: Vocabulary) -> Iterator[Piece]:
 
 
 def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, str, bool]]:
-    """Each line with those that only go on with it, and whether a gap is above it."""
+    """Each line with those that only go on with it, and whether a gap is above it.
+
+    Lines that are each a whole sentence were not wrapped.
+    """
     paragraphs: list[tuple[int, list[str], bool]] = []
     is_open = False
     for number, written in texts.items():
@@ -182,7 +187,11 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
         is_brief = column and column.role in ("id", "category", "severity", "likelihood", "element")
         is_heading = _HEADING.match(line) or _is_bare_heading(line, texts.get(number + 1, ""), is_apart)
         is_open = bool(rest) and not (is_brief or is_heading)
-    return ((number, " ".join(parts), is_apart) for number, parts, is_apart in paragraphs)
+    for number, parts, is_apart in paragraphs:
+        if all(each[0].isupper() and each[-1] == "." for each in parts) and not _ITEM.match(parts[0]):
+            yield from ((number + at, each, is_apart and not at) for at, each in enumerate(parts))
+        else:
+            yield number, " ".join(parts), is_apart
 
 
 def _is_bare_heading(line: str, below: str, is_apart: bool) -> bool:

@@ -39,6 +39,10 @@ class Place:
     element: str = ""
     severity: ThreatSeverity | None = None
 
+    @property
+    def is_listing(self) -> bool:
+        return self.plain == self.evident
+
     def listing(self) -> "Place":
         """The same place, where every entry is a threat."""
         return replace(self, plain=self.evident)
@@ -47,7 +51,7 @@ class Place:
         return replace(self, evident=max(self.evident, evident), plain=max(self.evident, plain))
 
     def under(self, node: Node) -> "Place":
-        topic, is_listing = node.topic, self.plain == self.evident
+        topic, is_listing = node.topic, self.is_listing
         if topic in NOT_THREATS or (topic == "parts" and not is_listing):
             return replace(self.at_best(Standing.ASIDE, Standing.NEVER), aside=self.aside or topic or "")
         if topic == "derived" and not (is_listing and self.stride):
@@ -76,7 +80,11 @@ class Place:
 
     def in_group(self, node: Node) -> "Place":
         """With what a group says of all its threats: their element, category or severity."""
-        own = {each.role: text_of(each) for each in reversed(node.children) if each.column and not each.holds}
+        own = {
+            each.role: text_of(each)
+            for each in reversed(node.children)
+            if each.column and not (each.holds or each.topic)
+        }
         ends = " to ".join([own["from"], own["to"]]) if "from" in own and "to" in own else ""
         label = "" if node.topic or node.stride or node.column else unnumbered(node.label)
         name = own.get("element") or (own.get("title") if node.kind == "row" else "") or ends or label

@@ -30,7 +30,8 @@ def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limit
     dismissed: list[Telling] = []
     lists = [list(_tellings(batch, dismissed)) for batch in finder.batches.values()]
     lists = [tellings for tellings in lists if any(each.threat.says for each in tellings)]
-    kept = sorted(chosen(lists), key=lambda each: order[each.nodes[0]])
+    is_english = any(node.topic not in (None, "title") for node in order if node.kind == "section")
+    kept = sorted(chosen(lists, has_known_headings=is_english), key=lambda each: order[each.nodes[0]])
     if not (kept or finder.says_none or dismissed):
         return None
     remedies = Remedies(finder.remedies)

@@ -46,7 +46,8 @@ class Value(NamedTuple):
 
 def is_rating(value: str) -> bool:
     """Whether a value is a rating, with or without its reason: `High`, `P1` or `Low, since it is slow`."""
-    words = words_of(re.split(r"[,(]| [\u2013\u2014-] ", value[:80])[0]).split()
+    start = re.split(r"[,(]| [\u2013\u2014-] ", value[:80])[0]
+    words = words_of(start if severity_of(start) else value).split()
     if not words or len(words) > _WORDS_IN_A_RATING:
         return False
     rest = [word for word in words if not (word.isdigit() or severity_of(word))]
@@ -148,6 +149,12 @@ def threat_of(node: Node) -> tuple[Threat, bool]:
     titles = titles or [each.text for each in values if _is_kind_of_attack(each)][:1]
     if not texts and (not titles or (held["mitigation"] and not is_sentence(titles[0]))):
         texts = _first_sentence(values, or_any=not titles)
+    if not (titles or texts or any(each.column and each.column.role in SAYING for each in values)):
+        # `Denial of service` may be all that a threat says.
+        kinds = [each.text for each in values if each.column == COLUMNS["kind"]]
+        titles = list(filter(category_of, kinds or [node.text * (node.kind == "item" and not node.label)]))[
+            :1
+        ]
     written, title = split_id(titles[0]) if titles else ("", "")
     effects = held["effect"] if title or texts else []
     parts = [without_remedy(each) for each in dict.fromkeys([title, *titles[1:], *texts, *effects])]
