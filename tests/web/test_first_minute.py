@@ -71,7 +71,7 @@ def test_an_unreadable_input_is_headed_by_its_cause_and_shows_its_line(http, doc
 @pytest.mark.parametrize(
     ("document", "system", "says"),
     [
-        ("\n</textarea>" + BROKEN, "ledger", "Unreadable"),
+        ("\n" + BROKEN.replace("oops", "</textarea>"), "ledger", "Unreadable"),
         (table(), "", "Which system is this about?"),
         (json.dumps(prediction() | {"system_id": "helpdsk"}), "", "Did you mean helpdesk"),
     ],
@@ -120,6 +120,20 @@ def test_a_paste_is_graded_against_the_one_system_that_its_title_names(knowing, 
     page = knowing.http.post("/grade", data={"document": title + FINDS_ONE.replace("books", "club")})
     assert re.search("<h1>(.*)</h1>", page.text)[1] == (system or "Which system is this about?")
     assert (f"/systems/{system}" in links(page), "Threat recall" in words(page)) == (bool(system),) * 2
+
+
+def test_a_design_document_needs_no_system_and_means_the_rubric_threats(knowing):
+    twice = club.answer(
+        [*club.SAID, club.SAID[0], ("Traffic is encrypted from the browser to the server.", None)]
+    )
+    page = knowing.http.post("/grade", data={"document": twice, "design": club.DESIGN, "rubric": "full"})
+    text = words(page)
+    assert re.search("Against your design document .* 1 repeat.* under the rubric “threats”", text)
+    assert re.search(
+        "Specific threats .* T6 Repeat .* Repeats T1.* T7 Restates the task .* All queries are parameterised",
+        text,
+    )
+    assert not [each for each in links(page) if each.startswith("/systems/")]
 
 
 @pytest.mark.parametrize(

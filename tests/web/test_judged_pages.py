@@ -76,6 +76,29 @@ def test_only_the_matcher_is_doubted_and_the_page_says_how_to_get_another_judge(
         assert "invented one" not in words(knowing.http.get(address, params=BY_LLM))
 
 
+def test_a_run_counts_the_verdicts_that_its_pages_mark_unsure(knowing, declare, run):
+    hints = [
+        "Passwords might be shared.",
+        "Data on the disk could be lost.",
+        "A link could leak member data.",
+    ]
+    [stored] = declare(run, {"club": club.answer([(each, None) for each in hints])})
+    known = words(knowing.http.get(f"/predictions/{stored}")).partition("Known threats Verdict")[2]
+    unsure = len(re.findall("(?:Found|Missed) Unsure", known))
+    counted = re.search(r"is unsure of (\d) of its 3 verdicts", words(knowing.http.get(f"/runs/{run}")))
+    reported = knowing.http.get(f"/v1/runs/{run}/report").json()["unsure_verdicts"]
+    assert unsure == reported == (int(counted[1]) if counted else 0)
+
+
+def test_what_the_matcher_cannot_read_is_not_shown_as_missed(knowing, declare, run):
+    [stored] = declare(
+        run, {"club": club.answer([("所有财务主管共用一个密码、前任仍然可以修改账目。", None)])}
+    )
+    text = words(knowing.http.get(f"/predictions/{stored}"))
+    assert (text.count("Unjudged"), "Missed" in text, "could not read" in text) == (3, False, True)
+    assert "There is no recall yet" in words(knowing.http.get(f"/runs/{run}"))
+
+
 def test_the_judge_is_kept_in_every_link_and_file(knowing, judged, declare, judge, run):
     http = knowing.http
     judge(
