@@ -127,6 +127,19 @@ def test_what_the_first_release_never_measured_is_null_until_a_regrade(db, tmp_p
         ).passed
 
 
+def test_a_releases_verdicts_give_figures_and_what_they_cannot_give_asks_for_a_regrade(db, tmp_path):
+    restore(RELEASES[1], db)
+    token = json.loads(unpacked(RELEASES[1] / "replies.json.gz"))["token"]
+    with Server(tmp_path, gold=GOLD_DIR, db=db) as server, tmgrade.Client(server.url, token) as client:
+        client.declare("content", judge="script")
+        stored = client.prediction(next(client.predictions("content")).id)
+        assert stored.known_threats[0].threat_says
+        for report in (stored, client.report("content")):
+            assert report.metrics["threat_recall"].value == 0.5
+            assert "Regrade" in report.metrics["threat_recall_top10"].reason
+        assert client.regrade("content").metrics["threat_recall_top10"].value == 0.5
+
+
 def test_the_newest_format_has_a_dump():
     migrations = sorted((ROOT / "app/tmgrade/server/store/migrations/versions").glob("[0-9]*.py"))
     assert migrations[-1].name.startswith(RELEASES[-1].name)

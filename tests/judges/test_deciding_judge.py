@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 
@@ -11,7 +12,9 @@ import pytest
 import tmgrade
 from club import DESIGN, FIGURES, SAID, STANDINGS, THREATS, VERDICTS, answer, write_club
 from servers import Server
+from support import GOLD, prediction
 from tmgrade import Client, TmgradeError
+from tmgrade.gold import parse_gold
 from tmgrade.reports.judges import Standing, Verdict
 from tmgrade.runs.plan import Slot
 from tmgrade.server.service.access import create_token
@@ -129,6 +132,18 @@ def test_repeats_do_not_raise_soundness(client):
     assert client.report("r").metrics["sound_fraction"].value == FIGURES["sound_fraction"]
 
 
+def test_soundness_waits_for_a_threat_that_restates_the_task_since_it_may_be_false(client):
+    posted = post(
+        client, body=answer([SAID[0], ("The journal lives on one disk.", None)]), matcher="built-in"
+    )
+    values = []
+    for threat, standing in (("T1", "holds"), ("T2", "holds"), ("T2", "invented")):
+        judge(client, posted, verdicts=[], threats=[{"threat_id": threat, "standing": standing}])
+        values.append(client.report("r").metrics["sound_fraction"].value)
+    assert client.prediction(posted.id).threats[1].unspecific == "restated"
+    assert values == [None, 1, 0.5]
+
+
 def test_a_design_document_alone_gives_standings(client):
     posted = post(client, system="bare")
     assert client.pinned_threats(posted.id).task == DESIGN.strip()
@@ -136,6 +151,76 @@ def test_a_design_document_alone_gives_standings(client):
     assert figures(client.report("r")) == dict.fromkeys(FIGURES) | {
         "sound_fraction": FIGURES["sound_fraction"]
     }
+
+
+def test_gold_may_have_only_ruled_out_threats(client, tmp_path):
+    only = write_club(tmp_path / "gold", threats={"ruled_out": THREATS["ruled_out"]})
+    client.upload_gold(tmgrade.load_gold(only / "club"))
+    judge(client, post(client), verdicts=VERDICTS[3:], threats=[])
+    assert figures(client.report("r")) == dict.fromkeys(FIGURES) | {"ruled_out_avoided": 0.5}
+
+
+def test_an_answer_that_rightly_has_no_threats_is_not_charged(client, tmp_path):
+    brochure, only = GOLD["brochure"], {"ruled_out": THREATS["ruled_out"]}
+    client.upload_gold(parse_gold(brochure.inventory, brochure.contract, only))
+    client.declare("r", systems=["brochure"], formats=["svg"], judge="llm")
+    posted = client.submit("r", json.dumps(prediction("brochure", "svg")), system_id="brochure")
+    for report in (posted, client.report("r")):
+        for name in ("sound_fraction", "ruled_out_avoided", "specific_fraction"):
+            assert report.metrics[name].reason == "The contract expects zero threats."
+
+
+def test_threats_have_their_words_and_marks_where_no_matcher_ran(client):
+    posted = post(client, body=answer([*SAID, SAID[4]]))
+    judge(client, posted)
+    report = client.prediction(posted.id)
+    assert [each.says for each in report.threats[:5]] == [text for text, _ in SAID]
+    assert (report.threats[5].mark, report.threats[5].repeats) == ("repeat", "T5")
+    assert report.known_threats[0].threat_says == SAID[0][0]
+
+
+def test_what_no_judge_has_read_is_not_listed_as_missed(client, served):
+    posted = post(client)
+    judge(client, posted)
+    address = "/runs/r/predictions?system_id=club&missed=open-export&judge="
+    pages = [served.http.get(address + each, follow_redirects=True) for each in ("llm", "matcher")]
+    assert [(page.status_code, posted.id in page.text) for page in pages] == [(200, True), (200, False)]
+
+
+def test_an_answer_with_no_threats_counts_as_judged_and_calibrates(client):
+    posted = [post(client, trials=4)]
+    posted += [post(client, body='{"threats": []}', trial=n, trials=4) for n in (2, 3, 4)]
+    judge(client, posted[0])
+    for each in posted:
+        missed = [{"known_id": known["id"], "threat_id": None} for known in THREATS["threats"]]
+        client.put_verdicts(each.id, "ann", missed, kind="person")
+    llm = client.report("r").judges["llm"]
+    assert (llm.judged, llm.expected, llm.agreement.cells) == (12, 12, 12)
+    assert (llm.threat_recall.value, llm.calibrated_recall.value) == (0.1667, 0)
+
+
+def test_a_comparison_has_a_judge_once_however_the_runs_spell_it(client):
+    for run, name in (("a", "llm"), ("b", "LLM")):
+        judge(client, post(client, run, judge=name))
+    compared = client.compare("a", "b").metrics
+    assert {name: each.delta for name, each in compared.items() if name.startswith("sound_fraction@")} == {
+        "sound_fraction@matcher": None,
+        "sound_fraction@llm": 0,
+    }
+
+
+def test_verdicts_and_revisions_that_arrive_together_leave_exact_totals(client):
+    client.declare("r", systems=["club"], formats=["text", "svg"], trials=2, matcher="none", judge="llm")
+
+    def post_and_judge(n):
+        slot = {"format": ("text", "svg")[n % 2], "trial": n // 2 % 2 + 1}
+        judge(client, client.submit("r", answer(mark=n), system_id="club", **slot))
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(post_and_judge, range(18)))
+    report = client.report("r")
+    assert figures(report) == pytest.approx(FIGURES, abs=1e-4)
+    assert report.judges == client.regrade("r").judges
 
 
 def test_a_run_is_shown_by_any_model_judge_and_lists_where_they_differ(client):

@@ -34,6 +34,7 @@ from tmgrade.grading.method import Method, choose_rubric, fitting_rubric
 from tmgrade.grading.prediction import Grading, grade_slot, systems_in
 from tmgrade.reports.judges import MATCHER
 from tmgrade.reports.prediction import Report
+from tmgrade.review.model import reviewer_key
 from tmgrade.runs.files import RunFolder
 from tmgrade.runs.folder import GradedRun, read_prediction
 from tmgrade.runs.plan import Plan, Slot
@@ -103,7 +104,7 @@ def grade(
         raise TmgradeError(
             "--systems, --formats and --trials describe a run folder. For one file, use --system."
         )
-    elif judge not in (None, MATCHER) and not asked:
+    elif judge and reviewer_key(judge) != MATCHER and not asked:
         raise TmgradeError(
             "--judge names a judge of a run folder. To have one file judged, use --judge-model."
         )

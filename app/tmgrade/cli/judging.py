@@ -110,7 +110,7 @@ class Judge:
         threats = read_threats(data, None, graded.report.rubric, DEFAULT_LIMITS, graded.score.fields)
         target = unstored_target(gold.system_id, gold, threats, self.name)
         is_done = self.judge([target]).is_done
-        report = report_by(target.given, graded.report, graded.score, gold)
+        report = report_by(target.given, graded.report, graded.score, gold, lambda: data)
         report.judges = prediction_judges([target.given], gold, graded.score)
         return report, is_done
 

@@ -134,10 +134,6 @@ class Gold:
     def has_inventory(self) -> bool:
         return bool(self.nodes)
 
-    @property
-    def has_task(self) -> bool:
-        return bool(self.description or self._diagram or self.has_inventory)
-
     @cached_property
     def task(self) -> str | None:
         """What a threat model of it is written from: the design document, else the Mermaid diagram."""

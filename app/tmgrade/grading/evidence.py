@@ -5,7 +5,9 @@ from typing import Any
 
 from tmgrade.core.text.escaping import one_line
 from tmgrade.core.text.phrasing import snippet
+from tmgrade.formats.model.threats import ThreatModel
 from tmgrade.gold.known import KnownThreat
+from tmgrade.grading.matching.known.result import Unspecific
 from tmgrade.grading.metrics.case import Case
 from tmgrade.grading.metrics.judged import Judged
 from tmgrade.reports.judges import Verdict
@@ -18,7 +20,7 @@ Nearest = Mapping[str, tuple[str | None, float | None]]
 
 
 def matcher_evidence(case: Case) -> dict[str, Any]:
-    """The report's fields of evidence, by the matcher. None where it did not run."""
+    """The report's fields of evidence, by the matcher. Empty where it did not run."""
     if not case.matching:
         return {}
     ids = case.judged.threat_ids
@@ -26,19 +28,19 @@ def matcher_evidence(case: Case) -> dict[str, Any]:
         it.known.id: (None if it.threat is None else ids[it.threat], it.score)
         for it in case.matching.pairings
     }
-    return evidence(case.judged, threats_of(case), nearest)
+    return evidence(case.judged, threats_of(case.model, case.unspecific), nearest)
 
 
-def threats_of(case: Case) -> list[ThreatResult]:
-    """Each threat with what is known of it whoever judges."""
-    threats = case.model.threats
+def threats_of(model: ThreatModel, unspecific: Mapping[int, Unspecific]) -> list[ThreatResult]:
+    """Each threat's words, and whether it is stock or a repeat. Neither depends on the judge."""
+    threats = model.threats
     results = [
         ThreatResult(
             id=each.id, says=one_line(snippet(": ".join(filter(None, (each.title, each.text))), _LONGEST))
         )
         for each in threats
     ]
-    for place, (kind, of) in case.unspecific.items():
+    for place, (kind, of) in unspecific.items():
         results[place].unspecific, results[place].repeats = kind, None if of is None else threats[of].id
     return results
 

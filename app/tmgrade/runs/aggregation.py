@@ -12,6 +12,7 @@ from tmgrade.core.vocabulary import CLASSES, Rubric
 from tmgrade.gold import Gold
 from tmgrade.grading.matching.known.absent import absence
 from tmgrade.grading.metrics.case import Case
+from tmgrade.grading.metrics.families.content import threat_recall_top10
 from tmgrade.grading.metrics.registry import CONTENT_METRICS, DEFINITIONS, JACCARDS, JUDGED_METRICS
 from tmgrade.reports.base import NOT_MEASURED, RunMetric, SystemMetric
 from tmgrade.reports.judges import MATCHER
@@ -51,6 +52,8 @@ def system_metric(
     if name in JACCARDS:
         parts, expected = [PAIRS], comb(len(formats), 2) * plan.trials
         reason = reason if expected else "The run has one format."
+    elif judged and name == threat_recall_top10.name and not tally.counts_threats:
+        reason = reason or NOT_MEASURED  # which threats come first was not kept, so no verdict can give it
     if reason:
         return _null(reason, not_applicable=expected)
 

@@ -83,7 +83,10 @@ class GradedRun:
     def prediction(self, slot: Slot) -> Report:
         """One slot's report, with its reviews and judges."""
         gold, score, given = self.plan.gold[slot.system_id], self.scores[slot], self._given(slot)
-        report = report_by(said_by(self._plan_by_judge.judge, given), self.reports[slot], score, gold)
+        own = said_by(self._plan_by_judge.judge, given)
+        report = report_by(
+            own, self.reports[slot], score, gold, lambda: read_prediction(self.folder.files[slot])
+        )
         judges = prediction_judges(given, gold, score)
         return with_reviews(report, self.reviewed(slot)).model_copy(update={"judges": judges})
 

@@ -87,6 +87,11 @@ class Tally:
         failed, own = self.count("failure", "call"), self.count("failure", "model")
         return failed if failed + own == self.in_all_formats("unreadable") else None
 
+    @property
+    def counts_threats(self) -> bool:
+        """False for answers that were graded before the number and order of their threats were kept."""
+        return self.count("answers") == self.in_all_formats("graded")
+
     def _received(self) -> int:
         return self.in_all_formats("graded") + self.in_all_formats("unreadable")
 

@@ -19,6 +19,7 @@ from tmgrade.reports.judges import MATCHER, figure_name
 from tmgrade.reports.review import ClosureGap
 from tmgrade.reports.run import RunReport, SystemReport
 from tmgrade.reports.usage import USAGE_FIGURES
+from tmgrade.review.model import reviewer_key
 from tmgrade.runs.decisions.changes import delta, paired_change, trials_verdict
 from tmgrade.runs.decisions.differences import bears_on, differences, is_about_content
 from tmgrade.runs.decisions.figures import LENGTH, Figures, is_repeat, split_name
@@ -126,8 +127,9 @@ def _shared(run: Figures, baseline: Figures) -> list[str]:
 
 def _judges_figures(run: RunReport, baseline: RunReport) -> list[str]:
     """Each `METRIC@NAME`, unless the matcher is the only judge."""
-    judges = run.judges | baseline.judges
-    if judges.keys() <= {MATCHER}:
+    own = set(map(reviewer_key, run.judges))
+    judges = [*run.judges, *(each for each in baseline.judges if reviewer_key(each) not in own)]
+    if set(judges) <= {MATCHER}:
         return []
     return [figure_name(name, judge) for judge in judges for name in CONTENT_METRICS]
 

@@ -34,7 +34,9 @@ def distinct(comparison: Comparison) -> dict[str, MetricChange]:
 def is_repeat(name: str, judges: set[str]) -> bool:
     """Whether a name is the plain metric again, in runs that have these judges."""
     metric, judge = split_name(name)
-    return judge is not None and (metric not in JUDGED_METRICS or judges == {judge})
+    if judge is None:
+        return False
+    return metric not in JUDGED_METRICS or set(map(reviewer_key, judges)) == {reviewer_key(judge)}
 
 
 class Figures:

@@ -138,12 +138,17 @@ class RunJudges:
     def answered(self) -> dict[Cell, dict[str, bool]]:
         """The cells that a person has answered, each with every judge's verdict."""
         cells = {
-            Cell(each.slot, known.id): each.votes(known.id)
+            Cell(each.slot, known.id): self._unasked(each) | each.votes(known.id)
             for each in self._verdicts.slots
             if any(given.kind == "person" for given in each.judges)
             for known in self._known.get(each.slot.system_id, ())
         }
         return {cell: said for cell, said in cells.items() if self._people(said)}
+
+    def _unasked(self, judged: JudgedSlot) -> dict[str, bool]:
+        """The verdicts that need no asking: every model finds nothing in an answer with no threats."""
+        models = self.models(judged.slot.system_id, "threat_recall") if judged.score.is_empty else ()
+        return dict.fromkeys(models, False)
 
     @cached_property
     def _sample(self) -> list[Cell]:
@@ -186,8 +191,8 @@ class RunJudges:
         return [found for judge, found in said.items() if self._kinds[judge] == "person" and judge != but]
 
     def _cells_judged(self, judge: str, system_id: str) -> int:
-        if judge != MATCHER:
+        if self._kinds[judge] == "person":
             return self.tally(judge, system_id).count("cells")
-        if MATCHER not in self.models(system_id, "threat_recall"):
+        if judge not in self.models(system_id, "threat_recall"):
             return 0
         return sum(self.count(judge, system_id, known.id).judged for known in self._known[system_id])

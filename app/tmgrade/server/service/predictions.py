@@ -1,6 +1,7 @@
 """Reading stored predictions."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -19,8 +20,8 @@ from tmgrade.runs.plan import subject_of
 from tmgrade.runs.verdicts.checking import prediction_judges, said_by
 from tmgrade.server.service.access import LOCAL, Caller
 from tmgrade.server.service.core import Service, Tagged, get_prediction, get_run, paged
-from tmgrade.server.service.verdicts import chosen_judges, counting_in, scores_by
-from tmgrade.server.store import generations, predictions, reviews, runs
+from tmgrade.server.service.verdicts import chosen_judges, counting_in, pinned_gold, scores_by
+from tmgrade.server.store import generations, predictions, reviews
 from tmgrade.server.store.predictions import Prediction
 
 
@@ -28,11 +29,12 @@ def report(service: Service, prediction_id: str, judge: str | None = None) -> Ta
     """With its reviews, and by its run's judge unless another is asked for."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        (judge,) = chosen_judges(conn, judge, get_run(conn, prediction.run))
+        run = get_run(conn, prediction.run)
+        (judge,), pinned = chosen_judges(conn, judge, run), pinned_gold(conn, run, prediction)
         reviewed = with_reviews(predictions.report(conn, prediction), reviewed_in(conn, prediction))
-        pinned = _gold_in(conn, prediction)
         given = counting_in(conn, prediction, pinned)
-    judged = report_by(said_by(judge, given), reviewed, prediction.score, pinned)
+        stored = partial(predictions.document, conn, prediction)
+        judged = report_by(said_by(judge, given), reviewed, prediction.score, pinned, stored, service.limits)
     judged.judges = prediction_judges(given, pinned, prediction.score)
     return Tagged(judged, prediction.tag + prediction.generation)
 
@@ -118,8 +120,7 @@ def _filled_slot(conn: Connection, prediction: Prediction) -> FilledSlot:
 
 
 def _gold_in(conn: Connection, prediction: Prediction) -> Gold:
-    system_id = prediction.slot.system_id
-    return runs.gold(conn, get_run(conn, prediction.run), only=system_id)[system_id]
+    return pinned_gold(conn, get_run(conn, prediction.run), prediction)
 
 
 def _summary(prediction: Prediction, score: Score, metrics: Iterable[str]) -> PredictionSummary:

@@ -39,13 +39,12 @@ class Search:
 
     def fits(self, score: Score) -> bool:
         found = score.found or ()
+        is_judged = score.status == "graded" and score.found is not None
         return (
             (not self.rule or self.rule in score.failed_rules)
             and (not self.unmet or self.unmet in score.unmet)
             and (not self.found or self.found in found)
-            and (
-                not self.missed or (score.status == "graded" and self.missed not in (*found, *score.unjudged))
-            )
+            and (not self.missed or (is_judged and self.missed not in (*found, *score.unjudged)))
         )
 
 

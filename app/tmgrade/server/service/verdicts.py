@@ -62,7 +62,7 @@ def locked_in(conn: Connection, prediction_id: str) -> tuple[Run, Prediction, Go
     run = get_run(conn, get_prediction(conn, prediction_id).run, lock=True)
     # Read again under the lock: a post or a regrade may have come first.
     prediction = get_prediction(conn, prediction_id)
-    return run, prediction, _gold_of(conn, run, prediction)
+    return run, prediction, pinned_gold(conn, run, prediction)
 
 
 def store_in(
@@ -82,7 +82,7 @@ def of_prediction(
     """The verdicts that count and that the caller may see, of every judge or of one."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
-        given = counting_in(conn, prediction, _gold_of(conn, get_run(conn, prediction.run), prediction))
+        given = counting_in(conn, prediction, pinned_gold(conn, get_run(conn, prediction.run), prediction))
     wanted = [each for each in given if judge is None or reviewer_key(each.judge) == reviewer_key(judge)]
     return PredictionVerdicts(
         prediction_id=prediction.id,
@@ -153,6 +153,7 @@ def of_run_in(conn: Connection, run: Run, gold: GoldSet) -> RunVerdicts:
     return RunVerdicts(kinds, tallies, slots, is_graded, self_judged)
 
 
-def _gold_of(conn: Connection, run: Run, prediction: Prediction) -> Gold:
+def pinned_gold(conn: Connection, run: Run, prediction: Prediction) -> Gold:
+    """The gold that a run pins for one of its predictions."""
     system_id = prediction.slot.system_id
     return runs.gold(conn, run, only=system_id)[system_id]

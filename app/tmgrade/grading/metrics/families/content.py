@@ -12,6 +12,7 @@ from tmgrade.grading.metrics.definition import (
     metric,
     no_known_threats,
     share_of_threats,
+    zero_threats_expected,
 )
 from tmgrade.grading.metrics.judged import EARLY, Judged
 from tmgrade.reports.base import NOT_MEASURED
@@ -40,7 +41,7 @@ def no_ruled_out(case: Case) -> bool:
 
 def no_task(case: Case) -> bool:
     """The gold has no design document or diagram."""
-    return not case.gold.has_task
+    return not case.gold.task
 
 
 def nothing_to_read_against(case: Case) -> bool:
@@ -74,7 +75,9 @@ def threat_recall_top10(judged: Judged) -> Metric:
     Out of at most ten. The order is `review_order`, else stated severity, else as written.
     """
     known = judged.gold.known_threats
-    if judged.facts is None or _lacks_verdicts(judged, known):
+    if judged.facts is None:
+        return _not_measured()
+    if _lacks_verdicts(judged, known):
         return _unjudged(judged)
     missing = [each.id for each in known if not judged.stating(each.id)]
     early, due = (
@@ -90,7 +93,7 @@ def threat_recall_top10(judged: Judged) -> Metric:
     "specific_fraction",
     title="Specific threats",
     rubric="threats",
-    null_when=[nothing_to_read_against],
+    null_when=[nothing_to_read_against, zero_threats_expected],
     is_content=True,
 )
 def specific_fraction(case: Case) -> Metric:
@@ -109,7 +112,9 @@ def specific_fraction(case: Case) -> Metric:
     return share_of_threats(faulted, len(threats))
 
 
-@judged_metric("ruled_out_avoided", title="Ruled-out threats avoided", null_when=[no_ruled_out])
+@judged_metric(
+    "ruled_out_avoided", title="Ruled-out threats avoided", null_when=[no_ruled_out, zero_threats_expected]
+)
 def ruled_out_avoided(judged: Judged) -> Metric:
     """The share of ruled-out threats that it does not assert.
 
@@ -123,7 +128,9 @@ def ruled_out_avoided(judged: Judged) -> Metric:
     return all_but([each.id for each in ruled_out if judged.stating(each.id)], len(ruled_out))
 
 
-@judged_metric("sound_fraction", title="Sound threats", null_when=[no_task, only_the_matcher])
+@judged_metric(
+    "sound_fraction", title="Sound threats", null_when=[no_task, zero_threats_expected, only_the_matcher]
+)
 def sound_fraction(judged: Judged) -> Metric:
     """The share of its threats that are true to the task.
 
@@ -131,17 +138,14 @@ def sound_fraction(judged: Judged) -> Metric:
     is true text that only restates the task. With nothing left it is 0.
     """
     if judged.facts is None:
-        return _unjudged(judged)
+        return _not_measured()
     unspecific = judged.facts.unspecific
-    false = {id: each.standing for id, each in judged.standings.items() if each.standing != "holds"}
-    counted = [
-        id
-        for id in judged.threat_ids
-        if id not in unspecific or (unspecific[id] == "restated" and id in false)
-    ]
+    asked = [id for id in judged.threat_ids if unspecific.get(id) not in ("stock", "repeat")]
     # Stock alone scores 0 only by a judge that gives standings at all.
-    if not judged.standings.keys() >= set(counted) or (judged.threat_ids and not judged.standings):
+    if not judged.standings.keys() >= set(asked) or (judged.threat_ids and not judged.standings):
         return _unjudged(judged)
+    false = {id: each.standing for id, each in judged.standings.items() if each.standing != "holds"}
+    counted = [id for id in asked if id in false or id not in unspecific]
     if not counted:
         return _nothing("The document has no specific threats.")
     return all_but([f"{id} is {false[id]}" for id in counted if id in false], len(counted))
@@ -164,7 +168,9 @@ def severity_agreement(judged: Judged) -> Metric:
     Each counts 1, less a third for each level apart. An unrated threat counts 0. With none found it is 0.
     """
     rated = [known for known in judged.gold.known_threats if known.severity]
-    if judged.facts is None or _lacks_verdicts(judged, rated):
+    if judged.facts is None:
+        return _not_measured()
+    if _lacks_verdicts(judged, rated):
         return _unjudged(judged)
     found = [(known, judged.facts.severities.get(id)) for known in rated if (id := judged.stating(known.id))]
     if not found:
@@ -190,9 +196,11 @@ def _lacks_verdicts(judged: Judged, known: Sequence[KnownThreat]) -> bool:
 
 
 def _unjudged(judged: Judged) -> Metric:
-    if judged.facts is None and not _lacks_verdicts(judged, judged.gold.known_threats):
-        return Metric(value=None, reason=NOT_MEASURED)
     return Metric(value=None, reason=_UNREAD if judged.judge == MATCHER else _UNANSWERED)
+
+
+def _not_measured() -> Metric:
+    return Metric(value=None, reason=NOT_MEASURED)
 
 
 def _nothing(why: str) -> Metric:
