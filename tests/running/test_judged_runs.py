@@ -94,10 +94,10 @@ def test_one_file_is_judged_against_gold_or_a_design_document(cli, model, gold, 
         "--base-url",
         model.url,
     ]
-    done = cli(*words, "--matcher", "none")
+    done = cli(*words, "--output", "md")
     assert (done.status, "1 contradicted, 1 invented" in done.out, QUOTE in done.out) == (0, True, True)
     model.answer = lambda prompt: "Pardon?"
-    assert cli(*words, "--matcher", "none").status == 1
+    assert cli(*words).status == 1
     assert "Give --task or --system" in cli("grade", file, *by_tool).err
     assert "tmgrade judge" in cli("grade", tmp_path, *by_tool).err
 
