@@ -245,6 +245,33 @@ def test_depth_and_width_are_limited(body):
         read(body)
 
 
+def long_lists(count):
+    says = [f"A rider forges ticket {n} and passes the gate." for n in range(1, count + 1)]
+    rows = [[each, "Sign them"] for each in says]
+    entries = {
+        "bullets": "- {1}",
+        "labelled bullets": "- **Threat:** {1}\n- **Severity:** High\n- **Mitigation:** Sign them",
+        "numbers": "{0}. {1}\n   - Mitigation: Sign them",
+        "headings": "## T{0}: Forgery {0}\n\n{1}\n\n### Mitigation\n\nSign them\n",
+    }
+    return {
+        **{
+            name: "# Threats\n\n" + "\n".join(entry.format(*each) for each in enumerate(says, 1))
+            for name, entry in entries.items()
+        },
+        "table": table(rows, ["Threat", "Mitigation"]),
+        "csv": delimited([["Threat", "Mitigation"], *rows]),
+        "json": json.dumps({"threats": [{"description": each} for each in says]}),
+    }
+
+
+@pytest.mark.parametrize("shape", long_lists(1))
+def test_a_list_well_past_the_limit_is_refused_unread_and_one_at_the_limit_is_read(shape):
+    assert len(read(long_lists(150)[shape], max_items=150).threats) == 150
+    with pytest.raises(LimitError, match="more than 150 threats or other entries in one list"):
+        read(long_lists(251)[shape], max_items=150)
+
+
 def test_the_manual_lists_every_dialect():
     page = (ROOT / "docs/inputs.md").read_text("utf-8")
     assert [each.name for each in DIALECTS if f"`{each.name}`" not in page] == []

@@ -1,6 +1,7 @@
 """Markdown and plain text as a tree. It follows what a writer meant, where CommonMark would not."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -10,7 +11,7 @@ from tmgrade.formats.dialects.generic.headings import category_of, topic_of
 from tmgrade.formats.dialects.generic.html import html_pieces
 from tmgrade.formats.dialects.generic.markup import is_name, labelled, plain, split_id
 from tmgrade.formats.dialects.generic.nesting import Piece, nested
-from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count
+from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count, check_length
 from tmgrade.formats.markdown import Block, Line, blocks, is_rule_row, without_comments
 
 _FRONT_MATTER = re.compile(r"\A\s*+---\n\w+:(?:.*\n){1,100}?---\n")
@@ -19,6 +20,7 @@ _HEADING = re.compile(r"(#{1,6}|={2,6})\s+(.*)")
 _ITEM = re.compile(
     r"(?:[-*+\u2022\u25e6\u25aa]|[a-z][.)]|(?:\d\d?\.){0,3}(\d{1,5})[.)])\s+(?:\[[ xX]\]\s+)?(.*)"
 )
+_HEADING_OR_NUMBER = re.compile(r"(?m)^(?:(#{1,6}) (.*)|(\d{1,6})[.)] )")
 _CONTENTS_ENTRY = re.compile(r"[-*+\d.]{1,6} \[(?!Mitigation )[^\]]*\]\(#[^)]*\)")
 _RULE = re.compile(r"[-*_=~^ ]{3,}")
 _UNDERLINE = re.compile(r"([-=~^])\1{2,}")
@@ -36,6 +38,7 @@ _LINES_FOR_AN_ITEM = 20
 def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
     check_count(text.count("\n"), _LINES_FOR_AN_ITEM * limits.max_items, "lines")
     check_count(text.count("|") + text.count("<"), limits.max_values, "values")
+    check_length(_longest_series(text), limits)
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     pieces: list[Piece] = []
     for kind, run in groupby(
@@ -51,6 +54,12 @@ def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
         else:
             pieces += _lines(lines, names)
     return nested(pieces, names, limits)
+
+
+def _longest_series(text: str) -> int:
+    """The most different headings of one level, or numbers of items. They can be counted before parsing."""
+    levels = Counter(level for level, _, _ in set(_HEADING_OR_NUMBER.findall(text)))
+    return max(levels.values(), default=0)
 
 
 def _prose(lines: list[str], first: int, *, is_fenced: bool = False) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """From a tree to a threat model, with a remark on all that is in no threat."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from tmgrade.formats.dialects.generic.labelling import label_tree
 from tmgrade.formats.dialects.generic.leftovers import description_in, left_out
 from tmgrade.formats.dialects.generic.places import Standing
 from tmgrade.formats.dialects.generic.remedies import Remedies
-from tmgrade.formats.dialects.generic.tree import Node, check_count
+from tmgrade.formats.dialects.generic.tree import Node, check_count, check_length
 from tmgrade.formats.dialects.generic.values import id_key, is_sentence, series_of, threat_of
 from tmgrade.formats.model.dialect import Dialect
 from tmgrade.formats.model.threats import Remark, Threat, ThreatModel, on_dismissed
@@ -23,6 +24,7 @@ _ENTRIES_FOR_AN_ITEM = 5
 
 def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limits) -> ThreatModel | None:
     """None if the tree has no threats and does not say so."""
+    check_length(max(map(_length, root.walk())), limits)
     label_tree(root, names)
     finder, order = Finder(root), {node: at for at, node in enumerate(root.walk())}
     entries = sum(len(batch.found) for batch in finder.batches.values())
@@ -45,6 +47,14 @@ def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limit
     ]
     about = description_in(root, used | {node for node in order if node.is_record})
     return ThreatModel(dialect.name, threats, remarks=remarks, description=about, is_guessed=_is_guess(kept))
+
+
+def _length(node: Node) -> int:
+    """The entries of a table or a list. An entry may have many paragraphs and values, but each label once."""
+    if not node.children:
+        return len(node.grid)
+    uses = Counter(each.label for each in node.children if each.kind not in ("line", "value"))
+    return max([len(uses), *uses.values()])
 
 
 def _tellings(batch: Batch, dismissed: list[Telling]) -> Iterator[Telling]:

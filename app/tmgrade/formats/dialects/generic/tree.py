@@ -13,6 +13,8 @@ from tmgrade.formats.dialects.generic.headings import Topic
 Kind = Literal["section", "item", "line", "table", "row", "value"]
 # Where a row of cells is, and the cells.
 Cells = tuple[str, list[str]]
+# Room in a list of threats for what is none, such as a header, titles and totals.
+_SPARE_ENTRIES = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -61,6 +63,11 @@ def check_depth(depth: int, source: str, limits: Limits) -> None:
     if depth > limits.max_depth:
         detail = f"The document is nested more than {limits.max_depth} deep at {source}."
         raise LimitError(detail, limit=limits.max_depth)
+
+
+def check_length(entries: int, limits: Limits) -> None:
+    """Refuse a list by its length alone, since telling which of so many entries are threats takes seconds."""
+    check_count(entries - _SPARE_ENTRIES, limits.max_items, "threats or other entries in one list")
 
 
 def check_count(count: int, most: int, things: str) -> None:
