@@ -1,1 +1,1 @@
-"""The shapes of reports, and their CSV and Markdown forms."""
+"""The Pydantic shapes of reports, and of what the service takes and gives."""

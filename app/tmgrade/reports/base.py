@@ -1,3 +1,5 @@
+"""The figures and base types that every report shares."""
+
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
@@ -22,7 +24,7 @@ class Figure(Model):
 
 
 class SystemMetric(Figure):
-    """The counts are of slots, or for a Jaccard metric of pairs of formats."""
+    """One metric of one system. The counts are of slots, or for a Jaccard metric of pairs of formats."""
 
     # Reports share the instances that are alike.
     model_config = ConfigDict(frozen=True)

@@ -109,7 +109,7 @@ class KnownThreatChange(KnownThreatCount):
 
 
 class UsageChange(Model):
-    """The mean for a readable answer, over the systems in which both runs gave the figure."""
+    """The change in a mean per readable answer, over the systems in which both runs gave the figure."""
 
     value: float | None
     baseline_value: float | None

@@ -1,3 +1,5 @@
+"""The base of the shapes that users write."""
+
 from pydantic import BaseModel, ConfigDict
 
 

@@ -156,7 +156,10 @@ class IntervalFigure(Figure):
 
 
 class JudgeAgreement(Model):
-    """With people, over the cells that both answered. A person is held against the other people."""
+    """How well a judge agrees with people, over the cells that both answered.
+
+    A person is compared with the other people.
+    """
 
     cells: int
     accuracy: Number
@@ -171,7 +174,7 @@ class PredictionJudge(Model):
 
 
 class RunJudge(Model):
-    """A cell is one known threat in one graded slot."""
+    """One judge's figures and progress in a run. A cell is one known threat in one graded slot."""
 
     kind: JudgeKind
     judged: int = Field(description="The cells that it has a verdict on.")

@@ -25,7 +25,7 @@ class Finding(Model):
 
 
 class Checks(Model):
-    """How each rule ended."""
+    """How many rules passed, failed, did not apply or were skipped."""
 
     passed: int = 0
     failed: int = 0
@@ -74,7 +74,7 @@ class Misclassified(Model):
 
 
 class NearName(Model):
-    """It loses strict F1, and counts as the gold element everywhere else."""
+    """A name that is close to a gold element's. It loses strict F1, and counts everywhere else."""
 
     id: str
     name: str
@@ -178,7 +178,7 @@ class Provenance(Model):
 
 
 class Report(Model):
-    """`id`, `run`, `trial` and `revision` are null when nothing is stored."""
+    """The report on one prediction. `id`, `run`, `trial` and `revision` are null if it is not stored."""
 
     report_version: int = REPORT_VERSION
     id: str | None = None

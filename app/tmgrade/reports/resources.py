@@ -32,7 +32,10 @@ class Replaced(Model, Generic[T]):
 
 
 class RunSpec(Input):
-    """What is left out stays as it is; in a new run, the default suite in three formats, once."""
+    """A run's declaration.
+
+    What is left out stays as it is. A new run has the default suite in three formats, with one trial.
+    """
 
     suite: str | None = Field(default=None, min_length=1, description="Its systems, in place of `systems`.")
     rubric: Rubric | None = Field(
@@ -91,7 +94,7 @@ class RunInfo(Model):
 
 
 class RunSummary(Model):
-    """Flat enough to plot."""
+    """A run's headline figures, flat enough to plot."""
 
     run: str
     created_at: datetime
@@ -129,7 +132,7 @@ class PredictionSummary(Model):
 
 
 class FilledSlot(Model):
-    """What a pipeline needs to resume a run. It holds nothing of the answer or its scores."""
+    """A slot that has a prediction, for resuming a run. It holds nothing of the answer or its scores."""
 
     system_id: str
     format: Format

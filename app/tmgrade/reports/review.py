@@ -43,7 +43,7 @@ class Share(ReviewFigure):
 
 
 class Likert(ReviewFigure):
-    """`value` is the median."""
+    """Ratings from 1 to 5. `value` is the median."""
 
     distribution: dict[str, int]
 

@@ -12,7 +12,7 @@ Amount = Annotated[float | None, Field(ge=0, le=10**9, allow_inf_nan=False)]
 
 
 class Usage(Input):
-    """As the sender gave it. What was not given is null, which is not 0."""
+    """What one prediction cost, as its sender gave it. What was not given is null, which is not 0."""
 
     input_tokens: Tokens = None
     output_tokens: Tokens = None
@@ -28,7 +28,7 @@ USAGE_FIGURES = tuple(Usage.model_fields)
 
 
 class UsageTotal(Model):
-    """Over the current revisions that gave this figure. A whole run's counts the unreadable ones too."""
+    """One usage figure, over the current revisions that gave it. A run's includes unreadable ones."""
 
     total: float | None
     mean: float | None

@@ -126,13 +126,16 @@ def run_metric(systems: Sequence[SystemMetric]) -> RunMetric:
 
 
 def _pooled(deviations: Sequence[float | None]) -> float | None:
-    """Every system has the same number of trials. Without one system's spread, the whole has none."""
+    """The standard deviation between trials, pooled over systems. None if any system lacks its own."""
     variances = [each**2 for each in deviations if each is not None]
     return sqrt(mean(variances)) if variances and len(variances) == len(deviations) else None
 
 
 def scores_of_trials(totals: Counter[int], parts: int, trials: int) -> list[tuple[float, int]]:
-    """Each score with its number of trials, from their totals over `parts` slots. Any other trial had 0."""
+    """Each score that a trial had, with how many trials had it.
+
+    `totals` counts the trials by their sum over `parts` slots. A trial that it leaves out had 0.
+    """
     scores = Counter({0: trials - totals.total()})
     for total, count in totals.items():
         scores[round(total / parts)] += count
@@ -140,7 +143,7 @@ def scores_of_trials(totals: Counter[int], parts: int, trials: int) -> list[tupl
 
 
 def slot_counts(plan: Plan, tallies: Sequence[Tally]) -> SlotCounts:
-    """The slots of as many of the plan's systems as there are tallies."""
+    """How many slots are expected, graded, missing and so on, in the systems whose tallies are given."""
     counts = {
         name: sum(tally.count(name, part) for tally in tallies for part in plan.formats)
         for name in ("graded", "unreadable", "valid", "revised")

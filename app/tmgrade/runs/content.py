@@ -85,7 +85,10 @@ def _recall(known: Sequence[KnownThreatCount], graded: Mapping[str, int]) -> Kin
 
 
 def threats_per_answer(tallies: Iterable[Tally]) -> float | None:
-    """None with no readable answer, and for a run that was graded before this was counted."""
+    """The mean number of threats in a readable answer.
+
+    None if there is no such answer, or if the run was graded before threats were counted.
+    """
     counts = [(each.count("threats"), each.count("answers")) for each in tallies]
     answers = sum(n for _, n in counts)
     return sum(threats for threats, _ in counts) / answers if answers else None

@@ -70,7 +70,7 @@ def read_usage(file: Path) -> Usage:
 
 
 def write_whole(file: Path, content: bytes) -> None:
-    """Whole or not at all, since whatever resumes takes any file for finished work."""
+    """Write a file atomically, since a resumed run takes any file that exists for finished work."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     with draft.open("wb") as stream:

@@ -41,7 +41,7 @@ def attach_reviews(run: GradedRun, paths: Sequence[Path]) -> GradedRun:
 
 
 def entries_of(run: GradedRun) -> list[SheetEntry]:
-    """What the run's blank sheets hold."""
+    """The predictions that go on the run's blank sheets."""
     chosen = choose(Reviewed(subject) for subject in _subjects(run))
     return [
         SheetEntry(
@@ -82,7 +82,7 @@ def _read(path: Path) -> Upload:
 
 
 def _has_rows(file: Path) -> bool:
-    """Excel saves a sheet as "Unicode text" under the same suffix as a README."""
+    """Whether a text file is a sheet. Excel saves "Unicode text" under the same suffix as a README."""
     trial = Upload()
     _read_file(file, trial)
     return bool(trial.rows) or any(fault.place.row for fault in trial.faults)

@@ -64,7 +64,7 @@ def make_plan(
     rubric: str | None = None,
     matcher: str = TURNED_OFF.identity,
 ) -> Plan:
-    """By default, the default suite in its rubric's usual formats."""
+    """A checked plan. By default it has the default suite, in its rubric's usual formats."""
     chosen = choose_systems(gold, systems, suite)
     applying = choose_rubric(rubric, chosen.values())
     return Plan(chosen, choose_formats(formats, applying), check_trials(trials), applying, matcher)

@@ -34,9 +34,10 @@ def recall(folder: Path) -> Remembered:
 
 
 def remember(folder: Path, told: Remembered) -> list[str]:
-    """Keep what the folder does not know yet, and return the names of that. A read-only folder keeps nothing.
+    """Save the options that the folder does not have yet, and return their names.
 
-    What it knows stays, so that a look at part of a run, or under a laxer rubric, changes no later result.
+    Saved options stay, so that a look at part of a run, or under a laxer rubric, changes no later result. A
+    read-only folder saves nothing.
     """
     kept = recall(folder)
     new = {name: value for name, value in told if value and not getattr(kept, name)}
@@ -60,5 +61,5 @@ def _write(folder: Path, whole: Remembered) -> None:
 
 
 def _relative(gold: Path, folder: Path) -> Path:
-    """So that a checkout which holds both can move."""
+    """The gold's path from the run folder, so that a checkout which holds both can move."""
     return Path(os.path.relpath(gold.resolve(), folder.resolve())) if gold.exists() else gold

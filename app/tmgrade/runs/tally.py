@@ -31,10 +31,11 @@ class Filled(NamedTuple):
 
 
 class Tally:
-    """Sums over whole trials: a trial's formats are compared with each other, so they count together.
+    """The counts and sums of one system's current predictions, by key.
 
-    A `part` is a format, or `PAIRS` for the pairs of formats, or `USAGE` for what they all took,
-    or `WASTED` for what the unreadable ones took.
+    Trials are added whole, since a trial's formats are compared with each other. A `part` is a format,
+    `PAIRS` for the pairs of formats, `USAGE` for what all answers cost, or `WASTED` for what the unreadable
+    ones cost.
     """
 
     def __init__(self, counts: Iterable[tuple[Key, int]] = ()) -> None:
@@ -83,7 +84,7 @@ class Tally:
 
     @property
     def failed_calls(self) -> int | None:
-        """None if an unreadable slot was graded before it was recorded whose failure it was."""
+        """How many slots hold a failed call. None if any was graded before that was recorded."""
         failed, own = self.count("failure", "call"), self.count("failure", "model")
         return failed if failed + own == self.in_all_formats("unreadable") else None
 
@@ -127,13 +128,13 @@ def trial_of(slot: Slot) -> tuple[str, int]:
 
 
 def jaccard(first: Iterable[str], second: Iterable[str]) -> float:
-    """Two empty sets are 0: agreeing on nothing is not agreement."""
+    """The Jaccard index of two sets. Two empty ones give 0: agreeing on nothing is not agreement."""
     a, b = set(first), set(second)
     return len(a & b) / len(a | b) if a or b else 0.0
 
 
 def contributions(trial: Mapping[str, Filled]) -> Iterator[tuple[Key, int]]:
-    """A trial's counts and sums; each sum's square, in each part and in the whole; and its total in steps."""
+    """What one trial adds to a tally: its counts and sums, their squares, and its total in steps."""
     sums: Counter[Key] = Counter()
     for key, amount in _counts_and_sums(trial):
         yield key, amount

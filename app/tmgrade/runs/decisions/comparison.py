@@ -116,7 +116,7 @@ def metric_change(name: str, run: Figures, baseline: Figures) -> MetricChange:
 
 
 def sign(name: str) -> int:
-    """1 where a rise is good. A saved report may hold a metric that this release lacks."""
+    """1 if a rise in this figure is good, else -1. A metric that this release lacks counts as 1."""
     metric = DEFINITIONS.get(split_name(name)[0])
     return -1 if metric and not metric.higher_is_better else 1
 
@@ -161,7 +161,7 @@ def _system_change(system_id: str, names: list[str], run: Figures, baseline: Fig
 
 
 def _moved(systems: list[SystemChange], way: int, judges: set[str]) -> list[tuple[str, dict[str, float]]]:
-    """Each system's deltas for the better (1) or the worse (-1). The largest comes first, in both."""
+    """The systems whose metrics got better (`way` 1) or worse (-1), with those deltas, largest first."""
     moved = []
     for system in systems:
         deltas = [item for item in system.deltas.items() if not is_repeat(item[0], judges)]
@@ -172,7 +172,7 @@ def _moved(systems: list[SystemChange], way: int, judges: set[str]) -> list[tupl
 
 
 def _known_threats(run: Figures, baseline: Figures) -> Iterator[KnownThreatChange]:
-    """Those with a verdict in both runs. A missing, failed or unjudged answer missed nothing."""
+    """How often each run found each known threat, for those that have a verdict in both runs."""
     before = baseline.known_threats()
     for key, now in run.known_threats().items():
         if now.judged and (then := before.get(key)) and then.judged:
@@ -182,7 +182,7 @@ def _known_threats(run: Figures, baseline: Figures) -> Iterator[KnownThreatChang
 
 
 def _worse_rules(run: RunReport, pairs: list[tuple[SystemReport, SystemReport]]) -> list[WorseRule]:
-    """Shares, not counts: a run with more trials has more documents in which to fail."""
+    """The rules that fail in a larger share of documents. Counts would grow with the number of trials."""
     received = sum(now.slots.graded + now.slots.unreadable for now, _ in pairs)
     baseline_received = sum(then.slots.graded + then.slots.unreadable for _, then in pairs)
     rules = [

@@ -81,7 +81,7 @@ def _failed(run: RunReport) -> str:
 
 
 def unreadable_answers(run: RunReport) -> str:
-    """`2 failed calls and 1 unreadable answer in 9 slots`."""
+    """A run's unreadable slots in words: `2 failed calls and 1 unreadable answer in 9 slots`."""
     failed = run.slots.failed_calls or 0
     other = "failed or unreadable answer" if run.slots.failed_calls is None else "unreadable answer"
     counts = [
@@ -95,7 +95,10 @@ def _systems(run: RunReport) -> set[str]:
 
 
 def _in_content(run: Figures, baseline: Figures) -> Iterator[Difference]:
-    """A run that had no known threats, design document or matcher differs from no other in it."""
+    """The differences that bear on figures about content.
+
+    A run that had no known threats, design document or matcher does not differ from another in that part.
+    """
     ours, theirs = run.report.provenance, baseline.report.provenance
     shared = sorted(run.systems.keys() & baseline.systems.keys())
     changed = [each for each in shared if ours.threats_sha256.get(each) != theirs.threats_sha256.get(each)]

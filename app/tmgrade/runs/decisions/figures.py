@@ -86,13 +86,13 @@ class Figures:
         return whole if whole.value is None else system.judges.get(judge, _UNMEASURED)
 
     def trial_scores(self, name: str, system_id: str) -> Scores:
-        """Empty with one trial, and in a run that was graded before they were kept."""
+        """How many trials of a system had each score. Empty with one trial, or if they were not kept."""
         metric, judge = self._place(name)
         counts = self.systems[system_id].trial_scores.get(figure_name(metric, judge) if judge else metric, ())
         return Counter({round(score * STEPS): count for score, count in counts})
 
     def known_threats(self) -> dict[tuple[str, str], KnownThreatCount]:
-        """By system and id, with `found` and `judged` as this judge has them."""
+        """The run's known threats by system and id, with `found` and `judged` by this judge."""
         counts = {}
         for each in self.report.known_threats:
             if self.judge == self.report.judge:

@@ -92,7 +92,11 @@ def _ceiling(name: str, run: Figures, limit: float) -> GateCheck:
 
 
 def _usage_ceiling(name: str, run: RunReport, limit: float) -> GateCheck:
-    """The higher of two means: cheap failures must not thin out the cost, nor dear ones be forgiven."""
+    """Check a ceiling on a usage figure, such as cost.
+
+    It holds the higher of the means over all answers and over readable ones, so that cheap failures do not
+    lower the figure and costly ones still count.
+    """
     used = run.usage.get(name)
     if used is None or used.mean is None:
         return _null("max", name, limit, f"No prediction gave its {name}.")
@@ -175,7 +179,7 @@ def _null(kind: CheckKind, name: str, limit: float | None, reason: str | None) -
 
 
 def _beside(value: float, limit: float) -> str:
-    """Four places, or nine where four would hide which side of the limit the value is on."""
+    """A value as text: to four places, or nine if four would hide which side of the limit it is on."""
     hidden = abs(value - limit) > TIE and (round(value, 4) - limit) * (value - limit) <= 0
     return f"{value:.9f}" if hidden else f"{value:.4f}"
 

@@ -104,7 +104,7 @@ def _no_evidence_warnings(run: RunReport) -> tuple[bool, str]:
 
 
 def _by_code(found: list[tuple[str, str | None]]) -> str:
-    """`gold-echo in shop, wiki; no-threats in wiki`."""
+    """Codes with their systems, in words: `gold-echo in shop, wiki; no-threats in wiki`."""
     systems: dict[str, dict[str, None]] = {}
     for code, system_id in found:
         systems.setdefault(code, {})[system_id or "the run"] = None

@@ -72,12 +72,12 @@ def mostly_missing(report: RunReport) -> str:
 
 
 def _unreadable(report: RunReport) -> str:
-    """A rate limit looks like a weak model, so it is said before any verdict."""
+    """A sentence on a run's unreadable answers. It comes first, as a rate limit looks like a weak model."""
     return f"{report.run} has {unreadable_answers(report)}, counted as 0." if report.slots.unreadable else ""
 
 
 def _unjudged(comparison: Comparison) -> str:
-    """So that a metric of form does not pass for the answer while a judge is still at work."""
+    """A sentence saying that a judge has not finished, so that no lesser metric is taken for the result."""
     for name in ("threat_recall", "sound_fraction"):
         if name == comparison.lead:
             break
@@ -102,7 +102,7 @@ def amounts(first: float, second: float) -> tuple[str, str]:
 
 
 def amount(value: float) -> str:
-    """A figure of usage, which may be millions of tokens or a hundredth of a cent."""
+    """A usage figure as text, whether it is millions of tokens or a hundredth of a cent."""
     if value >= 100:
         return f"{value:,.0f}"
     return f"{value:.2f}" if value >= 0.1 or not value else f"{float(f'{value:.2g}'):.9f}".rstrip("0")
@@ -162,7 +162,7 @@ def _trials(comparison: Comparison, change: MetricChange) -> str:
 
 
 def _others(comparison: Comparison, lead: MetricChange) -> str:
-    """So that a steady lead hides no collapse elsewhere."""
+    """A sentence on the metrics besides the lead, so that a steady lead hides no collapse elsewhere."""
     others = {name: each for name, each in distinct(comparison).items() if each is not lead}
     worse = [name for name, each in others.items() if each.is_worse]
     if worse and lead.outcome != "no_change":
@@ -235,6 +235,6 @@ def _times(ratio: float | None) -> str:
 
 
 def _caveat(comparison: Comparison) -> str:
-    """A different judge is said before any figure, and the rest after them."""
+    """A sentence on how the runs differ, other than in their judge, which is said before any figure."""
     reasons = [_DIFFERENCES[each.code] for each in comparison.differences if each.code in _DIFFERENCES]
     return f"Take care: {'; '.join(reasons)}." if reasons else ""

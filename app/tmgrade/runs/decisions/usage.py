@@ -8,7 +8,10 @@ from tmgrade.runs.decisions.figures import LENGTH, Figures
 
 
 def amount_change(name: str, systems: Sequence[str], run: Figures, baseline: Figures) -> UsageChange | None:
-    """None where neither run gave the figure in these systems. Where only one did, there is no delta."""
+    """The change in a usage figure or in length, over the systems in which both runs gave it.
+
+    None if neither run gave it. If only one did, the change has no delta.
+    """
     ours, theirs = _by_system(name, systems, run), _by_system(name, systems, baseline)
     if paired := [each for each in systems if each in ours and each in theirs]:
         # A cheap model's cost is lost in four places.

@@ -28,7 +28,10 @@ _BY_NATURE = {"There is no gold to score against."} | {
 
 
 def applies(figure: Figure) -> bool:
-    """Whether a metric has a value, or could be given one. A run's reason joins those of its systems."""
+    """Whether a metric has a value, or could be given one.
+
+    A run's reason joins those of its systems, so each part of it is looked at.
+    """
     reason = figure.reason or ""
     for known in _BY_NATURE:
         reason = reason.replace(known or "", "")

@@ -83,7 +83,7 @@ def gate_junit(result: GateResult) -> str:
 
 
 def _comparison_sections(comparison: Comparison, told: Collection[str] = ()) -> list[Section]:
-    """`told` has the differences that were already given as checks."""
+    """A comparison's sections, leaving out the differences whose codes are in `told`."""
     differences = [each.message for each in comparison.differences if each.code not in told]
     sections = [
         _lines("Differences between the runs", differences),
@@ -158,7 +158,7 @@ def _experts(comparison: Comparison) -> Section:
 
 
 def _by_system(comparison: Comparison) -> Section:
-    """Every system, in the lead metric and in those others that moved most."""
+    """A table of every system's change in the lead metric, and in the others that moved most."""
     systems = comparison.by_system
     moved = {name: sum(abs(each.deltas.get(name, 0)) for each in systems) for name in distinct(comparison)}
     names = sorted(filter(moved.get, moved), key=lambda name: (name != comparison.lead, -moved[name]))

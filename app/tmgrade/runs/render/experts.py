@@ -7,7 +7,7 @@ from tmgrade.runs.decisions.experts import EXPERT_MEASURES
 
 
 def expert_figures(sme: Sme) -> dict[str, ReviewFigure]:
-    """By title: what they made of the predictions, then how well they agree."""
+    """The experts' figures by title: what they made of the predictions, then how well they agree."""
     return {
         **{each.title: each.read(sme) for each in EXPERT_MEASURES.values()},
         "kappa, false positives": sme.agreement.false_positive_kappa,

@@ -1,1 +1,1 @@
-"""Verdicts on known threats from anyone but the matcher, and how far each judge can be trusted."""
+"""The verdicts of judges other than the matcher, and how far each judge can be trusted."""

@@ -37,12 +37,15 @@ R = TypeVar("R", bound=Ruling)
 
 @lru_cache(maxsize=4096)
 def wording_of(known: KnownThreat) -> str:
-    """What a verdict is about. A new example or severity leaves it as it was, and so keeps the verdicts."""
+    """A hash of a known threat's words, to which verdicts on it belong.
+
+    A new example or severity leaves it as it was, and so keeps the verdicts.
+    """
     return _digest([known.id, known.title, known.description])
 
 
 def task_wording(gold: Gold) -> str | None:
-    """What a standing is about."""
+    """A hash of the design document or diagram, to which standings belong."""
     return _digest(gold.task) if gold.task else None
 
 
@@ -51,7 +54,7 @@ def reading_of(score: Score) -> str:
 
 
 def reading_of_ids(threat_ids: list[str]) -> str:
-    """Changes when the same document is read as other threats, which the old ids would then misname."""
+    """A hash of a prediction's threat ids. It changes when the document is read as other threats."""
     return _digest(threat_ids)
 
 
@@ -60,7 +63,7 @@ def _digest(value: object) -> str:
 
 
 def key_of(ruling: Verdict | Standing) -> str:
-    """Equal for a judge's answers to one question, of which the latest counts."""
+    """The key of the question that a verdict or standing answers. A later answer replaces an earlier."""
     if isinstance(ruling, Standing):
         return f"{STANDING_KEY}{_digest([ruling.threat_id, ruling.wording])}"
     return ruling.wording or ""
@@ -101,7 +104,10 @@ def deciding_judge(judge: str, enrolled: Mapping[str, JudgeKind]) -> str:
 
 
 def enrolled_name(judge: str, kind: JudgeKind, enrolled: Mapping[str, JudgeKind]) -> str:
-    """The name under which a run's judges, `enrolled`, know this one. Names compare as reviewer ids do."""
+    """A judge's name as the run spells it, checked against the judges that it has, `enrolled`.
+
+    Names compare as reviewer ids do, so case and spacing do not count.
+    """
     name, key = judge.strip(), reviewer_key(judge)
     if len(name) > LONGEST_REVIEWER_ID or not (name.isprintable() and any(map(str.isalnum, key))):
         raise TmgradeError(
@@ -125,7 +131,10 @@ def enrolled_name(judge: str, kind: JudgeKind, enrolled: Mapping[str, JudgeKind]
 
 
 def checked(given: JudgeVerdicts, gold: Gold, score: Score) -> JudgeVerdicts:
-    """The same, stamped with the texts that it is about, if the gold and the prediction have all it names."""
+    """Refuse verdicts that name what the gold or the prediction lacks; else stamp them for storing.
+
+    The stamps are hashes of the texts that they are about: `wording` and `reading`.
+    """
     if score.status != "graded":
         raise TmgradeError(
             "The prediction is unreadable, so it counts 0 for every judge.", code="nothing-to-judge"
@@ -174,7 +183,7 @@ def _stamped(ruling: R, wording: str | None, reading: str, subject: str) -> R:
 
 
 def still_counting(kept: Iterable[JudgeVerdicts], gold: Gold, score: Score) -> list[JudgeVerdicts]:
-    """Of what judges have said, all that is about the gold's present words and the threats as now read."""
+    """The stored verdicts that fit the gold's present words and the threats as they are now read."""
     if score.status != "graded":  # a regrade may have found it unreadable
         return []
     readings, ids = (None, reading_of(score)), [each.id for each in score.threats]
@@ -201,7 +210,7 @@ def said_by(judge: str, judges: Iterable[JudgeVerdicts]) -> JudgeVerdicts:
 
 
 def doubts(given: JudgeVerdicts, gold: Gold) -> list[str]:
-    """Warnings on what is stored, but looks like a mistake of the judge's."""
+    """Warnings about verdicts that are accepted, but look like a judge's mistake."""
     known = {each.id for each in gold.known_threats}
     uses = Counter(verdict.threat_id for verdict in given.verdicts if verdict.known_id in known)
     warnings = [

@@ -132,7 +132,7 @@ def _file(home: Path, slot: Slot, document_sha256: str) -> Path:
 
 
 def _folder_name(judge: str) -> str:
-    """Readable, and one judge's alone on any file system."""
+    """The name of a judge's folder: readable, and unique even where the file system ignores case."""
     return f"{normalise(judge)[:40]}-{hashlib.sha256(reviewer_key(judge).encode()).hexdigest()[:8]}"
 
 

@@ -17,10 +17,10 @@ class Draw(NamedTuple):
 
 
 def shuffled(seed: str, known: Iterable[tuple[str, str]], slots: int) -> Iterator[Draw]:
-    """Every (system id, known id) in each of `slots` slots, with all orders equally likely.
+    """A seeded shuffle of every (system id, known id) in each of `slots` slots.
 
-    Each cell waits for a random time of its own. So a known threat that is added later takes its places
-    among the others, and moves none of them.
+    Each cell waits for a random time of its own. So a known threat that is added later takes its places among
+    the others, and moves none of them.
     """
     for _, draw in heapq.merge(*(_arrivals(seed, *each, slots) for each in known)):
         yield draw

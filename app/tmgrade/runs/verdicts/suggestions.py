@@ -51,7 +51,7 @@ class JudgedPrediction:
         return named
 
     def standings(self, threat_id: str) -> dict[str, Standing]:
-        """By judge."""
+        """Each judge's standing on one threat, by the judge's name."""
         return {each.judge: it for each in self.verdicts for it in each.threats if it.threat_id == threat_id}
 
     def new_drafts(
@@ -111,7 +111,7 @@ def _drafts(
 
 
 def _rarity(pool: Pool) -> tuple[bool, int]:
-    """What only a person saw comes first, and then what most answers have."""
+    """A sort key for pools: first what only a person saw, then what most answers have."""
     return bool(pool.documents), -len(pool.documents)
 
 

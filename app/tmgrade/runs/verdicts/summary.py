@@ -42,7 +42,7 @@ class RunVerdicts:
 
 
 class RunJudges:
-    """The judges of a run, the matcher first. Where there is nothing to judge there are none."""
+    """The figures of each of a run's judges, the matcher first. A run with nothing to judge has none."""
 
     def __init__(self, name: str, plan: Plan, tallies: Mapping[str, Tally], verdicts: RunVerdicts) -> None:
         self._name, self._plan, self._tallies, self._verdicts = name, plan, tallies, verdicts
@@ -97,7 +97,7 @@ class RunJudges:
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, RunMetric]]:
-        """The same over all systems: by judge, by name."""
+        """The metrics of content over all systems: by judge, by name."""
         systems = self.by_system.values()
         return {
             judge: {name: run_metric([each[judge][name] for each in systems]) for name in CONTENT_METRICS}
@@ -108,7 +108,7 @@ class RunJudges:
         return {judge: self._of_judge(judge) for judge in self._kinds}
 
     def disagreements(self) -> list[Disagreement]:
-        """The most frequent first."""
+        """The known threats on which model judges differ, the most frequent first."""
         titles = {(key, each.id): each.heading for key, known in self._known.items() for each in known}
         listed = [
             Disagreement(
@@ -152,7 +152,10 @@ class RunJudges:
 
     @cached_property
     def _sample(self) -> list[Cell]:
-        """The answered start of the order. Answers past its first gap may have been picked by hand."""
+        """The cells that calibrate: those answered from the start of the order up to its first gap.
+
+        Answers past a gap may have been picked by hand.
+        """
         return list(takewhile(self.answered.__contains__, self.order())) if self.answered else []
 
     def _of_judge(self, judge: str) -> RunJudge:

@@ -45,7 +45,7 @@ class Split(NamedTuple):
 
 
 class VerdictTally(Tally):
-    """A tally for each judge but the matcher, over the slots that it answered; and where judges differ."""
+    """One system's totals for each judge but the matcher, and counts of where judges differ."""
 
     def add_judged(self, trial: Iterable[JudgedSlot], gold: Gold, sign: int = 1) -> None:
         """Count the slots of one trial. A sign of -1 takes them out again."""

@@ -1,4 +1,4 @@
-"""Holding a judge against people: how often they agree, and the judge's figure less its errors."""
+"""Comparing a judge with people: how often they agree, and its recall corrected by its errors."""
 
 from collections.abc import Sequence
 from math import fsum, sqrt
