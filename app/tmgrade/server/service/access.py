@@ -45,7 +45,7 @@ class Caller:
             )
 
     def require_reviewer(self, reviewer_id: str) -> None:
-        """A review token writes only under its own reviewer id."""
+        """Refuse a caller who may not write under this reviewer id. A review token has only its own."""
         self.require("review")
         if not self.may("admin") and reviewer_key(reviewer_id) != reviewer_key(self.reviewer_id or ""):
             raise ForbiddenError(
@@ -74,7 +74,10 @@ async def identify(service: Service, secret: str | None) -> Caller:
 
 
 def require_judge(conn: Connection, caller: Caller, judge: str) -> None:
-    """A bound token writes only its judge's name, and no unbound one may, even once it is revoked."""
+    """Refuse a caller who may not write under this judge's name.
+
+    A bound token writes only its own name. No unbound token may write a name that was ever bound.
+    """
     caller.require("judge")
     if caller.may("admin") or reviewer_key(judge) == reviewer_key(caller.judge or ""):
         return

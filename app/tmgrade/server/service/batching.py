@@ -1,4 +1,4 @@
-"""Letting threads that would queue for the same lock share one turn."""
+"""Doing the work of threads that wait for the same lock in one batch."""
 
 import threading
 from collections.abc import Callable, Hashable, Sequence

@@ -34,7 +34,7 @@ is_name = re.compile(NAME_PATTERN).fullmatch
 
 
 class Service:
-    """One process's hold on the gold folder, the graders and a database that is already migrated."""
+    """What one process serves from: the gold folder, the graders and a migrated database."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -50,7 +50,7 @@ class Service:
 
     @property
     def matcher(self) -> Matcher | NoMatcher:
-        """A model that is fetched while the service runs is found without a restart."""
+        """The built-in matcher, or why there is none. A model fetched later is found with no restart."""
         if isinstance(self._matcher, NoMatcher):
             self._matcher = installed_matcher(self.settings.model_dir)
         return self._matcher

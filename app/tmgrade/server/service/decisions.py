@@ -40,7 +40,7 @@ def gate(service: Service, name: str, gate: Gate) -> GateResult:
 
 
 def _report(service: Service, conn: Connection, run: Run, judge: str | None) -> RunReport:
-    """By this judge if there is one, and with the systems that became private after the run pinned them."""
+    """A run's report by this judge, if any, marking the systems that became private after it began."""
     report = report_in(conn, run, judge and deciding_judge(judge, verdicts.kinds(conn, run)))
     report.private_systems = sorted(private_systems(service, conn, [run]))
     return report

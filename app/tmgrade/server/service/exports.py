@@ -14,7 +14,7 @@ from tmgrade.server.store import predictions
 
 
 def tag(service: Service, prediction_id: str) -> str:
-    """An export depends on the document and its run's rubric alone, which never change."""
+    """The ETag of a prediction's exports. They depend only on its document and rubric, which never change."""
     with service.db.read() as conn:
         return get_prediction(conn, prediction_id).document_sha256
 
@@ -50,7 +50,7 @@ def _check(stored: bytes, score: Score, kind: ExportKind, data: bytes, limits: L
 
 
 def _other_dialect(stored: bytes, score: Score, limits: Limits) -> ThreatModel | None:
-    """What was graded, unless that is the pack."""
+    """The stored document as a threat model, or None if it is a prompt pack document."""
     if score.rubric == "full":
         return None
     model = read_model(stored, score.rubric, limits, score.fields)

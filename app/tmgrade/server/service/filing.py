@@ -20,7 +20,10 @@ Filed = tuple[Prediction, bool]
 
 
 def file(service: Service, name: str, revision: Revision, terms: Terms) -> Filed | None:
-    """Returns once the revision is on disk, or None if the run no longer pins the terms it was graded on."""
+    """Store a graded revision, and return once it is on disk.
+
+    Returns None if the run no longer pins the terms on which it was graded.
+    """
     outcome = service.batcher.run(name, (revision, terms), lambda waiting: _file_all(service, name, waiting))
     if isinstance(outcome, TmgradeError):
         raise outcome
@@ -48,7 +51,7 @@ def _file_all(
 
 
 class _Filing:
-    """One locked run. A revision is refused before anything of it is written, so it spoils no other."""
+    """Adds revisions to one locked run. Each is refused before it writes, so it spoils no other."""
 
     def __init__(self, conn: Connection, run: Run) -> None:
         self.conn = conn

@@ -1,4 +1,4 @@
-"""The gold that new runs get: the folder's, under what was uploaded or retired."""
+"""The gold that new runs get: the gold folder's, as changed by uploads and retirements."""
 
 from typing import Any
 
@@ -21,12 +21,15 @@ def current(service: Service, conn: Connection) -> dict[str, Gold]:
 
 
 def _described(service: Service, uploaded: Gold) -> Gold:
-    """An upload without a design document has the folder's, if that holds the same inventory."""
+    """Uploaded gold, given the folder's design document if it has none and the same inventory."""
     return with_description(uploaded, service.folder_gold.get(uploaded.system_id))
 
 
 def is_private(service: Service, conn: Connection, pinned: Gold) -> bool:
-    """A system that became private is so in the runs that pinned it before, even once it is retired."""
+    """Whether a pinned system is private.
+
+    One that became private later is so in the runs that pinned it before, even once it is retired.
+    """
     if pinned.private:
         return True
     overridden = references.is_private(conn, pinned.system_id)

@@ -38,7 +38,7 @@ class PackedGrading:
 
 
 class Graders:
-    """With a `count` of 0, grading happens in the calling thread."""
+    """A pool of grading processes. With a `count` of 0, grading happens in the calling thread."""
 
     def __init__(self, count: int) -> None:
         self.count = count
@@ -92,7 +92,7 @@ def _grade(
 
 
 def _prepare_grader() -> None:
-    """Outlive Ctrl-C, to finish what is in hand, but never the server, however it ends."""
+    """Set a new process to ignore Ctrl-C, so that it finishes its job, and to end with the server."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tune_for_grading()
     if hasattr(os, "nice"):

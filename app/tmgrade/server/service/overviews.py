@@ -52,7 +52,7 @@ def of_run(service: Service, name: str, judge: str | None = None) -> Tagged[Over
 
 
 def overview_in(conn: Connection, run: Run, judge: str | None = None) -> Overview:
-    """With the newest notes only."""
+    """A run's report by a judge, with its arrivals, added threats and newest reviewers' notes."""
     report = run_reports.report_in(conn, run, *chosen_judges(conn, judge, run))
     arrivals: dict[tuple[str, str], Arrivals] = {
         (system_id, part): Arrivals(tally.count("graded", part), tally.count("unreadable", part))

@@ -26,7 +26,7 @@ from tmgrade.server.store.predictions import Prediction
 
 
 def report(service: Service, prediction_id: str, judge: str | None = None) -> Tagged[Report]:
-    """With its reviews, and by its run's judge unless another is asked for."""
+    """A prediction's report with its reviews, by its run's judge unless another is asked for."""
     with service.db.read() as conn:
         prediction = get_prediction(conn, prediction_id)
         run = get_run(conn, prediction.run)

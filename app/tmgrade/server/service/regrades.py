@@ -27,7 +27,10 @@ _PINS_DESCRIPTIONS = 3
 
 
 def regrade(service: Service, name: str, spec: RegradeSpec) -> RunReport:
-    """Predictions and reviews keep arriving meanwhile. Killed at any point, it has changed no report."""
+    """Grade every revision of a run again, and return the new report.
+
+    Predictions and reviews keep arriving meanwhile. Killed at any point, it has changed no report.
+    """
     with service.db.read() as conn:
         run = get_run(conn, name)
         systems, catalog = runs.gold(conn, run), references.catalog(conn, run.catalog_sha256)

@@ -33,7 +33,11 @@ class Task:
 
 
 class Assignment(NamedTuple):
-    """`is_chosen` is whether the blank sheets hold it. `replaced` is the last revision that they answered."""
+    """A task on a reviewer's list.
+
+    `is_chosen` is whether the blank sheets hold it. `replaced` is the last earlier revision that they
+    answered.
+    """
 
     task: Task
     is_chosen: bool
@@ -46,7 +50,7 @@ class Worklist(NamedTuple):
 
 
 class Successor(NamedTuple):
-    """`id` is None if the system has nothing left to review."""
+    """What to review in place of a replaced prediction. `id` is None if the system has nothing left."""
 
     id: str | None
     is_same_slot: bool
@@ -61,7 +65,7 @@ class System(NamedTuple):
 
     @property
     def is_read_as_text(self) -> bool:
-        """Whether the document, and not a diagram, is what the model had."""
+        """Whether the model was given the design document, and not a diagram."""
         return self.slot.format == "text" or not self.gold.has_inventory
 
 

@@ -26,19 +26,19 @@ _MOST_SUMMARIES = 5000
 
 
 def report(service: Service, name: str, judge: str | None = None) -> Tagged[RunReport]:
-    """By the run's own judge, unless another is asked for."""
+    """A run's report, by its own judge unless another is asked for."""
     with service.db.read() as conn:
         run = get_run(conn, name)
         return Tagged(report_in(conn, run, *chosen_judges(conn, judge, run)), run.tag)
 
 
 def report_in(conn: Connection, run: Run, judge: str | None = None) -> RunReport:
-    """`judge` is one of `chosen_judges`."""
+    """A run's report, in an open transaction. `judge` is a name from `chosen_judges`."""
     return run_report(_state(conn, run, judge or run.judge, with_people=True))
 
 
 def _state(conn: Connection, run: Run, judge: str, *, with_people: bool) -> RunState:
-    """Without people's answers, nothing is read that grows with the run."""
+    """Read all that a run's report is made from. Only `with_people` reads what grows with the run."""
     gold = runs.gold(conn, run)
     reviewed: list[Reviewed] = []
     replaced: list[Reviewed] = []
@@ -82,7 +82,7 @@ def summaries(
     complete: bool | None = None,
     metadata: Mapping[str, str] | None = None,
 ) -> Page[RunSummary]:
-    """Newest first. `since` is about when a run was created, and is in UTC unless it says otherwise."""
+    """A page of runs, newest first. `since` bounds their creation, in UTC unless it has a zone."""
     if since:
         # Clamped, since the first and last day of the calendar cannot be moved to UTC.
         since = since.replace(tzinfo=since.tzinfo or UTC)

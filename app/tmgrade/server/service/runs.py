@@ -81,7 +81,10 @@ def _matcher(service: Service, spec: RunSpec, pinned: str | None) -> str:
 
 
 def _change_judge(conn: Connection, run: Run, named: str, caller: Caller) -> Run:
-    """A pipeline that could choose its judge once it had seen the figures would choose the kindest."""
+    """Give a run another judge.
+
+    Once it has predictions only an admin may, or a pipeline would see the figures and choose the kindest.
+    """
     judge = deciding_judge(named, verdicts.kinds(conn, run))
     if judge == run.judge:
         return run
@@ -158,7 +161,10 @@ def _is_open_to_another(run: Run, caller: Caller) -> bool:
 
 
 def _is_reviewed(conn: Connection, run: Run) -> bool:
-    """On any revision, or a pipeline could first replace the one that was reviewed. A spot check counts."""
+    """Whether a person has reviewed or spot-checked the run.
+
+    Any revision counts, or a pipeline could first replace the one that was reviewed.
+    """
     return bool(reviews.of_every_revision(conn, run)) or "person" in verdicts.kinds(conn, run).values()
 
 

@@ -20,7 +20,7 @@ BATCH = 500
 
 @dataclass(frozen=True)
 class Search:
-    """`rule` is one that failed, `unmet` an expectation, and `found` and `missed` are known threats."""
+    """Conditions on predictions: a failed `rule`, an `unmet` expectation, a threat `found` or `missed`."""
 
     system_id: str | None = None
     format: Format | None = None
@@ -51,7 +51,10 @@ class Search:
 def find(
     service: Service, name: str, search: Search, limit: int, cursor: str | None = None
 ) -> Page[Prediction]:
-    """Newest first, scored by the judge. A search of scores finds only the revisions that count."""
+    """A page of the predictions that fit, newest first, scored by the judge.
+
+    A search of scores finds only current revisions.
+    """
     with service.db.read() as conn:
         run = get_run(conn, name)
         (judge,), (other,) = (chosen_judges(conn, each, run) for each in (search.judge, search.missed_by))

@@ -62,7 +62,7 @@ def private_systems(service: Service, conn: Connection, found: Iterable[Run]) ->
 
 
 def _without(report: RunReport, private: Set[str]) -> RunReport:
-    """Keeps their figures and which rules failed, as `grading.privacy` does for one prediction."""
+    """A run's report without the private systems' answers. Their figures and failed rules stay."""
     unmet = [each for each in report.contracts.unmet if each.system_id not in private]
     unread = [each for each in report.evidence.unread_expectations if each.system_id not in private]
     known = [each for each in report.known_threats if each.system_id not in private]

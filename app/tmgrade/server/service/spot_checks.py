@@ -36,7 +36,7 @@ class Gap(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """`is_first` is whether nobody had answered the cell."""
+    """The result of storing a person's verdict. `is_first` is whether nobody had answered the cell."""
 
     is_counted: bool
     is_first: bool
@@ -51,14 +51,14 @@ class OtherAnswerError(ConflictError):
 
 
 def spot_check(service: Service, name: str, size: int) -> SpotCheck:
-    """The start of the run's order."""
+    """The first `size` cells that people are asked about."""
     with service.db.read() as conn:
         run = get_run(conn, name)
         return _start(conn, run, _panel(conn, run), size)
 
 
 def with_gap(service: Service, name: str, size: int) -> tuple[SpotCheck, Gap | None]:
-    """The start of the order, and the first gap in the whole of it."""
+    """The first `size` cells, and the first gap in the whole order."""
     with service.db.read() as conn:
         run = get_run(conn, name)
         panel = _panel(conn, run)
@@ -96,7 +96,7 @@ def answers_to(known_id: str, judges: Iterable[JudgeVerdicts]) -> dict[str, Verd
 
 
 def version(verdict: Verdict | None) -> str:
-    """Equal for verdicts that say the same. A page sends back the one that it was shown, as `seen`."""
+    """A hash of what a verdict says. A page sends back the one that it was shown, as `seen`."""
     return hashlib.sha256(ascii(verdict.threat_id).encode()).hexdigest()[:16] if verdict else "open"
 
 

@@ -94,7 +94,10 @@ def _grade(
 
 
 def _only_format(name: str, plan: Plan) -> Format | None:
-    """Under `full` the document says its format. Other dialects cannot."""
+    """The format for a request that names none: the run's only one.
+
+    None under the rubric `full`, where the document says its format.
+    """
     if plan.rubric == "full":
         return None
     if len(plan.formats) > 1:

@@ -19,7 +19,10 @@ from tmgrade.server.store.runs import Run
 
 @dataclass(frozen=True)
 class Terms:
-    """`systems` are those that the document may be about. `plan` has the gold only of a run that `is_new`."""
+    """The gold and method by which a submitted document is graded.
+
+    `systems` are those that it may be about. `plan` holds gold only if the run `is_new`.
+    """
 
     systems: GoldSet
     plan: Plan
@@ -33,7 +36,7 @@ class Terms:
         )
 
     def require_matcher(self, name: str, system: Gold) -> None:
-        """Verdicts of two matchers must not be added up."""
+        """Refuse to grade with another matcher than the run's, whose verdicts would not add up."""
         if system.needs_matcher and self.plan.matcher != self.method.matcher.identity:
             remedy = (
                 "Run `tmgrade model fetch` on the server"

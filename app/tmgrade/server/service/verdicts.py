@@ -92,7 +92,10 @@ def of_prediction(
 
 
 def _may_see(caller: Caller, given: JudgeVerdicts) -> bool:
-    """A model that saw people's answers could copy them, and a person who saw a model's would lean on it."""
+    """Whether the caller may see these verdicts.
+
+    A model that saw people's answers could copy them, and a person who saw a model's would lean on it.
+    """
     if given.kind == "model":
         return caller.may("read", "judge")
     return caller.may("read") or reviewer_key(given.judge) == reviewer_key(caller.reviewer_id or "")
@@ -133,7 +136,7 @@ def scores_by(
 
 
 def of_run_in(conn: Connection, run: Run, gold: GoldSet) -> RunVerdicts:
-    """What the run's report needs. It asks `conn` about slots, so it lasts only as long as that is open."""
+    """What a run's report needs to know of its verdicts. It can be used only while `conn` is open."""
 
     @cache
     def is_graded(slot: Slot) -> bool:

@@ -15,7 +15,7 @@ _past = past_generations.c
 
 
 def after(conn: Connection, run: Run, seq: int, limit: int) -> list[Prediction]:
-    """The next revisions as they arrived. A run's writers take turns, so none can slip in behind."""
+    """The revisions that arrived after `seq`, in order. Writers take turns, so none is skipped."""
     query = PREDICTIONS.where(predictions.c.run_seq == run.seq, predictions.c.seq > seq)
     return [from_row(row) for row in conn.execute(query.order_by(predictions.c.seq).limit(limit))]
 

@@ -15,7 +15,7 @@ _NO_FILE_NAME = re.compile(r"[\w\s]+=|(postgres|postgresql|sqlite):(?!//)|[^/:]{
 
 
 def parse_location(location: str) -> URL:
-    """`location` is a SQLite file's path, or a `sqlite://` or `postgresql://` URL."""
+    """The database that a SQLite file's path, or a `sqlite://` or `postgresql://` URL, names."""
     if _NO_FILE_NAME.match(location):
         raise TmgradeError(
             f"The database looks like a connection string, but is no URL. {_EXPECTED}. "

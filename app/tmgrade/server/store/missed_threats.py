@@ -15,7 +15,7 @@ _m = missed_threats.c
 
 
 def add(conn: Connection, run: Run, prediction: Prediction, threat: MissedThreat, by: str) -> int:
-    """Returns its id. The same reviewer's same description replaces the earlier, so a retry adds nothing."""
+    """Store a threat and return its id. One with the same reviewer and words replaces the earlier."""
     row = _row(threat, by)
     write = upsert(conn, missed_threats).values(run_seq=run.seq, prediction_seq=prediction.seq, **row)
     write = write.on_conflict_do_update(index_elements=[_m.prediction_seq, _m.sha256], set_=row)
@@ -32,7 +32,7 @@ def remove(conn: Connection, threat: MissedThreat) -> None:
 
 
 def of_run(conn: Connection, run: Run) -> list[MissedThreat]:
-    """Of every revision, since they are about the system. Oldest first."""
+    """A run's added threats, oldest first. They are about the system, so every revision's count."""
     rows = conn.execute(select(_m.seq, _m.body).where(_m.run_seq == run.seq).order_by(_m.seq))
     return [MissedThreat.model_validate_json(body).model_copy(update={"id": seq}) for seq, body in rows]
 

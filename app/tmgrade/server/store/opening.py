@@ -1,3 +1,5 @@
+"""Opening a database, and migrating it if that is due."""
+
 from sqlalchemy.exc import DBAPIError
 
 from tmgrade.core.errors import TmgradeError, UnavailableError

@@ -29,7 +29,10 @@ _compiled = cache(text)
 
 
 class QuickReads:
-    """Nothing is cached: each answer comes from a query that started after it was asked for."""
+    """Reads of one row on the event loop.
+
+    Nothing is cached: each answer comes from a query that started after it was asked for.
+    """
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -86,7 +89,7 @@ class QuickReads:
         return next(iter(self._sqlite.execute(sql, {"key": key}).fetchall()), None)
 
     async def _from_postgres(self, sql: str, key: str) -> list[tuple[Any, ...]] | None:
-        """On a connection of its own, which spares a hop to a thread. None if that fails."""
+        """Run a query on a connection of our own, which spares a hop to a thread. None if it fails."""
         from psycopg import Error
 
         async with self._postgres_turn:

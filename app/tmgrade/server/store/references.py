@@ -43,7 +43,7 @@ def holds_private(conn: Connection) -> bool:
 
 
 def is_private(conn: Connection, system_id: str) -> bool | None:
-    """By the system's upload, or as it was when it was retired. None if it had neither."""
+    """Whether an uploaded system is private, or a retired one was. None for any other system."""
     query = _OVERRIDES.add_columns(gold_overrides.c.was_private)
     if row := conn.execute(query.where(gold_overrides.c.system_id == system_id)).first():
         return unpack_gold(row.body).private if row.body else bool(row.was_private)

@@ -106,7 +106,7 @@ def find(conn: Connection, name: str, *, lock: bool = False) -> Run | None:
 
 
 def create(conn: Connection, name: str, plan: Plan, catalog: Catalog, *, declared_by: str | None) -> bool:
-    """False if another writer got there first."""
+    """Insert a run, and return whether it was inserted: another writer may have come first."""
     references.keep(conn, [catalog, *plan.gold.values()])
     moment = now()
     values = {

@@ -46,7 +46,10 @@ def merge(conn: Connection, run: Run, prediction: Prediction, given: JudgeVerdic
 
 @contextmanager
 def keeping_totals(conn: Connection, run: Run, slot: Slot, gold: Gold) -> Iterator[None]:
-    """Around a change to a locked run's slot or its verdicts: takes its trial out of the totals, then in."""
+    """Keep the verdict totals right across a change to one slot of a locked run.
+
+    It takes out what the slot's trial counted before the block, and adds what it counts after.
+    """
 
     def trial() -> list[JudgedSlot]:
         current = predictions.of_trial(conn, run, slot, "")
@@ -72,7 +75,7 @@ def recount(conn: Connection, run: Run) -> None:
 
 
 def recount_every_run(conn: Connection) -> None:
-    """After a migration, so that no migration has to know how the totals are made."""
+    """Total every run's verdicts anew after a migration, which then need not know how."""
     judged = select(tables.runs).where(tables.runs.c.seq.in_(select(judges.c.run_seq)))
     for row in conn.execute(judged).all():
         recount(conn, Run(*row))
@@ -103,7 +106,7 @@ def judged_slots(conn: Connection, chosen: Iterable[Prediction], gold: GoldSet) 
 
 
 def of_prediction(conn: Connection, prediction: Prediction) -> list[JudgeVerdicts]:
-    """All its verdicts, also those on words that the gold no longer has."""
+    """All of a prediction's stored verdicts, also those on words that the gold no longer has."""
     return _kept(conn, [prediction.seq])[prediction.seq]
 
 
