@@ -28,7 +28,7 @@ class ThreatInput(Input):
 
 
 class LabelInput(Input):
-    """An entry with no letters to add or remove confirms the model's."""
+    """A reviewer's changes to one threat's letters. With none, it confirms the model's."""
 
     threat_id: str
     stride_add: _Stride = Field(default_factory=list)

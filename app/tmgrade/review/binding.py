@@ -47,7 +47,7 @@ def bind(
     format: str | None = None,
     trial: int | None = None,
 ) -> list[Bound]:
-    """The upload's answers about some of `subjects`. The options say what its rows do not."""
+    """Tie each row of an upload to one of `subjects`. The options supply what a row leaves out."""
     binder = _Binder(
         upload, Directory(subjects), reviewer_id or "", About("", "", format or "", str(trial or ""))
     )

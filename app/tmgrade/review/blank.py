@@ -62,7 +62,7 @@ def choose(
 
 
 def _preference(reviewed: Reviewed) -> tuple[int, int]:
-    """Once somebody has started on a prediction, the next reviewer must be given the same one."""
+    """A sort key that puts begun reviews first, so that the next reviewer gets the same prediction."""
     return (0, answers_lacking(reviewed)) if reviewed.reviews else (1, 0)
 
 

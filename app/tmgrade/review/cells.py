@@ -54,7 +54,7 @@ def again(text: str) -> Again:
 
 
 def letters(alphabet: str, text: str) -> str:
-    """`S;T`, `s, t`, `ST` or `Spoofing and Tampering` as `ST`, in the alphabet's order."""
+    """Read a list of letters, such as `S;T`, `s, t` or `Spoofing and Tampering`, as `ST`."""
     if not text or text.casefold() in _NO_LETTERS:
         return ""
     words = normalise(re.sub("[+#]", " ", text))

@@ -47,7 +47,7 @@ def read_corrections(content: Any, where: Location, upload: Upload) -> None:
 
 
 def _letter_sets(entry: dict[str, Any], place: Location, upload: Upload) -> dict[str, Any] | None:
-    """Both sets, since one that is left out says neither "none" nor "as the model has it"."""
+    """An entry's STRIDE and CIA letters. Both are needed, since leaving one out is ambiguous."""
     values = {}
     for name, alphabet in (("stride", STRIDE), ("cia", CIA)):
         given = entry.get(name)

@@ -51,7 +51,7 @@ class Directory:
         self._spellings = {normalise(system): system for system in sorted(self._systems)}
 
     def find(self, about: About, fallback: About) -> Subject:
-        """`fallback` is what the upload says of all its rows. A row with an id has no need of it."""
+        """The revision that a row is about. `fallback` is what the upload says of rows that have no id."""
         if about.prediction_id:
             return self._with_id(about.prediction_id.casefold(), about)
         if not about.system_id:

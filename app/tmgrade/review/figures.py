@@ -50,7 +50,10 @@ def sme_figures(reviewed: Sequence[Reviewed], predictions: int) -> Sme:
 
 
 def _hamming_loss(reviewed: Sequence[Reviewed], kind: str, alphabet: str) -> Share:
-    """Over the predictions that give some letter of this kind. One that gives none has made no such claim."""
+    """The share of STRIDE or CIA letters that reviewers changed.
+
+    It leaves out predictions that give no letter of this kind, since they made no such claim.
+    """
     checked = [each for each in reviewed if any(review.labels for review in each.reviews.values())]
     rows = [
         (getattr(threat, kind), getattr(review.labels[threat.id], kind))

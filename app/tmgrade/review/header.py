@@ -68,5 +68,5 @@ class Header:
 
 @lru_cache(maxsize=1024)  # every row is tried as a header, and most of its cells repeat
 def _column(cell: str) -> str:
-    """`False positive (yes/no)` is `false_positive`."""
+    """Our name for a header cell: `False positive (yes/no)` is `false_positive`."""
     return _BY_SPELLING.get(normalise(cell.partition("(")[0]).replace("-", ""), "")

@@ -59,7 +59,10 @@ def _read_row(header: Header, cells: list[str], place: Location, upload: Upload)
 
 
 def _misaligned(header: Header, cells: list[str]) -> str | None:
-    """Why a row that is longer than its header cannot be trusted. Spare commas, and those in a note, can."""
+    """Why a row that is longer than its header cannot be trusted, or None if it can.
+
+    Spare commas at its end, and those in a note, are harmless.
+    """
     spare = cells[len(header.columns) :]
     if not spare:
         return None

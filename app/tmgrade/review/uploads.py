@@ -58,7 +58,7 @@ def read_upload(
 
 
 def read_files(files: Sequence[SentFile], limits: Limits) -> Upload:
-    """Files that are accepted or refused together."""
+    """Read several files as one upload, which is accepted or refused whole."""
     upload = Upload()
     for name, data in files:
         read_upload(data, limits, file=name, into=upload)
@@ -100,7 +100,7 @@ def _csv_rows(text: str) -> list[NumberedRow]:
 
 
 def _delimiter(text: str) -> str:
-    """The one that makes a header of some line. Counting them would be misled by `S;T` and by prose."""
+    """The delimiter with which some line is a header. Counting would be misled by `S;T` and prose."""
     for line in islice(lines_of(text), _MOST_LINES_ABOVE_HEADER):
         for delimiter in DELIMITERS:
             if not line.startswith("#") and Header.of(line[:_LONGEST_HEADER].split(delimiter)):

@@ -8,7 +8,7 @@ _CODES = {Failure.REFUSED: "refusal", Failure.CUT_OFF: "length"}
 
 
 def answer_of(outcome: Outcome) -> bytes | None:
-    """None if the call failed through no fault of the model, which leaves the slot empty."""
+    """The bytes to store for an outcome. None if it failed through no fault of the model."""
     if outcome.failure is None:
         return outcome.content
     if not outcome.failure.is_the_models:

@@ -21,7 +21,7 @@ from tmgrade.runs.remembered import recall, remember_gold
 
 
 class Destination(Protocol):
-    """A run's home: it gives the tasks, knows which slots are filled, and stores answers."""
+    """Where a run is kept: it gives the tasks, knows which slots are filled, and stores answers."""
 
     @property
     def tasks(self) -> TaskSource: ...

@@ -17,7 +17,10 @@ from tmgrade.runs.plan import Slot, check_trials
 
 
 def recipe_for(destination: Destination, requested: RequestedOptions, begun: Recipe | None) -> Recipe:
-    """What was requested, else what the run began with, else the defaults. Who answers is left unset."""
+    """A run's recipe: what was requested, else what it began with, else the defaults.
+
+    Who answers is left unset.
+    """
     if begun and not (requested.systems or requested.suite):
         systems = begun.systems
     else:
@@ -36,7 +39,7 @@ def recipe_for(destination: Destination, requested: RequestedOptions, begun: Rec
 
 
 def jobs_for(destination: Destination, recipe: Recipe, instructions: str, kept: Set[Slot]) -> list[Job]:
-    """One for each slot whose answer is not kept. A missing task is refused at once."""
+    """A call for each slot whose answer is not kept. A missing task is refused at once."""
 
     @cache
     def call(system_id: str, format: Format) -> Call:

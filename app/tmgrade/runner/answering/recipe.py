@@ -20,7 +20,7 @@ AUTHOR = {"model": "model or command", "model_options": "model options", "prompt
 
 
 class RequestedOptions(NamedTuple):
-    """What was named. The rest is as the run began, or in a new run the default."""
+    """The options that the user gave. The rest stay as the run began, or take their defaults."""
 
     systems: Sequence[str] | None = None
     suite: str | None = None
@@ -58,12 +58,12 @@ class Recipe(Input):
 
     @property
     def slots(self) -> list[Slot]:
-        """Trial by trial, so that a run which stops early covers as many systems as it can."""
+        """The slots, trial by trial, so that a run which stops early covers as many systems as it can."""
         every = product(range(1, self.trials + 1), self.formats, self.systems)
         return [Slot(system, format, trial) for trial, format, system in every]
 
     def require_continues(self, begun: "Recipe", stored: Set[Slot]) -> None:
-        """A run that has answers keeps its author and rubric, and leaves none of them out."""
+        """Refuse to resume a run with another author or rubric, or without a stored answer's slot."""
         if not stored:
             return
         for key, noun in (AUTHOR if begun.model else {}).items():

@@ -21,7 +21,7 @@ def kept_of(filled: Mapping[Slot, Stored], *, retry: bool) -> dict[Slot, Stored]
 
 
 def kept_in_words(kept: Collection[Stored], begun_at: datetime | None) -> str:
-    """Says how old they are, so that nobody takes their scores for those of today's model or tool."""
+    """A sentence on the kept answers and their age, so that nobody takes them for today's."""
     oldest = min(filter(None, (begun_at, *(each.stored_at for each in kept)))).astimezone(UTC)
     age = max(datetime.now(UTC) - oldest, timedelta())
     ago = plural(age.days, "day") if age.days else plural(age.seconds // 60, "minute")

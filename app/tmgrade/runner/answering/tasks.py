@@ -23,7 +23,7 @@ _KINDS: dict[Format, Kind] = {"mermaid": "mmd", "svg": "svg", "image": "png"}
 
 
 class TaskSource(Protocol):
-    """A `Client` is one."""
+    """What gives a system's context, description and diagrams: a `Client`, or `GoldTasks`."""
 
     def context(self, system_id: str) -> dict[str, Any]: ...
 
@@ -52,7 +52,7 @@ class GoldTasks:
 
 
 def task_formats(named: Sequence[str] | None, described: Iterable[bool]) -> tuple[Format, ...]:
-    """By default `text` if every system has a description, else `mermaid`."""
+    """The formats to ask in: those named, else `text` if every system is described, else `mermaid`."""
     return choose_formats(named or ["text" if all(described) else "mermaid"])
 
 

@@ -46,7 +46,10 @@ class Batch:
     _stopped_by: Exception | None = None
 
     def work(self, jobs: Sequence[Job], done: Callable[[Job, Outcome], None]) -> None:
-        """After an error no call starts, but those under way are paid for, so they are kept."""
+        """Make the calls, and pass each outcome to `done`.
+
+        After an error no call starts. Those under way are paid for, so they are finished and kept.
+        """
         asyncio.run(self._work(iter(jobs), done))
         if self._stopped_by:
             raise self._stopped_by
@@ -94,7 +97,7 @@ class Batch:
         return outcome
 
     def _may_pass(self, failure: Failure | None) -> bool:
-        """A server that has never replied is more likely misnamed than restarting."""
+        """Whether a failure is worth a retry. A server that never replied is likely misnamed."""
         return failure in _WORTH_RETRYING and (self._has_reply or failure is not Failure.UNREACHABLE)
 
     async def _paid_for(self, call: Call, seconds: float) -> Outcome | None:

@@ -11,7 +11,10 @@ from tmgrade.reports.usage import Usage
 
 @dataclass(frozen=True)
 class Call:
-    """A model gets `prompt` and `image`. A command gets the prompt and `files`, each under a placeholder."""
+    """The input of one request.
+
+    A model gets `prompt` and `image`. A command gets the prompt and `files`, each under a placeholder.
+    """
 
     prompt: str
     image: bytes | None = None
@@ -60,7 +63,7 @@ class Outcome:
 class Callee(Protocol):
     @property
     def name(self) -> str:
-        """Recorded with what it writes, so it holds no secret."""
+        """The name that is recorded with its answers, which therefore holds no secret."""
 
     async def answer(self, call: Call) -> Outcome:
         """Make one request, with no retry. Its failure is an outcome, unless it is a `ConfigurationError`."""

@@ -83,7 +83,7 @@ class CommandCallee:
             return _outcome_of(self._redactor.content(answer.read_bytes()), usage)
 
     async def close(self) -> None:
-        """Nothing outlives a call."""
+        """Do nothing, since no process outlives its call."""
 
 
 def _reported(file: Path) -> Usage:
@@ -95,7 +95,7 @@ def _reported(file: Path) -> Usage:
 
 
 def _outcome_of(content: bytes, usage: Usage) -> Outcome:
-    """A tool may pass on its provider's error and still exit with 0, as curl does."""
+    """The outcome of a tool that exited with 0. Its output may still be a provider's error."""
     try:
         answer_in(content)
     except ProviderFailedError as error:

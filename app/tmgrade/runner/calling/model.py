@@ -46,7 +46,7 @@ class ModelCallee:
 def open_model(
     name: str, base_url: str | None, options: Mapping[str, Any], *, max_tokens: int, at_once: int
 ) -> ModelCallee:
-    """`options` are fields of Inspect's `GenerateConfig`."""
+    """A model to call, by its Inspect name. `options` are fields of Inspect's `GenerateConfig`."""
     allowed = sorted(GenerateConfig.model_fields.keys() - RESERVED)
     for key in options.keys() - allowed:
         raise TmgradeError(f"{quote(key)} is not a model option that can be set.{did_you_mean(key, allowed)}")
@@ -82,7 +82,10 @@ def redactor_of(model: Model) -> Redactor:
 
 
 def notice_errors_sent_as_replies(model: Model) -> None:
-    """For the providers that use OpenAI's or Anthropic's library, whose HTTP client has no public name."""
+    """Make an error that is sent with the status 200 raise, as other errors do.
+
+    This reaches the providers that use OpenAI's or Anthropic's library, whose HTTP client has no public name.
+    """
     http = getattr(getattr(model.api, "client", None), "_client", None)
     hooks = getattr(http, "event_hooks", {}).get("response", [])
     if give_error_its_status not in hooks:
@@ -90,7 +93,7 @@ def notice_errors_sent_as_replies(model: Model) -> None:
 
 
 def _turn_off_retries(api: Any) -> None:
-    """The providers' libraries retry unseen, and each try may be billed. `Batch` retries instead."""
+    """Stop a provider's library from retrying unseen, as each try may be billed. `Batch` retries."""
     if hasattr(getattr(api, "client", None), "max_retries"):
         api.client.max_retries = 0
     if hasattr(getattr(api, "session", None), "set_config_variable"):  # botocore's

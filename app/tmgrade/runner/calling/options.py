@@ -52,7 +52,7 @@ def dropped_options(options: Mapping[str, Any], request: Mapping[str, Any]) -> l
 
 
 def _is_on(value: Any) -> bool:
-    """What is turned off may rightly be left out."""
+    """Whether an option asks for anything. One that is off may rightly be left out of a request."""
     return value is not False and value not in (None, "none", [], {})
 
 

@@ -104,7 +104,10 @@ def _failure_of(output: ModelOutput, exchange: ModelCall, redactor: Redactor) ->
 
 
 def _providers_stop_reason(output: ModelOutput, exchange: ModelCall) -> str:
-    """Inspect says `unknown` for a provider's own word, of success or failure, and overlooks a status."""
+    """The provider's own word for why it stopped, where Inspect has lost it.
+
+    Inspect says `unknown` for a word that it does not know, and overlooks a response's status.
+    """
     response = exchange.response or {}
     choices = values_at(response, "/choices/*", "/candidates/*")
     if response.get("object") == "response":  # OpenAI's Responses API
@@ -117,7 +120,7 @@ def _providers_stop_reason(output: ModelOutput, exchange: ModelCall) -> str:
 
 
 def _is_refusal(output: ModelOutput, exchange: ModelCall) -> bool:
-    """Inspect also marks an answer as refused when an empty `refusal` stands beside it."""
+    """Whether the model refused. Inspect also marks an answer that has an empty `refusal` beside it."""
     marked = [part for part in output.message.content if isinstance(part, ContentText) and part.refusal]
     is_empty = any(each.get("refusal") == "" for each in values_at(exchange.response, "/choices/*/message"))
     return any(part.text for part in marked) and not is_empty

@@ -42,7 +42,10 @@ class Redactor:
 
     @classmethod
     def for_command(cls, words: Sequence[str]) -> "Redactor":
-        """A key may be given as `--api-key KEY`, `--api-key=KEY` or `-H 'Authorization: Bearer KEY'`."""
+        """A redactor of the keys in a command line.
+
+        They may be given as `--api-key KEY`, `--api-key=KEY` or `-H 'Authorization: Bearer KEY'`.
+        """
         parts = re.split(r"[\s=:'\"]+", " ".join(words).replace("Bearer ", ""))
         return cls(_named_secret(pair for pair in pairwise(parts) if not _FIELD_OPTION.match(pair[0])))
 

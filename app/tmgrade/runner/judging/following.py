@@ -13,9 +13,10 @@ _MOST_IN_A_TURN = 50
 
 
 class Backlog:
-    """A poll is one request while nothing changes.
+    """The predictions on a server that wait for one judge.
 
-    A prediction that stays unjudged waits four times as long after each turn, to spare the bound.
+    A poll is one request while nothing changes. A prediction that stays unjudged waits four times as long
+    after each turn, so that it does not use up the bound on calls.
     """
 
     def __init__(self, client: Client, judge: str) -> None:

@@ -62,7 +62,10 @@ class _DocumentFile(BaseModel):
 
 
 class LabelledDocument(NamedTuple):
-    """`stated` has the pairs that every labelling gives, and `unsure` any other that one names."""
+    """A threat model with its labels, as pairs of a threat and a known threat.
+
+    `stated` has the pairs that every labelling gives, and `unsure` any other that one names.
+    """
 
     system: str
     voice: str

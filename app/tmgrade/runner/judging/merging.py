@@ -36,7 +36,7 @@ def is_unproven(claim: StandingClaim, task: str | None) -> bool:
 
 
 def standing_of(claim: StandingClaim, task: str | None) -> Standing:
-    """Only a quote from the task makes a threat contradicted."""
+    """The standing to store for a claim. Only a quote from the task makes a threat contradicted."""
     if is_unproven(claim, task):
         return Standing(threat_id=claim.id, standing="holds", reason=_UNPROVEN)
     quote = claim.quote if claim.standing == "contradicted" else ""
@@ -55,7 +55,7 @@ def _stating(known_id: str, whole: JudgeRequest, answered: Answered) -> list[Thr
 def _one_each(
     stating: Mapping[str, Sequence[ThreatAsRead]], free: Sequence[ThreatAsRead]
 ) -> dict[str, ThreatAsRead]:
-    """A threat earns at most one known threat. As many as can be are earned, by the earliest threats."""
+    """Give each threat at most one known threat, crediting as many as can be, earliest threats first."""
     from scipy.optimize import linear_sum_assignment
 
     if not any(ids := [{threat.id for threat in threats} for threats in stating.values()]):

@@ -28,7 +28,7 @@ class JudgeTarget(NamedTuple):
 
 
 def unstored_target(label: str, gold: Gold, threats: ThreatList, judge: str) -> JudgeTarget:
-    """The answers are kept only in its `given`."""
+    """A prediction to judge in memory. The answers are kept only in its `given`."""
     return JudgeTarget(label, pinned_threats(gold), threats, _given_by(judge, []), lambda *_: None)
 
 

@@ -35,7 +35,7 @@ class VerdictClaim(_Claim):
     @model_validator(mode="before")
     @classmethod
     def _one_threat(cls, given: Any) -> Any:
-        """A stored verdict's `threat_id` stands for a list of one or none."""
+        """Accept a stored verdict's `threat_id` in place of the list `threat_ids`."""
         if isinstance(given, dict) and "threat_id" in given:
             return {"threat_ids": [] if given["threat_id"] is None else [given["threat_id"]]} | given
         return given
@@ -53,7 +53,7 @@ class StandingClaim(_Claim):
 
 
 class Reply(NamedTuple):
-    """`verdicts` are by known or ruled-out id, and `standings` by threat id."""
+    """What was understood of a reply: `verdicts` by known or ruled-out id, `standings` by threat id."""
 
     verdicts: dict[str, VerdictClaim]
     standings: dict[str, StandingClaim]

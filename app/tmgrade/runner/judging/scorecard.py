@@ -29,7 +29,10 @@ class Figures(Model):
 
 
 class Scorecard(Figures):
-    """A cell is one known threat in one document, and a positive is one that the document states."""
+    """A judge's figures on a labelled set.
+
+    A cell is one known threat in one document, and a positive is one that the document states.
+    """
 
     judge: str
     standings: Figures | None = Field(
@@ -79,7 +82,7 @@ class Exam:
 
 
 def _figures(cells: Sequence[tuple[bool | None, bool]]) -> Figures:
-    """From each cell's answer, if it has one, and its label."""
+    """A judge's figures, from each cell's answer, if it has one, and its label."""
     judged = [Checked(answer, truth) for answer, truth in cells if answer is not None]
     agreed = agreement(judged)
     positives, negatives = ([it.judge for it in judged if it.people == truth] for truth in (True, False))

@@ -15,7 +15,7 @@ class Uploaded(NamedTuple):
 
 
 def upload_verdicts(client: Client, prediction_id: str, kept: JudgeVerdicts) -> Uploaded:
-    """What the server already has from this judge is left as it is."""
+    """Send a folder's verdicts on one prediction. What the server has from this judge stays."""
     pinned = client.pinned_threats(prediction_id)
     readings = None, reading_of_ids([each.id for each in client.threats(prediction_id).items])
     wordings = {each.wording for each in pinned.items} | {each.wording for each in pinned.ruled_out}

@@ -77,7 +77,7 @@ class JudgeWork:
         return [job for each in self._predictions for job in each.jobs(form)]
 
     def second_jobs(self) -> list[Job]:
-        """For the threats that were called contradicted, with a quote that the task does not have."""
+        """The calls that ask again about threats called contradicted with no quote from the task."""
         return [job for each in self._predictions for job in each.second_jobs()]
 
     def judge_the_empty(self) -> None:
@@ -173,7 +173,7 @@ class _Prediction:
         return outcome
 
     def _verdicts(self, whole: JudgeRequest) -> list[Verdict]:
-        """Those that have changed. Each reply merges them anew, since it may move a credit."""
+        """The verdicts that the replies so far change. Each reply may move a credit, so all are merged."""
         given = {each.known_id: each for each in self.target.given.verdicts}
         earlier = [given[each.id] for each in self.target.pinned.items if each.id in given]
         merged = merged_verdicts(whole, self._answered, earlier)
