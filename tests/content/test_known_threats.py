@@ -144,3 +144,11 @@ def test_no_model_loads_where_the_gold_has_no_known_threats():
     )
     words = [sys.executable, "-c", code, json.dumps(prediction("brochure")), GOLD_DIR]
     assert subprocess.check_output(words, text=True) == "set()\n"
+
+
+def test_a_pack_is_not_charged_for_the_severities_that_it_cannot_give(matcher):
+    agreements = [
+        tmgrade.grade(prediction("ledger"), LEDGER, rubric=it).metrics["severity_agreement"]
+        for it in ("full", "threats")
+    ]
+    assert [each.value for each in agreements] == [None, 0]

@@ -64,9 +64,11 @@ def test_a_run_is_answered_and_judged_within_one_bound_and_then_names_its_judge(
 def test_the_judge_spends_what_the_answers_left_at_its_own_price(cli, model, gold, tmp_path):
     words = ["run", tmp_path / "r", "--gold", gold, *model.words, "--judge-model", "openai-api/mock/strong"]
     words += ["--max-tokens", 1000, "--price", "0,1000", "--max-cost", 1.05]
-    assert (cli(*words).status, len(model.requests)) == (1, 1)
+    unpriced = cli(*words)
+    assert (unpriced.status, "--judge-price" in unpriced.err, model.requests) == (2, True, [])
+    assert (cli(*words, "--judge-price", "0,1000").status, len(model.requests)) == (1, 1)
     assert (cli(*words, "--judge-price", "0,2000").status, len(model.requests)) == (1, 1)
-    assert (cli(*words).status, len(model.requests)) == (0, 2)
+    assert (cli(*words, "--judge-price", "0,1000").status, len(model.requests)) == (0, 2)
 
 
 def test_another_providers_judge_is_not_sent_to_the_models_server(cli, model, gold, tmp_path, monkeypatch):

@@ -37,7 +37,7 @@ JudgeBaseUrl = Annotated[
     Option(help="The judge's server. With the model's provider, --base-url.", rich_help_panel=JUDGE_PANEL),
 ]
 JudgePrice = Annotated[
-    str | None, Option(help="The judge's price, if it is not --price.", rich_help_panel=JUDGE_PANEL)
+    str | None, Option(help="The judge's price, as for --price.", rich_help_panel=JUDGE_PANEL)
 ]
 
 
@@ -66,9 +66,10 @@ class Judge:
         if model is None and command is None:
             return None
         if model is not None:
-            if answering.price and not price and answering.model not in (None, model):
-                warn("warning: The judge's calls count at --price. If it costs more, give --judge-price.")
-            price = price or answering.price
+            if answering.model in (None, model):
+                price = price or answering.price
+            elif answering.max_cost is not None and not price:
+                raise TmgradeError("--max-cost bounds the judge too, so it needs --judge-price IN,OUT.")
             # Another provider's key must not be sent to this model's server.
             if _provider(model) == _provider(answering.model or model):
                 base_url = base_url or answering.base_url

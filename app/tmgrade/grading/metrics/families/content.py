@@ -34,6 +34,11 @@ def no_severities(case: Case) -> bool:
     return not any(known.severity for known in case.gold.known_threats)
 
 
+def pack_has_no_severities(case: Case) -> bool:
+    """The rubric is full, whose threats have no severity."""
+    return case.rubric == "full"
+
+
 def no_ruled_out(case: Case) -> bool:
     """The gold has no ruled-out threats."""
     return not case.gold.ruled_out
@@ -161,7 +166,11 @@ def mitigated_recall(judged: Judged) -> Metric:
     return all_but([each.id for each in known if not found.get(each.id)], len(known))
 
 
-@judged_metric("severity_agreement", title="Severity agreement", null_when=[no_known_threats, no_severities])
+@judged_metric(
+    "severity_agreement",
+    title="Severity agreement",
+    null_when=[no_known_threats, no_severities, pack_has_no_severities],
+)
 def severity_agreement(judged: Judged) -> Metric:
     """How near its severities are to the gold's, on the known threats that it found.
 
