@@ -31,6 +31,7 @@ def without_rows(doc, element):
 
 
 CONTENT = {"threat_recall", "severe_threat_recall", "threat_recall_top10", "specific_fraction"}
+CONTENT |= {"ruled_out_avoided", "sound_fraction", "mitigated_recall", "severity_agreement"}
 NULL_FOR = {
     "helpdesk": set(),
     "ledger": {"phantom_b_fraction", "contract_recall", "contract_precision"},
