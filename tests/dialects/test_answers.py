@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support import ROOT
+from tmgrade.core.errors import UnreadableDocumentError
 from tmgrade.formats.dialects.registry import read_model
 
 _, *PARTS = re.split(
@@ -65,3 +66,15 @@ def test_a_mitigation_in_a_sarif_message(tool, message, mitigation):
     run = {"tool": {"driver": {"name": tool}}, "results": [{"message": message}]}
     [threat] = read_model(json.dumps({"version": "2.1.0", "runs": [run]}).encode()).threats
     assert (threat.says, threat.mitigation) == ("A badge is cloned.", mitigation)
+
+
+@pytest.mark.parametrize("before", ["</textarea>", "<p>Here you are</p> ", "Here you are "])
+@pytest.mark.parametrize("fault", ['{"threat": "An insider ed', '{"threat" "An insider edits fares"}]'])
+def test_broken_json_is_refused_whatever_starts_its_line(before, fault):
+    with pytest.raises(UnreadableDocumentError, match="JSON"):
+        read_model(f'{before}[{{"threat": "A stranger clones a badge and rides free."}},\n{fault}'.encode())
+
+
+def test_yaml_may_be_indented_with_tabs():
+    model = read_model(b"threats:\n\t- title: Cloned badge\n\t  mitigation: Sign it\n")
+    assert (model.dialect, model.threats[0].mitigation) == ("yaml", "Sign it")

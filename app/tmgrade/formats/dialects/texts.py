@@ -40,6 +40,7 @@ _OTHER_FORMAT = re.compile(r"\s*+(?:%s)" % "|".join(f"({each})" for each in _OTH
 _STARTS_AS_YAML = re.compile(
     r"""(?:[ \t]*+(?:#.*|---.*|%YAML.*)?\n)*(?:- +)?["']?([A-Za-z_$][\w$ .-]{0,60})["']?:\s"""
 )
+_TAG = re.compile(r"</?\w[^<>]*>")
 _KEY = re.compile(r"""(\w[\w ]{0,40})["'\u201d]?\s*:""")
 # What follows a value that was closed too early, or starts one that was never opened.
 _STRAY_KEY = re.compile(r'[\s,\]}]*+("[^"\n]{1,60}"\s*:)')
@@ -179,10 +180,13 @@ class _Text:
     def _is_answer(self, fragment: Fragment, *, follows: bool) -> bool:
         """Whether broken JSON should have held threats, as a sample in a sentence or a cell should not."""
         text, (start, end, _) = self.text, fragment
-        before = text[max(0, start - 200) : start]
+        before = _TAG.sub("", text[max(0, start - 200) : start])
         if not (before.strip() or start > 200) or (follows and end >= len(text) - 2):
             return True
-        if before.rpartition("\n")[2].strip() and not before.rstrip().endswith((":", "json", "```")):
+        is_in_a_line = before.rpartition("\n")[2].strip() and not before.rstrip().endswith(
+            (":", "json", "```")
+        )
+        if is_in_a_line and 2 * (end - start) <= len(text) and end < len(text.rstrip()):
             return False
         keys = _KEY.findall(text[start : start + _LOOKED_AT].partition("\n\n")[0])
         return any(
@@ -203,6 +207,6 @@ def _surety(model: ThreatModel) -> tuple[bool, int]:
 
 
 def _has_record(value: object) -> bool:
-    """Whether a mapping of several values, stands inside another value."""
+    """Whether a mapping of several values stands inside another value."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return any((type(each) is dict and len(each) > 1) or _has_record(each) for each in inner)

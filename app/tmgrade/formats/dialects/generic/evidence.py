@@ -174,7 +174,9 @@ def _shape_of_named(node: Node, *, is_told: bool, has_table: bool) -> Shape | No
     is_rated = any(each.role in _RATINGS for each in node.children)
     if not (is_told or is_rated) and (has_table or any(map(lists_threats, node.children))):
         return "group"
-    has_values = is_rated or 2 * sum(each.is_repeated for each in entries) > len(entries) > 1
+    # Labels that recur are those of values, known or not.
+    labels = sum(each.kind == "line" and each.is_repeated and not each.topic for each in node.children)
+    has_values = is_rated or labels > 1 or 2 * sum(each.is_repeated for each in entries) > len(entries) > 1
     if not entries or has_values or (is_told and node.is_record):
         return "threat"
     return "threat" if node.kind != "section" and (is_told or node.is_record or len(entries) == 1) else None

@@ -74,7 +74,10 @@ class Finder:
             lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
             self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
         elif not _says_none(node):
-            standing = inner.evident if node.is_record or node.stride else max(place.plain, inner.evident)
+            # A heading such as "Supply chain attacks", with only prose below it, is more than a guess.
+            is_named = node.topic == "some threats" and place.plain == Standing.GUESSED
+            plain = Standing.DERIVED if is_named else place.plain
+            standing = inner.evident if node.is_record or node.stride else max(plain, inner.evident)
             self._add(node, group, inner, standing)
 
     def _add(self, node: Node, group: Node, place: Place, standing: Standing) -> None:

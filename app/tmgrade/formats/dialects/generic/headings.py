@@ -106,7 +106,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"method|approach|reference|sources|properties|coverage|metadata|history|revisions|levels"
         r"|dependencies|compliance(?: \w+)?|test(?:s|ing)?|verification|validation|monitoring|detection"
         r"|review|maintenance|approvals?|contact|reporting|instructions|related(?: \w+){0,2}|information"
-        r"|(?:\w+ )?mapping(?: to .*)?"
+        r"|(?:\w+ ){0,3}mapping(?: to .*)?"
     ),
     "rating": re.compile(r"(?:critical|high|medium|moderate|low)(?: (?:severity|priority|risk)){0,2}"),
     "model": re.compile(r"(?:.* )?(?:threat ?model\w*|stride)(?: .*)?"),

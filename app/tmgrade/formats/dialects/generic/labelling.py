@@ -116,6 +116,8 @@ def _settle(node: Node) -> None:
             node.column = COLUMNS["kind"]
     if node.role == "element" and node.kind == "item" and node.text.endswith(".") and is_sentence(node.text):
         node.column = None  # the component that a threat is on, before the threat
+    if node.column == COLUMNS["resolution"] and is_sentence(node.text):
+        node.column = COLUMNS["measure"]
     if node.role == "mitigation":
         node.topic = "remedies"
     has_values = any(child.column for child in node.children)

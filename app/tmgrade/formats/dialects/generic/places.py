@@ -55,7 +55,7 @@ class Place:
         if topic in NOT_THREATS or (topic == "parts" and not is_listing):
             return replace(self.at_best(Standing.ASIDE, Standing.NEVER), aside=self.aside or topic or "")
         if topic == "derived" and not (is_listing and self.stride):
-            return self.at_best(Standing.DERIVED, Standing.NEVER if self.aside else Standing.DERIVED)
+            return self.at_best(Standing.DERIVED, Standing.ASIDE if self.aside else Standing.DERIVED)
         if topic == "summary":
             return self.at_best(
                 Standing.SUMMARY, Standing.SUMMARY if names_threats(node.label) else Standing.NEVER

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from tmgrade.core.text.sheets import MOST_COLUMNS
-from tmgrade.formats.dialects.generic.columns import SAYING, Vocabulary
+from tmgrade.formats.dialects.generic.columns import SAYING, Role, Vocabulary
 from tmgrade.formats.dialects.generic.headings import category_of
-from tmgrade.formats.dialects.generic.markup import without_tags
+from tmgrade.formats.dialects.generic.markup import split_id, without_tags
 from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count
 from tmgrade.formats.dialects.generic.values import is_prose
 
@@ -122,10 +122,21 @@ def _table(grid: list[Cells], names: Vocabulary) -> Node:
         else:
             for at, each in enumerate(roles[: filled[0]]):
                 cells[at] = above[at] if each in ("category", "element", "title") and at < len(above) else ""
-            values = [Node("value", source, *pair) for pair in zip_longest(header, cells, fillvalue="")]
-            holder.children.append(Node("row", source, children=[each for each in values if each.text]))
+            for row in _one_for_each_id(cells, roles):
+                values = [Node("value", source, *pair) for pair in zip_longest(header, row, fillvalue="")]
+                holder.children.append(Node("row", source, children=[each for each in values if each.text]))
             above = cells
     return table
+
+
+def _one_for_each_id(cells: list[str], roles: list[Role | None]) -> list[list[str]]:
+    """A row is one threat, unless it has no id and a cell lists several that each have their own."""
+    for at, (cell, role) in enumerate(zip(cells, roles, strict=False)):
+        lines = list(filter(None, map(str.strip, cell.split("\n")))) if role in SAYING else []
+        is_list = 1 < len(lines) <= _MOST_LABELS and all(all(split_id(line)) for line in lines)
+        if is_list and "id" not in roles:
+            return [[*cells[:at], line, *cells[at + 1 :]] for line in lines]
+    return [cells]
 
 
 def _has_a_row_for_each_category(grid: list[Cells], names: Vocabulary) -> bool:
@@ -137,4 +148,6 @@ def _has_a_row_for_each_category(grid: list[Cells], names: Vocabulary) -> bool:
     says = any((found := names.header(name)) and found.role in SAYING for name in header[1:])
     unknown = [at for at, name in enumerate(header) if at and not names.label(name)]
     prose = [at for at in unknown if any(is_prose(cell) for _, cells in body for cell in cells[at : at + 1])]
-    return not says and len(prose) > 1 and 4 * len(unknown) >= 3 * (len(header) - 1)
+    # Two columns under names of another language are more likely a threat and its mitigation.
+    fewest = 2 if not header[0] or names.label(header[0]) else 3
+    return not says and len(prose) >= fewest and 4 * len(unknown) >= 3 * (len(header) - 1)

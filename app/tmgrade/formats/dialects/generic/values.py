@@ -51,6 +51,8 @@ def is_rating(value: str) -> bool:
     if not words or len(words) > _WORDS_IN_A_RATING:
         return False
     rest = [word for word in words if not (word.isdigit() or severity_of(word))]
+    if ANY_ID.fullmatch(start) and "." in start:  # `Info.1`
+        return False
     return set(rest) <= {"very", "to", "risk", "impact"} or bool(re.fullmatch(r"p\d", words[0]))
 
 
