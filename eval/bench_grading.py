@@ -2,7 +2,7 @@
 
     python eval/bench_grading.py [RUN_FOLDER] [--gold DIR]
 
-A model's complete document is 80 kB or more, and must cost at most 8 times as much. Part of the cost is
+A model's complete document is 80 kB or more, and must cost at most 6 times as much. Part of the cost is
 fixed, so smaller ones cost more: they are shown as they are, and held to the budget when grown to that size.
 
 The largest is then grown to 10 and 100 times its elements, threats, rows and report, once as it is and once
@@ -21,7 +21,7 @@ import tmgrade
 from tmgrade.core.vocabulary import ELEMENT_CLASSES
 
 EXAMPLES = Path(__file__).parent / "examples/run"
-REAL_BUDGET, GROWN_BUDGET = 8, 20
+REAL_BUDGET, GROWN_BUDGET = 6, 20
 REAL_SIZE = 80_000
 NOT_A_CHOICE = '(?<!"kind": ")(?<!"type": ")(?<!"persona": ")'
 PHASES = ("traditional", "stride", "phantom", "abuse", "operational", "composition", "replica")
@@ -134,7 +134,7 @@ def main():
         doc = grown(largest, factor)
         for name, variant in (("as it is", doc), ("every reference wrong", misspelled(doc))):
             data = json.dumps(variant, ensure_ascii=False).encode()
-            report = tmgrade.grade(data, system)
+            report = tmgrade.grade(data, system, matcher="none")
             assert report.status == "graded", report.findings[0].message
             grading, parsing = least_times(data, system, rounds)
             found = len(report.findings) + report.findings_omitted

@@ -179,7 +179,7 @@ def polls(bench):
         polled, health = paired(lambda poll=poll: bench.wrk(*poll)[0], lambda: bench.wrk("/healthz")[0])
         figure = f"{polled:.0f} / {health:.0f} a second = {polled / health:.2f}"
         bench.verdict(
-            f"304 polls of a run of {size:,} / healthz", figure, "0.5 or more", polled >= health / 2
+            f"304 polls of a run of {size:,} / healthz", figure, "0.7 or more", polled >= 0.7 * health
         )
 
 
@@ -194,6 +194,33 @@ def reports(bench):
     large, small = (statistics.median(after_a_change(run) for _ in range(21)) for run in ("large", "small"))
     figure = f"{large:.1f} / {small:.1f} ms = {large / small:.2f}"
     bench.verdict(f"changed report of {bench.large:,} / of 30", figure, "10 or less", large <= 10 * small)
+
+
+def listing(bench):
+    """The list of 1,000 runs, each with a prediction. A page is cold until its summaries are cached."""
+    names = [f"listed-{n}" for n in range(1000)]
+    for run in names:
+        bench.declare(run, 1)
+        bench.post(run, 0)
+
+    def page(limit, cursor=None):
+        started = time.perf_counter()
+        reply = bench.http.get("/v1/runs", params={"limit": limit} | ({"cursor": cursor} if cursor else {}))
+        took, listed = (time.perf_counter() - started) * 1000, reply.raise_for_status().json()
+        assert len(listed["items"]) == limit
+        return took, listed["next_cursor"]
+
+    # The first page only loads the code. Each later one has runs that no page has had.
+    cursor, cold = page(50)[1], []
+    for limit in (50, 50, 500, 50):
+        took, cursor = page(limit, cursor)
+        cold.append(took)
+    first = cold.pop(2), statistics.median(cold)
+    page(500)
+    again = paired(lambda: page(500)[0], lambda: page(50)[0])
+    for state, (long, short) in (("cold", first), ("warm", again)):
+        figure = f"{long:.0f} / {short:.1f} ms = {long / short:.2f}"
+        bench.verdict(f"{state} list of 500 runs / of 50", figure, "10 or less", long <= 10 * short)
 
 
 def latency(bench):
@@ -262,7 +289,7 @@ def startup(bench):
     bench.verdict("tmgrade grade FILE / importing its libraries", figure, "under 3", grading < 3 * importing)
 
 
-PARTS = {part.__name__: part for part in (memory, posts, polls, reports, latency, matching, startup)}
+PARTS = {part.__name__: part for part in (memory, posts, polls, reports, listing, latency, matching, startup)}
 
 
 def main():

@@ -1,7 +1,7 @@
 """Pairing a predicted inventory with the gold's, so that one slip is charged once."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import filterfalse
 from operator import attrgetter
@@ -13,7 +13,15 @@ from tmgrade.formats.model.inventory import Entry, Inventory
 from tmgrade.formats.model.threats import Threat
 from tmgrade.gold import Element, Gold
 from tmgrade.grading.matching.names import Likeness, names_of
-from tmgrade.grading.matching.near import Claims, adjacent, claims, fits_of, is_credible, uncontested
+from tmgrade.grading.matching.near import (
+    MOST_UNPAIRED,
+    Claims,
+    adjacent,
+    claims,
+    fits_of,
+    is_credible,
+    uncontested,
+)
 from tmgrade.grading.matching.placing import Placer
 
 
@@ -150,9 +158,10 @@ class Alignment:
         return paired
 
     def _left(self, entries: list[Entry], elements: Iterable[Element]) -> list[Entry]:
-        """The entries that are not paired yet. Empty if every element is already paired."""
+        """The entries that are not paired yet. Empty if there are too many, or no element is left."""
         left = [entry for entry in entries if entry not in self.stands_for]
-        return left if left and any(element not in self.seen_as for element in elements) else []
+        is_open = 0 < len(left) <= MOST_UNPAIRED and any(element not in self.seen_as for element in elements)
+        return left if is_open else []
 
     def _accept(self, claimed: Claims) -> bool:
         won = uncontested({entry: fit for entry, fit in claimed.items() if fit.element not in self.seen_as})
@@ -189,23 +198,26 @@ class Alignment:
         """Pair flows with similar labels. Labels repeat, so the flows must also share this many ends."""
         if not (left := self._left(flows, self.gold.flows)):
             return
+        # Comparing labels is slow, and in vain for a flow whose ends no unpaired gold flow has.
+        free = [flow for flow in self.gold.flows if flow not in self.seen_as]
+        sources, targets = {flow.source for flow in free}, {flow.target for flow in free}
+        left = [flow for flow in left if self._ends_among(flow, sources, targets) >= shared_ends]
         least = Likeness.LOOSE if shared_ends > 1 else Likeness.CLOSE
         fits = {
             flow: [
                 fit
                 for fit in each
-                if fit.likeness >= least and self._shared_ends(flow, fit.element) >= shared_ends
+                if fit.likeness >= least
+                and self._ends_among(flow, [fit.element.source], [fit.element.target]) >= shared_ends
             ]
             for flow, each in fits_of(left, names_of(self.gold).flows).items()
         }
         self._accept(claims(fits))
 
-    def _shared_ends(self, flow: Entry, gold: Element) -> int:
+    def _ends_among(self, flow: Entry, sources: Container[str], targets: Container[str]) -> int:
+        """How many of a predicted flow's two ends are among these normalised gold ids."""
         source, target = self.resolve(flow.key("from")), self.resolve(flow.key("to"))
-        return sum(
-            end is not None and end.id_key == key
-            for end, key in ((source, gold.source), (target, gold.target))
-        )
+        return bool(source and source.id_key in sources) + bool(target and target.id_key in targets)
 
     def _pair_near_boundaries(self, boundaries: list[Entry]) -> None:
         """Pair boundaries with similar names, checked against the nodes that they hold."""

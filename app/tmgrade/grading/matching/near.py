@@ -14,8 +14,6 @@ Claims = dict[Entry, Fit]
 
 
 def fits_of(entries: list[Entry], index: NameIndex) -> dict[Entry, list[Fit]]:
-    if len(entries) > MOST_UNPAIRED:
-        return {}
     return {entry: fits for entry in entries if (fits := index.fits(entry.name))}
 
 
