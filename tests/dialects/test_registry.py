@@ -251,6 +251,7 @@ def long_lists(count):
     entries = {
         "bullets": "- {1}",
         "labelled bullets": "- **Threat:** {1}\n- **Severity:** High\n- **Mitigation:** Sign them",
+        "titled bullets": "- **Forgery {0}**: {1}\n  - Mitigation: Sign them",
         "numbers": "{0}. {1}\n   - Mitigation: Sign them",
         "headings": "## T{0}: Forgery {0}\n\n{1}\n\n### Mitigation\n\nSign them\n",
     }

@@ -12,8 +12,7 @@ from tmgrade.formats.model.inventory import inventory_of
 from tmgrade.formats.model.threats import Threat
 from tmgrade.gold.loading import load_gold_set
 from tmgrade.grading.matching import alignment as aligning
-from tmgrade.grading.matching.alignment import Alignment
-from tmgrade.grading.matching.near import MOST_UNPAIRED
+from tmgrade.grading.matching.alignment import MOST_UNPAIRED, Alignment
 
 GOLD = load_gold_set()
 

@@ -50,12 +50,8 @@ def fitting_rubric(data: bytes, *, is_json: bool, limits: Limits = DEFAULT_LIMIT
         otherwise: Rubric = "full"
     except UnreadableDocumentError:
         otherwise = "full" if is_json else "threats"
-    from tmgrade.formats.dialects.registry import foreign_dialect, read_model
+    from tmgrade.formats.dialects.registry import foreign_model
 
-    if not foreign_dialect(data, limits):
+    if (model := foreign_model(data, limits)) is None:
         return otherwise
-    try:
-        has_inventory = any(read_model(data, "threats", limits).inventory.entries.values())
-    except UnreadableDocumentError:  # past a limit, which the grading names
-        has_inventory = False
-    return "inventory" if has_inventory else "threats"
+    return "inventory" if any(model.inventory.entries.values()) else "threats"

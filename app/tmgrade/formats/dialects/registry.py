@@ -65,7 +65,13 @@ def model_in(answer: Answer | bytes, limits: Limits, fields: Mapping[str, str] |
 
 
 def foreign_dialect(data: bytes, limits: Limits = DEFAULT_LIMITS) -> str | None:
-    """The title of the dialect that `data` has threats in, unless it is the pack or an attempt at it."""
+    """The title of the dialect of the `foreign_model` in `data`, if it has one."""
+    model = foreign_model(data, limits)
+    return next(each.title for each in DIALECTS if each.name == model.dialect) if model else None
+
+
+def foreign_model(data: bytes, limits: Limits) -> ThreatModel | None:
+    """The threat model in `data`, unless it is a guess, the pack or an attempt at the pack."""
     try:
         answer = opened(data, limits)
         if isinstance(answer, Answer) and mentions_pack(answer):
@@ -76,7 +82,7 @@ def foreign_dialect(data: bytes, limits: Limits = DEFAULT_LIMITS) -> str | None:
     is_foreign = (
         model.dialect != PACK.name and (model.threats or model.dialect != JSON.name) and not model.is_guessed
     )
-    return next(each.title for each in DIALECTS if each.name == model.dialect) if is_foreign else None
+    return model if is_foreign else None
 
 
 def opened(data: bytes, limits: Limits) -> Answer | bytes:

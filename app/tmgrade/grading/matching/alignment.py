@@ -13,15 +13,7 @@ from tmgrade.formats.model.inventory import Entry, Inventory
 from tmgrade.formats.model.threats import Threat
 from tmgrade.gold import Element, Gold
 from tmgrade.grading.matching.names import Likeness, names_of
-from tmgrade.grading.matching.near import (
-    MOST_UNPAIRED,
-    Claims,
-    adjacent,
-    claims,
-    fits_of,
-    is_credible,
-    uncontested,
-)
+from tmgrade.grading.matching.near import Claims, adjacent, claims, fits_of, is_credible, uncontested
 from tmgrade.grading.matching.placing import Placer
 
 
@@ -62,6 +54,8 @@ _PASSES = (
 )
 # A near pair is wiring for its neighbours, so a loose name may be settled a few steps from a sure one.
 _MOST_ROUNDS = 4
+# An inventory with more unpaired entries of one group is no reading of a diagram.
+MOST_UNPAIRED = 2_000
 
 
 class Alignment:

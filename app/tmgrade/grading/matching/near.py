@@ -7,9 +7,6 @@ from tmgrade.formats.model.inventory import Entry
 from tmgrade.gold import Element
 from tmgrade.grading.matching.names import Fit, Likeness, NameIndex, best_fits
 
-# An inventory with more unpaired entries of one group is no reading of a diagram.
-MOST_UNPAIRED = 2_000
-
 Claims = dict[Entry, Fit]
 
 

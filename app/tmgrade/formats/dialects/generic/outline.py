@@ -20,7 +20,7 @@ _HEADING = re.compile(r"(#{1,6}|={2,6})\s+(.*)")
 _ITEM = re.compile(
     r"(?:[-*+\u2022\u25e6\u25aa]|[a-z][.)]|(?:\d\d?\.){0,3}(\d{1,5})[.)])\s+(?:\[[ xX]\]\s+)?(.*)"
 )
-_HEADING_OR_NUMBER = re.compile(r"(?m)^(?:(#{1,6}) (.*)|(\d{1,6})[.)] )")
+_TITLE_OR_NUMBER = re.compile(r"(?m)^(?:(#{1,6} |[-*+] \*)\**([^*\n]*)|(\d{1,6})[.)] )")
 _CONTENTS_ENTRY = re.compile(r"[-*+\d.]{1,6} \[(?!Mitigation )[^\]]*\]\(#[^)]*\)")
 _RULE = re.compile(r"[-*_=~^ ]{3,}")
 _UNDERLINE = re.compile(r"([-=~^])\1{2,}")
@@ -57,9 +57,9 @@ def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
 
 
 def _longest_series(text: str) -> int:
-    """The most different headings of one level, or numbers of items. They can be counted before parsing."""
-    levels = Counter(level for level, _, _ in set(_HEADING_OR_NUMBER.findall(text)))
-    return max(levels.values(), default=0)
+    """The most different headings of one level, bold titles or numbers of items, counted before parsing."""
+    marks = Counter(mark for mark, _, _ in set(_TITLE_OR_NUMBER.findall(text)))
+    return max(marks.values(), default=0)
 
 
 def _prose(lines: list[str], first: int, *, is_fenced: bool = False) -> Iterator[Block]:
