@@ -78,3 +78,10 @@ def test_broken_json_is_refused_whatever_starts_its_line(before, fault):
 def test_yaml_may_be_indented_with_tabs():
     model = read_model(b"threats:\n\t- title: Cloned badge\n\t  mitigation: Sign it\n")
     assert (model.dialect, model.threats[0].mitigation) == ("yaml", "Sign it")
+
+
+def test_a_lone_object_is_one_threat_unless_it_is_a_document():
+    lone = {"name": "Cloned badge", "description": "A stranger clones a badge."}
+    assert "Not read" not in str(read_model(json.dumps(lone).encode()).remarks)
+    with pytest.raises(UnreadableDocumentError, match="No threats"):
+        read_model(json.dumps({"version": "2", "summary": lone, "detail": {}}).encode())

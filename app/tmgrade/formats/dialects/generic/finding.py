@@ -73,7 +73,7 @@ class Finder:
             # A list that has mitigations beside it is one of threats.
             lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
             self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
-        elif not _says_none(node):
+        elif not _says_none(node) and not (node is group and _is_document(node)):
             # A heading such as "Supply chain attacks", with only prose below it, is more than a guess.
             is_named = node.topic == "some threats" and place.plain == Standing.GUESSED
             plain = Standing.DERIVED if is_named else place.plain
@@ -220,6 +220,11 @@ def _is_entry(node: Node, place: Place) -> bool:
     if node.kind == "value":
         return bool(node.stride) or (bool(node.label) and is_sentence(node.text) and place.is_listing)
     return True
+
+
+def _is_document(root: Node) -> bool:
+    """Whether a lone object has parts of its own, and nothing to show that it is one threat."""
+    return not root.is_record and any(each.kind == "section" for each in root.children)
 
 
 def _says_none(node: Node) -> bool:

@@ -13,7 +13,7 @@ _LONGEST_NAME = 40
 def left_out(root: Node, used: set[Node]) -> list[Remark]:
     """Names each largest part with nothing `used` in it, by its heading or its first words."""
     above = _holding(root, used)
-    parts = [_named(node) for node in _unused(root, used, above)]
+    parts = [] if root in used else [_named(node) for node in _unused(root, used, above)]
     return [
         Remark("left", f"Not read as threats: {'; '.join(parts[at : at + _PARTS_IN_A_REMARK])}.")
         for at in range(0, len(parts), _PARTS_IN_A_REMARK)
