@@ -56,11 +56,7 @@ def written_about(gold):
 def with_twelve_known(gold, others):
     """Its own known threats, and then other systems'."""
     raw = [each for system in (gold, *others) for each in system.threats["threats"]][:12]
-    known = [
-        {"id": f"k{n}", "title": each["title"], "description": each["description"]}
-        for n, each in enumerate(raw)
-    ]
-    return Gold(gold.inventory, None, {"threats": known})
+    return Gold(gold.inventory, None, {"threats": [each | {"id": f"k{n}"} for n, each in enumerate(raw)]})
 
 
 def plain_embedder():

@@ -159,7 +159,7 @@ def main():
     options, groups = parser.parse_args(), measure_all(tmgrade.load_gold_set())
     fetch_matcher(model_dir())
     means = measure_writers(bundled_in_all_voices())
-    pasted = writers_table(measure_pasting(pasting.systems(tmgrade.load_gold_set())))
+    pasted = writers_table(measure_pasting(pasting.systems()))
     print(tables(groups), writers_table(means), pasted, sep="\n\n")
     if options.write:
         write_block("sensitivity", tables(groups))

@@ -4,13 +4,15 @@ from pathlib import Path
 
 import boilerplate
 from matcher_fit.labelled import documents_of
+from tmgrade.core.bundled import GOLD_DIR
+from tmgrade.gold import load_gold
 from tmgrade.grading.matching.known.wording import wording_of
 
 _PARAPHRASED = Path(__file__).with_name("paraphrased")
 
 
-def systems(gold_set):
-    return [gold_set[file.stem] for file in sorted(_PARAPHRASED.glob("*.txt"))]
+def systems():
+    return [load_gold(GOLD_DIR / file.stem) for file in sorted(_PARAPHRASED.glob("*.txt"))]
 
 
 def careful(gold):

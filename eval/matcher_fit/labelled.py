@@ -13,9 +13,9 @@ documents_of = _SET.documents_of
 
 
 def bundled_in_all_voices():
-    """Those of the default suite. The hard suite's have only a careful reading and a checklist."""
+    """The default suite's systems. The hard suite's have only a careful reading and a checklist."""
     gold = load_gold_set()
-    return [gold[system] for system in _SET.systems() if system in gold and not gold[system].description]
+    return [gold[system] for system in _SET.systems() if system in gold]
 
 
 def _scripted(gold):

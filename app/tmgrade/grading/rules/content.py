@@ -12,9 +12,9 @@ family = Family[Matching, ThreatModel]("content", __doc__)
 
 @family.rule("other-language", WARNING, needs_gold=True)
 def other_language(matching: Matching) -> Iterator[Hit]:
-    """The threats are in a language that the matcher does not handle.
+    """Some threats or known threats are not in English, the one language that the matcher reads.
 
-    Why: It will miss known threats that they do state.
+    Why: A known threat that it does not find stays unjudged, so the figures about content are null.
     Fix: Ask for threats in English, or have a judge give the verdicts.
     """
     if matching.other_language:
@@ -23,10 +23,10 @@ def other_language(matching: Matching) -> Iterator[Hit]:
 
 @family.rule("too-much-to-match", WARNING, needs_gold=True)
 def too_much_to_match(matching: Matching) -> Iterator[Hit]:
-    """There are more threats, or longer ones, than the matcher reads.
+    """There are more threats, or more text, than the matcher reads.
 
-    Why: What lies past its limits earns nothing.
-    Fix: Ask for fewer and shorter threats, the most severe first.
+    Why: A known threat that it does not find stays unjudged, so the figures about content are null.
+    Fix: Ask for fewer and shorter threats, or have a judge give the verdicts.
     """
     if matching.over_limit:
         yield Hit("", matching.over_limit)

@@ -14,7 +14,8 @@ def is_foreign(text: str, tokens: Tokens, names: frozenset[str]) -> bool:
     words = [word for word in words_of(text) if word.isalpha() and word not in names]
     familiar = sum(len(word) for word in words if word.isascii() and len(tokens.of(word)) == 1)
     # The embedder has most English words whole. That settles most texts, and saves loading 110 MB.
-    if familiar >= _FAMILIAR_SHARE * sum(map(len, words)):
+    # Words are weighed in bytes, since a Chinese character says as much as three letters.
+    if familiar >= _FAMILIAR_SHARE * sum(len(word.encode()) for word in words):
         return False
     import py3langid
 

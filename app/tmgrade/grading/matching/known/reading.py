@@ -16,12 +16,7 @@ from tmgrade.grading.matching.known.runtime import Floats
 from tmgrade.grading.matching.known.stock import is_bare, without_templates
 from tmgrade.grading.matching.known.task import task_of
 from tmgrade.grading.matching.known.weights import Logistic
-from tmgrade.grading.matching.known.wording import (
-    Wording,
-    passages_of,
-    wording_of,
-    words_of,
-)
+from tmgrade.grading.matching.known.wording import Wording, passages_of, wording_of, words_of
 
 MOST_THREATS = 3_000
 MOST_CHARACTERS = 1_000_000
@@ -45,9 +40,8 @@ class Reading:
         within = _within_limits(model)
         self.past_limits = sorted(set(model.review_order) - set(within))
         self._written = {n: wording_of(model.threats[n].title, model.threats[n].text) for n in within}
-        self._names = names_in(
-            gold, model.inventory, [model.threats[n] for n in within], self._written.values()
-        )
+        read = [model.threats[n] for n in within]
+        self._names = names_in(gold, model.inventory, read, self._written.values())
         self._name_words = frozenset(word for each in gold.by_key.values() for word in words_of(each.name))
         self._places: dict[Wording, list[int]] = {}
         for place, wording in self._written.items():
