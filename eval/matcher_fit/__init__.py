@@ -1,1 +1,1 @@
-"""What `fit_matcher.py` is made of: the labelled set, boilerplate to set against it, and the fitting."""
+"""What `train_matcher.py` is made of: the labelled text, the network, and the fitting."""

@@ -275,6 +275,7 @@ def _judges(report: RunReport) -> Section:
             *(number(each.calibrated_recall.value), interval(each.calibrated_recall.ci95)),
         )
         for name, each in report.judges.items()
+        if each.expected
     ]
     return Section(
         "Judges",

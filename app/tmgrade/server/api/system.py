@@ -58,7 +58,7 @@ def metrics() -> Response:
 
 @router.get("/v1/schemas/{name}", openapi_extra=needs("read", "submit", "review", "judge"))
 def get_schema(name: str) -> dict[str, Any]:
-    """A JSON Schema: `prediction`, `gold`, `contract`, `report` or `run-report`."""
+    """A JSON Schema: `prediction`, `gold`, `contract`, `threats`, `report` or `run-report`."""
     known = bundled.schema_names()
     bare = name.removesuffix(".json").removesuffix(".schema")
     if bare not in known:
