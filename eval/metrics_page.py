@@ -10,14 +10,13 @@ TABLE = re.compile(r"(?<=<!-- Written by scripts/docs, from the definitions. -->
 
 
 def row(each):
-    null_when = " ".join(test.__doc__ for test in each.null_when)
     direction = "" if each.higher_is_better else " Lower is better."
     counts = f"{each.meaning}. {each.detail}{direction}".strip()
-    return f"| `{each.name}` | {counts} | `{each.rubric}` | {each.level} | {null_when} |\n"
+    return f"| `{each.name}` | {counts} | `{each.rubric}` |\n"
 
 
 def page():
-    header = "| Metric | What it counts | Least rubric | Level | Null when |\n|---|---|---|---|---|\n"
+    header = "| Metric | What it counts | Least rubric |\n|---|---|---|\n"
     table = header + "".join(map(row, DEFINITIONS.values()))
     text, replaced = TABLE.subn(lambda _: table, PAGE.read_text(encoding="utf-8"))
     assert replaced == 1
