@@ -141,12 +141,14 @@ def table(repeats):
 
 
 def gate_table(repeats):
-    header = ["Systems {}, trials {} and {}".format(*design) for design in DESIGNS]
-    rows = [
-        [shape.name, *("{:.1%} / {:.0%}".format(*simulate_gate(shape, each, repeats)) for each in DESIGNS)]
-        for shape in SHAPES
-    ]
-    return markdown_table(["Scores", *header], rows)
+    """For each design, the range over the shapes, and the last shape's figure, which is recall's."""
+    rows = []
+    for design in DESIGNS:
+        equal, lower = zip(*(simulate_gate(shape, design, repeats) for shape in SHAPES), strict=True)
+        ranges = f"{min(equal):.1%} to {max(equal):.1%}", f"{min(lower):.0%} to {max(lower):.0%}"
+        rows.append([str(design[0]), "{}, {}".format(*design[1:]), *ranges, f"{lower[-1]:.0%}"])
+    header = ["Systems", "Trials (run, baseline)", "Equal run fails", "Lower run fails", "Lower recall fails"]
+    return markdown_table(header, rows)
 
 
 if __name__ == "__main__":
