@@ -108,7 +108,7 @@ def fill(http):
     http.post("/v1/runs/kept/regrade", json={"gold": "current"}).raise_for_status()
     http.post("/v1/runs/kept/seal").raise_for_status()
     of_run = [f"/v1/runs/kept{part}" for part in ("", "/report", "/history", "/predictions")]
-    return [*urls, *of_run, "/v1/runs?metadata.prompt=v1", "/v1/gold", "/v1/gold/ledger", *fill_content(http)]
+    return [*urls, *of_run, "/v1/runs?metadata.prompt=v1", "/v1/gold", "/v1/gold/ledger"]
 
 
 def fill_content(http):
@@ -137,6 +137,38 @@ def fill_content(http):
     ]
 
 
+def fill_judged(http):
+    """A ruled-out threat, standings, and a run with a judge and fields of its own."""
+    task = "The club's books. Receipts over 1 MB are refused."
+    huge = {"id": "huge", "description": "A huge receipt exhausts memory.", "because": "They are refused."}
+    gold = GOLD["ledger"].inventory | {
+        "system_id": "guild",
+        "known_threats": KNOWN | {"ruled_out": [huge]},
+        "task_files": {"description.md": base64.b64encode(task.encode()).decode()},
+    }
+    http.put("/v1/gold/guild", json=gold).raise_for_status()
+    spec = {"systems": ["guild"], "rubric": "threats", "judge": "reader", "fields": {"mitigation": "Cure"}}
+    http.put("/v1/runs/judged", json=spec).raise_for_status()
+    answer = FINDS_ONE.replace("Mitigation", "Cure")
+    posted = http.post("/v1/runs/judged/predictions?system_id=guild", content=answer)
+    at = posted.raise_for_status().headers["Location"]
+    verdicts = [
+        {"known_id": "shared-password", "threat_id": "T1", "mitigated": True},
+        {"known_id": "no-backup", "threat_id": None},
+        {"known_id": "huge", "threat_id": "T2"},
+    ]
+    standings = [
+        {"threat_id": "T1", "standing": "holds"},
+        {"threat_id": "T2", "standing": "contradicted", "quote": "Receipts over 1 MB are refused."},
+    ]
+    body = {"kind": "model", "verdicts": verdicts, "threats": standings}
+    http.put(f"{at}/verdicts/reader", json=body).raise_for_status()
+    return [
+        *(at + part for part in ("", "/threats", "/known-threats", "/verdicts")),
+        *(f"/v1/runs/judged{part}" for part in ("", "/report", "/report?judge=matcher")),
+    ]
+
+
 def shown(reply):
     reply.raise_for_status()
     return reply.json() if reply.headers["Content-Type"] == "application/json" else reply.text
@@ -146,8 +178,10 @@ def record(folder):
     with TemporaryDirectory() as scratch, Server(Path(scratch), gold=GOLD_DIR) as server:
         with closing(open_database(server.db, create=False)) as db:
             token = create_token(db, "tests", ["admin"])
+            create_token(db, "robot", ["judge"], judge="robot")
         server.http.headers["Authorization"] = f"Bearer {token}"
-        replies = {url: shown(server.http.get(url)) for url in fill(server.http)}
+        urls = [url for each in (fill, fill_content, fill_judged) for url in each(server.http)]
+        replies = {url: shown(server.http.get(url)) for url in urls}
         with closing(sqlite3.connect(server.db)) as conn:
             dump = "\n".join(conn.iterdump())
     folder.mkdir(parents=True)
