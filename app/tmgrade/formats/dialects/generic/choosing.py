@@ -1,7 +1,7 @@
 """Of all that may be threats, each threat once. A summary, a register or an aside only retells them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 from tmgrade.core.text.keys import normalise
@@ -27,11 +27,12 @@ class Telling:
     nodes: list[Node]
     standing: Standing
     header: list[str]
+    is_announced: bool
 
     def __post_init__(self) -> None:
         node = self.nodes[0]
         self.is_row = node.kind == "row"
-        self.is_labelled = bool(self.threat.id) or any(each.column for each in node.children)
+        self.is_labelled = bool(self.threat.id or node.stride) or any(each.column for each in node.children)
         self.title = normalise(_BRACKETS.sub("", self.threat.says[:300].partition("\n")[0]))
         self.keys = [key for key in (self.threat.id and f"#{id_key(self.threat.id)}", self.title) if key]
 
@@ -41,6 +42,8 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
     for tellings in filter(_only_retells, lists):
         for each in tellings:
             each.standing = max(each.standing, Standing.SUMMARY)
+    for each in _strays([tellings for tellings in lists if tellings[0].standing == Standing.STATED]):
+        each.standing = Standing.DERIVED
     if not has_known_headings and any(len(each) > 2 and each[0].is_row for each in lists):
         # In another language, a table is the surest sign.
         lists = [each for each in lists if each[0].is_row or each[0].standing < Standing.GUESSED]
@@ -66,6 +69,18 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
                 [each for each in new if is_all or (overlaps and series_of(each.threat.id) in series)]
             )
     return threats.kept
+
+
+def _strays(lists: list[list[Telling]]) -> list[Telling]:
+    """What nothing calls a threat, and has another form than nearly all: a table of packages, an attacker."""
+    kinds = Counter(each.nodes[0].kind for tellings in lists for each in tellings)
+
+    def is_stray(told: Telling) -> bool:
+        node = told.nodes[0]
+        is_called = told.is_announced or any(each.column and each.column.of_threats for each in node.children)
+        return node.is_record and not is_called and 3 * kinds[node.kind] < kinds.total()
+
+    return [each for told in lists if 2 * sum(map(is_stray, told)) > len(told) for each in told]
 
 
 def _only_retells(tellings: list[Telling]) -> bool:

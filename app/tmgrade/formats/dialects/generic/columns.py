@@ -92,7 +92,7 @@ _BY_A_WORD = {
     "impact": r"impact|consequence",
     "description": r"descri|detail|beschreibung|описание|描述|説明",
     "abuse": r"threat|attack\b|vulnerabilit|risk$|bedrohung|menace|amenaza|ameaça|minaccia"
-    r"|угроз|威胁|脅威|위협",
+    r"|angriff|ataque|attaque|risiko|riesgo|risque|угроз|威胁|脅威|위협",
 }
 _BRACKETS = re.compile(r"\([^()]*\)")
 _EITHER = re.compile(r"/|&|,|\band\b|\bor\b")

@@ -6,7 +6,7 @@ from typing import Literal
 from tmgrade.formats.dialects.generic.columns import SAYING, known_label
 from tmgrade.formats.dialects.generic.headings import ANNOUNCING, NOT_THREATS, Topic, topic_of
 from tmgrade.formats.dialects.generic.tree import Node
-from tmgrade.formats.dialects.generic.values import is_prose, is_sentence, series_of, text_of
+from tmgrade.formats.dialects.generic.values import is_prose, is_rating, is_sentence, series_of, text_of
 from tmgrade.formats.model.values import stride_letters
 
 Shape = Literal["threat", "group"]
@@ -22,8 +22,16 @@ def weigh(root: Node) -> None:
         node.has_prose = any(each.has_prose or _is_phrase(each) for each in node.children)
         node.is_record = bool(node.id or node.children) and _is_record(node)
         node.holds = bool(node.children) and _holds(node)
-        node.topic = _topic_of_table(node) if node.grid else node.topic
+        if node.grid:
+            node.topic = _topic_of_table(node)
+        elif node.topic == "some threats" and _is_described(node):  # "Replay attacks" may be one's title
+            node.topic = None
         node.is_evident = _is_evident(node)
+
+
+def _is_described(node: Node) -> bool:
+    has_text = any(each.role == "text" and each.text for each in node.children)
+    return has_text and node.is_record and not node.holds
 
 
 def _topic_of_table(table: Node) -> Topic | None:
@@ -37,6 +45,7 @@ def _topic_of_table(table: Node) -> Topic | None:
     if not first or table.holds or first.role in SAYING or any(each.role == "mitigation" for each in columns):
         return None
     is_other = first.role in ("severity", "likelihood") or topic_of(f"{first.label}s") in NOT_THREATS
+    is_other |= all(is_rating(each.text) for each in columns if each.label != first.label) and not first.label
     return "aside" if is_other else "doubtful" if first.role == "element" else None
 
 
@@ -83,7 +92,7 @@ def _holds(node: Node) -> bool:
         and (each.topic not in NOT_THREATS or any(inner.topic == "threats" for inner in each.children))
     ]
     if below and _is_complete(node):  # its own steps and categories do not make a threat a group
-        return any(each.topic == "threats" or _has_own_threats(each) for each in below)
+        return any(map(_has_own_threats, below))
     return bool(below)
 
 
@@ -99,7 +108,8 @@ def _is_complete(node: Node) -> bool:
 
 def _has_own_threats(node: Node) -> bool:
     is_table = bool(node.grid) and len(node.children) > 1
-    return is_table or (node.kind == "section" and bool(node.id) and node.is_record)
+    is_announced = node.topic == "threats" and node.role != "text"
+    return is_announced or is_table or (node.kind == "section" and bool(node.id) and node.is_record)
 
 
 def _is_evident(node: Node) -> bool:

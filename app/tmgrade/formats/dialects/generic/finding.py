@@ -43,6 +43,12 @@ class Finder:
         self.says_none = False
         weigh(root)
         self._visit(root, root, Place(), "group")
+        if not self.batches:
+            for each in [
+                node for node in root.walk() if node.topic == "attackers" and node.kind == "section"
+            ]:
+                each.topic = None
+                self._visit(each, root, Place(), "group")
         page = next((each for each in root.children if each.kind == "section"), root)
         if (
             not self.batches
@@ -69,7 +75,7 @@ class Finder:
         inner = place.under(node)
         if node.kind == "table":
             self._visit_table(node, inner)
-        elif (shape_of(node) or usual or _likely_shape(node, place)) == "group":
+        elif _shape_among(usual, node, place) == "group":
             # A list that has mitigations beside it is one of threats.
             lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
             self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
@@ -165,9 +171,13 @@ class _Siblings:
             return replace(place, plain=max(place.plain, Standing.NEVER if entry.is_repeated else weaker))
         if self._has_blocks and entry.kind == "line" and not entry.label:  # a lead-in
             return place.at_best(Standing.STATED if entry.holds else Standing.DERIVED, Standing.DERIVED)
-        if entry.is_evident or entry.topic not in (None, "doubtful") or place.plain == Standing.NEVER:
+        is_closed = place.plain == Standing.NEVER and (place.aside, place.evident) != (
+            "parts",
+            Standing.DERIVED,
+        )
+        if is_closed or entry.topic not in (None, "doubtful") or (entry.is_evident and not entry.topic):
             return place
-        if _form(entry) in (self._group_forms if entry.topic else self._forms):
+        if _form(entry) in (self._forms if entry.is_evident or not entry.topic else self._group_forms):
             return place.listing()
         is_like_one = _form(entry) in self._named_forms and not entry.topic
         return replace(place, plain=min(place.plain, weaker)) if is_like_one else place
@@ -234,8 +244,14 @@ def _says_none(node: Node) -> bool:
     return is_heading and not node.is_record and (not (said or node.children) or any(map(is_nothing, said)))
 
 
-def _likely_shape(node: Node, place: Place) -> Shape:
-    """A name with a list below it is a group, unless it is an item in a category, or lists only fragments."""
+def _shape_among(usual: Shape | None, node: Node, place: Place) -> Shape:
+    """Among threats, a section with none inside is one too, whatever parts it has.
+
+    A name with a list below it is a group, unless it is an item in a category, or lists only fragments.
+    """
+    is_plain = node.kind == "section" and not (node.holds or node.topic or node.stride or node.column)
+    if shape := (usual if is_plain and usual == "threat" else shape_of(node) or usual):
+        return shape
     entries = entries_of(node)
     is_fragments = 2 * sum(is_sentence(each.written) for each in entries) <= len(entries)
     is_in_category = bool(place.stride and node.label) and node.kind != "section"

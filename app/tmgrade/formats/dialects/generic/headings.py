@@ -11,6 +11,7 @@ Topic = Literal[
     "remedies",
     "parts",  # a kind of element, which under "Threats" is a group of them
     "system",  # a description of the system
+    "attackers",  # an aside, unless the document has nothing else
     "aside",
     "doubtful",  # as a rule an aside, but among threats the name of a component, such as "Monitoring"
     "summary",  # it retells the threats, if there are others
@@ -22,7 +23,7 @@ Topic = Literal[
     "title",  # of the page, whatever its words
 ]
 ANNOUNCING: tuple[Topic, ...] = ("threats", "some threats")
-NOT_THREATS: tuple[Topic, ...] = ("excluded", "remedies", "system", "aside")
+NOT_THREATS: tuple[Topic, ...] = ("excluded", "remedies", "system", "attackers", "aside")
 
 _LONGEST = 200
 _BEFORE = (
@@ -36,7 +37,7 @@ _AFTER = (
     r"summary|overview|tables?|list|matrix|plan|strateg\w+|inventory|analysis|details?|descriptions?"
     r"|information|diagrams?|model|mapping|checklist|in place|implemented|identification|identified"
     r"|catalog\w*|definitions|roadmap|profiles?|status|register|enumeration|breakdown|at risk"
-    r"|in scope|considered"
+    r"|in scope|considered|to protect|backlog|classes|types|models|mechanisms"
     r"|by .*|per .*"
 )
 _KINDS = r"(?:threats?|risks?|findings|attacks|vulnerabilities|scenarios|items|issues)"
@@ -66,7 +67,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"(?:\w+ ){0,2}summary(?: of .*)?|conclusions?|takeaways|tl dr|bottom line|overall"
         rf"|(?:top|highest|biggest|prioriti[sz]ed|correlated|most \w+)(?: \w+){{0,3}} {_KINDS}(?: \w+){{0,2}}"
         rf"|key {_KINDS}(?: to \w+)?|{_KINDS} (?:summary|overview|ranking)|vulnerability (?:summary|overview)"
-        r"|(?:risk|threat) (?:assessment|evaluation|prioriti[sz]ation|scoring|scores|ratings?|matrix"
+        r"|(?:risk|threat) (?:assessment|evaluation|prioriti[sz]ation|scoring|scores|ratings?|(?:\w+ )?matrix"
         r"|heat ?map)|prioriti[sz]ation|priorities|dread(?: \w+){0,2}|(?:final|closing) (?:thoughts"
         r"|remarks)|at a glance"
     ),
@@ -90,13 +91,14 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"assets?|data assets|overview|description|context|background|architecture|system model|scope"
         r"|assumptions|external dependencies|data classification|technologies|what are we \w+(?: on)?"
     ),
+    "attackers": _whole(r"threat (?:actors?|agents|sources)|attackers?|adversar(?:y|ies)"),
     "aside": _whole(
-        r"actors?|threat (?:agents|sources)|attackers?|adversar(?:y|ies)"
-        r"|(?:attacker |adversary )?capabilities|(?:attacker |adversary )?(?:goals|objectives)|introduction"
+        r"(?:attacker |adversary )?capabilities|(?:attacker |adversary )?(?:goals|objectives)|introduction"
         r"|purpose|(?:target )?audience|methodology|legend|glossary|terminology|definitions"
         r"|(?:cross )?references|questions|requirements|invariants|guarantees|(?:table of )?contents"
         r"|notes?(?: on .*)?|(?:revision|version|change|review) history|gaps"
-        r"|(?:residual|accepted|remaining) risks?|limitations|acceptance(?: criteria)?|(?:\w+ )?calibration"
+        r"|(?:(?:residual|accepted|remaining) ){1,2}risks?|considerations|future work|roadmap|roles|actors?"
+        r"|limitations|acceptance(?: criteria)?|(?:\w+ )?calibration"
         r"|(?:\w+ )?scales?|test (?:cases|plan)|(?:review|update) (?:schedule|cadence|triggers|process)"
         r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|how to .*|what is .*|strengths"
         r"|see also|stride (?:framework|overview|categories)|positive (?:findings|observations)|did we do .*"

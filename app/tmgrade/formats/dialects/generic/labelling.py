@@ -53,7 +53,9 @@ def _label_below(node: Node, names: Vocabulary) -> None:
     for child in children:
         _label(child, names, is_header=node.kind == "row")
         _label_below(child, names)
-        _settle(child)
+    uses = Counter(child.label for child in children)
+    for child in children:
+        _settle(child, is_recurring=uses[child.label] > 1)
     # One letter is a category only beside another. `I` is also impact, and `r` the right to read.
     if len({child.stride for child in children} - {""}) < 2 and node.kind not in ("table", "row"):
         for child in children:
@@ -107,7 +109,7 @@ def _label_lead_in(node: Node) -> None:
         node.label, node.text = "", node.written
 
 
-def _settle(node: Node) -> None:
+def _settle(node: Node, *, is_recurring: bool) -> None:
     """What only a node's value or children tell: `Risk: High` is a rating, `Threat: Spoofing` a category."""
     if node.role in ("title", "effect") and node.column and node.column.rank >= 0 and node.text:
         if is_rating(node.text):
@@ -121,7 +123,8 @@ def _settle(node: Node) -> None:
     if node.role == "mitigation":
         node.topic = "remedies"
     has_values = any(child.column for child in node.children)
-    if node.role in _NAMING and node.text and (has_values or node.kind == "section"):
+    is_naming = node.role in _NAMING or (node.role == "text" and is_recurring)
+    if is_naming and node.text and (has_values or node.kind == "section"):
         # `Threat: Replay` with values below it is a thing, whose first value that is.
         node.children.insert(0, Node("value", node.source, node.label, node.text, column=node.column))
         node.label, node.text, node.column, node.topic = "", "", None, None
@@ -161,6 +164,7 @@ def _gathered(parent: Node, children: list[Node]) -> list[Node]:
 def _runs(children: list[Node]) -> list[list[Node]]:
     """Each thing's nodes: a line or an item and the values after it, or values until their first recurs."""
     runs: list[list[Node]] = []
+    uses = Counter(child.label for child in children)
     for child in children:
         first = runs[-1][0] if runs else None
         if first is None or _stands_alone(first) or _stands_alone(child) or child.id or child.stride:
@@ -169,6 +173,8 @@ def _runs(children: list[Node]) -> list[list[Node]]:
             is_new = child.column == first.column
         elif child.column:
             is_new = child.role in ("id", "title") and not (first.id or first.label)
+        elif child.label and uses[child.label] > 1:  # a value's label, though an unknown one
+            is_new = child.label == first.label
         else:
             is_beside = child.kind == "item" and not _is_titled(first)
             is_new = bool(child.label) or is_beside or not (first.id or first.label)

@@ -191,6 +191,8 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
         if is_open and not (is_apart or starts):
             paragraphs[-1][1].append(line)
             continue
+        if item and not label and names.label(rest) and texts.get(number + 1, "").startswith(" "):
+            written += ":"  # a label with its value below it
         paragraphs.append((number, [written], is_apart))
         column = names.label(label)
         is_brief = column and column.role in ("id", "category", "severity", "likelihood", "element")

@@ -35,6 +35,7 @@ class Place:
     evident: Standing = Standing.STATED
     plain: Standing = Standing.GUESSED
     aside: str = ""
+    is_announced: bool = False
     stride: str = ""
     element: str = ""
     severity: ThreatSeverity | None = None
@@ -53,7 +54,11 @@ class Place:
     def under(self, node: Node) -> "Place":
         topic, is_listing = node.topic, self.is_listing
         if topic in NOT_THREATS or (topic == "parts" and not is_listing):
-            return replace(self.at_best(Standing.ASIDE, Standing.NEVER), aside=self.aside or topic or "")
+            # Threats may be all that "Attack surfaces" lists.
+            evident = (
+                Standing.DERIVED if topic == "parts" and "surface" in node.label.lower() else Standing.ASIDE
+            )
+            return replace(self.at_best(evident, Standing.NEVER), aside=self.aside or topic or "")
         if topic == "derived" and not (is_listing and self.stride):
             return self.at_best(Standing.DERIVED, Standing.ASIDE if self.aside else Standing.DERIVED)
         if topic == "summary":
@@ -68,10 +73,11 @@ class Place:
 
     def _announced(self, node: Node) -> "Place":
         """Threats may well stand under the parts that they are on, or under "Scope"."""
-        reopens = self.aside == "parts" or (node.topic == "threats" and self.aside in ("system", "aside"))
+        reopens = self.aside == "parts" or (node.topic == "threats" and self.aside not in ("", "remedies"))
         place = replace(self, evident=Standing.STATED, aside="") if reopens else self
         severity = None if node.stride else severity_of(node.label)
         place = replace(place, stride=node.stride or self.stride, severity=severity or self.severity)
+        place = replace(place, is_announced=True)
         return (
             place
             if place.aside or (node.topic == "rating" and not node.holds and place.plain > Standing.GUESSED)

@@ -63,7 +63,7 @@ def _tellings(batch: Batch, dismissed: list[Telling]) -> Iterator[Telling]:
         own, is_dismissed = threat_of(node)
         stride, element = own.stride or place.stride, own.element or place.element
         threat = replace(own, stride=stride, element=element, severity=own.severity or place.severity)
-        told = Telling(threat, [node], batch.standing, header)
+        told = Telling(threat, [node], batch.standing, header, place.is_announced)
         # An object among threats that says nothing is a fault to report. A blank row is none.
         is_mute = (
             told.is_row
