@@ -40,6 +40,7 @@ _OTHER_FORMAT = re.compile(r"\s*+(?:%s)" % "|".join(f"({each})" for each in _OTH
 _STARTS_AS_YAML = re.compile(
     r"""(?:[ \t]*+(?:#.*|---.*|%YAML.*)?\n)*(?:- +)?["']?([A-Za-z_$][\w$ .-]{0,60})["']?:\s"""
 )
+_INNER_KEY = re.compile(r" +(?:- )?[a-z_]+:\s")
 _TAG = re.compile(r"</?\w[^<>]*>")
 _KEY = re.compile(r"""(\w[\w ]{0,40})["'\u201d]?\s*:""")
 # What follows a value that was closed too early, or starts one that was never opened.
@@ -121,7 +122,8 @@ class _Text:
         """Each reading of the data in the text, with the number of characters that it read."""
         text, names, limits = self.text, self.names, self.limits
         start = _STARTS_AS_YAML.match(text, 0, _MOST_COMMENTS)
-        if start and (start[1][0].islower() or "\n#" not in f"\n{text}") and (values := self._yaml(text, 1)):
+        has_key = start and (start[1][0].islower() or _INNER_KEY.match(text, start.end()))
+        if start and (has_key or "\n#" not in f"\n{text}") and (values := self._yaml(text, 1)):
             yield read_values(values, YAML, names, limits), len(text)
         values, size = self._json()
         if values:

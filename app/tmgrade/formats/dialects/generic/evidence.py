@@ -171,6 +171,8 @@ def shape_of(node: Node) -> Shape | None:
         return "threat"
     is_told = bool(paragraphs_of(node)) or is_sentence(node.text)
     tables = [each for each in node.children if each.kind == "table" and not each.topic]
+    if node.children and all(each.grid and each.topic == "aside" for each in node.children) and not is_told:
+        return "group"
     if sections or any(len(each.children) > 1 or not each.grid for each in tables):
         return "threat" if sections < 2 and node.is_record and is_told else "group"
     is_nameless = not (node.label or node.is_record or node.kind == "item")

@@ -37,7 +37,7 @@ _AFTER = (
     r"summary|overview|tables?|list|matrix|plan|strateg\w+|inventory|analysis|details?|descriptions?"
     r"|information|diagrams?|model|mapping|checklist|in place|implemented|identification|identified"
     r"|catalog\w*|definitions|roadmap|profiles?|status|register|enumeration|breakdown|at risk"
-    r"|in scope|considered|to protect|backlog|classes|types|models|mechanisms"
+    r"|in scope|considered|required|to protect|backlog|classes|types|models|mechanisms"
     r"|by .*|per .*"
 )
 _KINDS = r"(?:threats?|risks?|findings|attacks|vulnerabilities|scenarios|items|issues)"
@@ -100,7 +100,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"|(?:(?:residual|accepted|remaining) ){1,2}risks?|considerations|future work|roadmap|roles|actors?"
         r"|limitations|acceptance(?: criteria)?|(?:\w+ )?calibration"
         r"|(?:\w+ )?scales?|test (?:cases|plan)|(?:review|update) (?:schedule|cadence|triggers|process)"
-        r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|how to .*|what is .*|strengths"
+        r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|(?:how to|what is|why) .*|strengths"
         r"|see also|stride (?:framework|overview|categories)|positive (?:findings|observations)|did we do .*"
         r"|document (?:control|information)|incident response"
     ),

@@ -26,9 +26,14 @@ _OF_REMEDIES = re.compile(r"(?i)\brecommend|\bmitigat")
 
 
 def label_tree(root: Node, names: Vocabulary) -> None:
+    _mark_repeated(root)
     _label_below(root, names)
     root.topic = topic_of(root.label)
     _mark_title(root)
+    _mark_repeated(root)  # again, with the labels in tables and without ids
+
+
+def _mark_repeated(root: Node) -> None:
     uses = Counter(node.label for node in root.walk())
     for node in root.walk():
         node.is_repeated = bool(node.label) and uses[node.label] > 1
@@ -147,6 +152,12 @@ def _gathered(parent: Node, children: list[Node]) -> list[Node]:
         one.kind != "section" and (one.id or (one.stride and other.column and not other.column.plural))
         for one, other in pairwise(children)
     )
+    # In any language, a title is said once and the labels of its values again and again.
+    has_titles |= any(
+        one.kind == "line" and one.text and one.label and not (one.is_repeated or one.column)
+        for one, *others in zip(children, children[1:], children[2:], strict=False)
+        if all(each.kind == "item" and each.is_repeated and not each.stride for each in others)
+    )
     is_recurring = max(uses.values(), default=0) > 1 and not parent.id
     if not (has_titles or (values and has_ids) or is_recurring or _is_titled(children[0])):
         return children
@@ -164,7 +175,6 @@ def _gathered(parent: Node, children: list[Node]) -> list[Node]:
 def _runs(children: list[Node]) -> list[list[Node]]:
     """Each thing's nodes: a line or an item and the values after it, or values until their first recurs."""
     runs: list[list[Node]] = []
-    uses = Counter(child.label for child in children)
     for child in children:
         first = runs[-1][0] if runs else None
         if first is None or _stands_alone(first) or _stands_alone(child) or child.id or child.stride:
@@ -173,7 +183,7 @@ def _runs(children: list[Node]) -> list[list[Node]]:
             is_new = child.column == first.column
         elif child.column:
             is_new = child.role in ("id", "title") and not (first.id or first.label)
-        elif child.label and uses[child.label] > 1:  # a value's label, though an unknown one
+        elif child.is_repeated and first.label:  # a value's label, though an unknown one
             is_new = child.label == first.label
         else:
             is_beside = child.kind == "item" and not _is_titled(first)
