@@ -63,11 +63,9 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
         # A summary may be the whole list, with details of only the worst.
         is_fuller = first.is_labelled and len(tellings) > (len(main) if overlaps else 2 * len(main) + 2)
         is_own = first.standing == Standing.DERIVED and not is_labelled and first.nodes[0].kind != "line"
+        more = series if overlaps else set()
         if first.standing < Standing.ASIDE:
-            is_all = is_fuller or is_own
-            threats.add(
-                [each for each in new if is_all or (overlaps and series_of(each.threat.id) in series)]
-            )
+            threats.add([each for each in new if is_fuller or is_own or series_of(each.threat.id) in more])
     return threats.kept
 
 
@@ -97,9 +95,8 @@ def _only_retells(tellings: list[Telling]) -> bool:
 
 
 def _says_much(telling: Telling) -> bool:
-    return is_sentence(telling.threat.says) or bool(
-        telling.is_labelled and telling.threat.title and telling.threat.text
-    )
+    threat = telling.threat
+    return is_sentence(threat.says) or bool(telling.is_labelled and threat.title and threat.text)
 
 
 class _Threats:
@@ -129,10 +126,8 @@ class _Threats:
 def _is_same(known: Telling, told: Telling) -> bool:
     """Lists of one form may each count from T1, and may give one title to threats on different elements."""
     one, other = known.threat, told.threat
-    is_retold, is_of_one_form = (
-        told.standing > known.standing,
-        (known.is_row, known.header) == (told.is_row, told.header),
-    )
+    is_retold = told.standing > known.standing
+    is_of_one_form = (known.is_row, known.header) == (told.is_row, told.header)
     if known.title != told.title:
         words = [set(each.title.split("-")) for each in (known, told)]
         is_alike = 2 * len(words[0] & words[1]) > min(map(len, words))

@@ -30,8 +30,7 @@ def weigh(root: Node) -> None:
 
 
 def _is_described(node: Node) -> bool:
-    has_text = any(each.role == "text" and each.text for each in node.children)
-    return has_text and node.is_record and not node.holds
+    return not node.holds and any(each.role == "text" and each.text for each in node.children)
 
 
 def _topic_of_table(table: Node) -> Topic | None:
@@ -83,14 +82,7 @@ def _is_statement(value: Node) -> bool:
 
 
 def _holds(node: Node) -> bool:
-    if node.role == "other" and not node.topic:
-        return False
-    below = [
-        each
-        for each in node.children
-        if each.is_evident
-        and (each.topic not in NOT_THREATS or any(inner.topic == "threats" for inner in each.children))
-    ]
+    below = [each for each in node.children if each.is_evident and each.topic not in NOT_THREATS]
     if below and _is_complete(node):  # its own steps and categories do not make a threat a group
         return any(map(_has_own_threats, below))
     return bool(below)
@@ -113,8 +105,6 @@ def _has_own_threats(node: Node) -> bool:
 
 
 def _is_evident(node: Node) -> bool:
-    if node.topic in ("excluded", "remedies") or node.role == "mitigation":
-        return False
     if node.stride:
         return node.has_prose or (bool(node.text) and _is_phrase(node))
     is_announced = node.topic in ANNOUNCING and node.role != "other" and node.has_prose
@@ -178,14 +168,12 @@ def shape_of(node: Node) -> Shape | None:
     is_nameless = not (node.label or node.is_record or node.kind == "item")
     if is_nameless or (node.topic and (node.topic != "some threats" or node.kind == "line")):
         return "group"
-    return _shape_of_named(node, is_told=is_told, has_table=bool(tables))
+    return _shape_of_named(node, is_told=is_told)
 
 
-def _shape_of_named(node: Node, *, is_told: bool, has_table: bool) -> Shape | None:
+def _shape_of_named(node: Node, *, is_told: bool) -> Shape | None:
     entries = entries_of(node)
     is_rated = any(each.role in _RATINGS for each in node.children)
-    if not (is_told or is_rated) and (has_table or any(map(lists_threats, node.children))):
-        return "group"
     # Labels that recur are those of values, known or not.
     labels = sum(each.kind == "line" and each.is_repeated and not each.topic for each in node.children)
     has_values = is_rated or labels > 1 or 2 * sum(each.is_repeated for each in entries) > len(entries) > 1

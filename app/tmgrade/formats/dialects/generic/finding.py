@@ -43,20 +43,13 @@ class Finder:
         self.says_none = False
         weigh(root)
         self._visit(root, root, Place(), "group")
-        if not self.batches:
-            for each in [
-                node for node in root.walk() if node.topic == "attackers" and node.kind == "section"
-            ]:
-                each.topic = None
-                self._visit(each, root, Place(), "group")
+        for each in [] if self.batches else [node for node in root.walk() if node.topic == "attackers"]:
+            each.topic = None
+            self._visit(each, root, Place(), "group")
         page = next((each for each in root.children if each.kind == "section"), root)
-        if (
-            not self.batches
-            and page.topic not in NOT_THREATS
-            and len(paragraphs := paragraphs_of(page)) >= _FEWEST_PARAGRAPHS
-        ):
-            for each in paragraphs:
-                self._add(each, page, Place(), Standing.GUESSED)
+        paragraphs = [] if self.batches or page.topic in NOT_THREATS else paragraphs_of(page)
+        for each in paragraphs if len(paragraphs) >= _FEWEST_PARAGRAPHS else ():
+            self._add(each, page, Place(), Standing.GUESSED)
 
     def _visit(self, node: Node, group: Node, place: Place, usual: Shape | None) -> None:
         """`usual` is the shape of its siblings."""
@@ -65,17 +58,14 @@ class Finder:
         if node.topic == "remedies":
             self.remedies.append((node, group if place.stride or place.element else None))
         if node.grid and node.topic:  # of other things, unless the document has nothing else
-            place = place.at_best(
-                Standing.ASIDE,
-                Standing.ASIDE if node.topic == "doubtful" and place.is_listing else Standing.NEVER,
-            )
-            node.topic = None
+            plain = Standing.ASIDE if node.topic == "doubtful" and place.is_listing else Standing.NEVER
+            place, node.topic = place.at_best(Standing.ASIDE, plain), None
         elif node.topic == "doubtful":
             node.topic = None if place.is_listing else "aside"
         inner = place.under(node)
         if node.kind == "table":
             self._visit_table(node, inner)
-        elif _shape_among(usual, node, place) == "group":
+        elif _shape_among(usual, node) == "group":
             # A list that has mitigations beside it is one of threats.
             lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
             self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
@@ -127,9 +117,7 @@ class _Siblings:
         evident = [
             each for each in entries if each.is_evident and each.topic in (None, "some threats", "rating")
         ]
-        self._has_heading = any(
-            each.topic == "threats" or (each.grid and len(each.children) > 2) for each in entries
-        )
+        self._has_heading = any(each.topic == "threats" for each in entries)
         self._has_blocks = any(each.kind in ("section", "table") and each.is_evident for each in entries)
         self._shapes = Counter(
             (each.kind, shape_of(each))
@@ -137,17 +125,12 @@ class _Siblings:
             if each.is_record or each.id or shape_of(each) == "group"
         )
         self._has_prose_alone = any(
-            each.kind == "section"
-            and not each.topic
-            and paragraphs_of(each)
-            and not entries_of(each)
-            and not each.holds
+            paragraphs_of(each) and not (each.topic or each.holds or entries_of(each))
             for each in entries
+            if each.kind == "section"
         )
-        forms, unnamed = (
-            Counter(map(_form, evident)),
-            Counter(each.kind for each in entries if not each.topic),
-        )
+        forms = Counter(map(_form, evident))
+        unnamed = Counter(each.kind for each in entries if not each.topic)
         named = Counter(_form(each) for each in evident if each.topic)
         records = Counter(_form(each) for each in evident if each.is_record)
         self._group_forms = {_form(each) for each in evident if each.stride} | {
@@ -169,8 +152,6 @@ class _Siblings:
             return replace(place, plain=max(place.plain, Standing.SUMMARY))
         if self._has_heading and entry.topic in (None, "parts", "doubtful") and not entry.grid:
             return replace(place, plain=max(place.plain, Standing.NEVER if entry.is_repeated else weaker))
-        if self._has_blocks and entry.kind == "line" and not entry.label:  # a lead-in
-            return place.at_best(Standing.STATED if entry.holds else Standing.DERIVED, Standing.DERIVED)
         is_closed = place.plain == Standing.NEVER and (place.aside, place.evident) != (
             "parts",
             Standing.DERIVED,
@@ -191,18 +172,15 @@ class _Siblings:
 
 def _form(node: Node) -> tuple[Kind, bool, str]:
     """What makes two siblings alike: their kind, whether they have an id, and what is below them."""
-    has_table = any(each.kind == "table" for each in node.children)
+    if node.kind != "section":
+        return node.kind, False, ""
     below = [
-        "table" * has_table,
+        "table" * any(each.kind == "table" for each in node.children),
         "ids" * any(each.id for each in node.children),
         "sections" * any(each.kind == "section" and not each.column for each in node.children),
         "records" * any(each.is_record for each in node.children),
     ]
-    return (
-        (node.kind, bool(node.id), next(filter(None, below), ""))
-        if node.kind == "section"
-        else (node.kind, False, "")
-    )
+    return node.kind, bool(node.id), next(filter(None, below), "")
 
 
 def _is_entry(node: Node, place: Place) -> bool:
@@ -210,21 +188,11 @@ def _is_entry(node: Node, place: Place) -> bool:
     if node.column:
         # A component may be called `Target` or `Response`, and then only once.
         is_heading = node.kind == "section" and not node.source.startswith("/") and not node.is_repeated
-        is_part = (
-            is_heading
-            and (place.is_listing or node.role == "element")
-            and node.role not in ("severity", "likelihood", "effect", "status")
-        )
-        is_section = node.kind == "section" and node.topic is not None
+        is_rating = node.role in ("severity", "likelihood", "effect", "status")
+        is_part = is_heading and (place.is_listing or node.role == "element") and not is_rating
+        has_topic = node.topic == "remedies" or (node.topic is not None and node.kind == "section")
         is_announced = node.topic == "threats" and not node.text
-        return (
-            node.topic == "remedies"
-            or is_section
-            or is_announced
-            or is_part
-            or node.holds
-            or lists_threats(node)
-        )
+        return has_topic or is_announced or is_part or node.holds or lists_threats(node)
     if node.kind == "line":
         return bool(node.id or node.children or (node.label and node.text))
     if node.kind == "value":
@@ -244,15 +212,11 @@ def _says_none(node: Node) -> bool:
     return is_heading and not node.is_record and (not (said or node.children) or any(map(is_nothing, said)))
 
 
-def _shape_among(usual: Shape | None, node: Node, place: Place) -> Shape:
-    """Among threats, a section with none inside is one too, whatever parts it has.
-
-    A name with a list below it is a group, unless it is an item in a category, or lists only fragments.
-    """
+def _shape_among(usual: Shape | None, node: Node) -> Shape:
+    """Among threats, a section with none inside is one too. Elsewhere a name with a list is a group."""
     is_plain = node.kind == "section" and not (node.holds or node.topic or node.stride or node.column)
     if shape := (usual if is_plain and usual == "threat" else shape_of(node) or usual):
         return shape
     entries = entries_of(node)
     is_fragments = 2 * sum(is_sentence(each.written) for each in entries) <= len(entries)
-    is_in_category = bool(place.stride and node.label) and node.kind != "section"
-    return "threat" if is_in_category or (is_fragments and paragraphs_of(node)) else "group"
+    return "threat" if (is_fragments and paragraphs_of(node)) else "group"

@@ -100,9 +100,9 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"|(?:(?:residual|accepted|remaining) ){1,2}risks?|considerations|future work|roadmap|roles|actors?"
         r"|limitations|acceptance(?: criteria)?|(?:\w+ )?calibration"
         r"|(?:\w+ )?scales?|test (?:cases|plan)|(?:review|update) (?:schedule|cadence|triggers|process)"
-        r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|(?:how to|what is|why) .*|strengths"
+        r"|sign off|reporting (?:a |security )?(?:vulnerabilit\w+|issues?)|(?:how to|what is|why) .*"
         r"|see also|stride (?:framework|overview|categories)|positive (?:findings|observations)|did we do .*"
-        r"|document (?:control|information)|incident response"
+        r"|document (?:control|information)|incident response|strengths"
     ),
     "doubtful": _whole(
         r"method|approach|reference|sources|properties|coverage|metadata|history|revisions|levels"

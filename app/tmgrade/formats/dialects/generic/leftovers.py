@@ -54,18 +54,12 @@ def description_in(root: Node, threats: set[Node]) -> str:
     while waiting:
         node = waiting.pop()
         is_about = node.topic in ("system", "parts") or (node.label.lower() == "description" and node.text)
+        is_open = node in above or node.topic in (None, "title")
         if is_about and node not in above:
             lines += _markdown(node, 2, "")
-        elif (
-            node not in threats
-            and node.kind == "section"
-            and (node in above or node.topic in (None, "title"))
-        ):
-            waiting += [
-                each
-                for each in reversed(node.children)
-                if each.kind == "section" or node is root or node.topic == "title"
-            ]
+        elif node.kind == "section" and node not in threats and is_open:
+            is_top = node is root or node.topic == "title"
+            waiting += [each for each in reversed(node.children) if is_top or each.kind == "section"]
     return "\n".join(lines).strip()
 
 

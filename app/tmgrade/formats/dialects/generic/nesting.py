@@ -61,10 +61,8 @@ def _rank_bold_lines(pieces: list[Piece], names: Vocabulary) -> None:
         if piece.level >= _CHAPTER:
             # With nothing of its own, it must be the heading of the next.
             heads_next = below and not split_id(label)[0]
-            piece.node.kind, piece.level = (
-                "section",
-                min(piece.level, below - 1) if heads_next else piece.level,
-            )
+            piece.node.kind = "section"
+            piece.level = min(piece.level, below - 1) if heads_next else piece.level
         below = piece.level if piece.level >= _CHAPTER else 0
 
 

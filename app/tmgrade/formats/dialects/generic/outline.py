@@ -182,12 +182,8 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
             continue
         item = _ITEM.fullmatch(line)
         label, rest = labelled(item[2] if item else line, names, plain)
-        starts = (
-            item
-            or _HEADING.match(line)
-            or split_id(line)[0]
-            or (label and (written != line or not line[0].islower()))
-        )
+        is_labelled = label and (written != line or not line[0].islower())
+        starts = item or _HEADING.match(line) or split_id(line)[0] or is_labelled
         if is_open and not (is_apart or starts):
             paragraphs[-1][1].append(line)
             continue
@@ -213,22 +209,15 @@ def _is_bare_heading(line: str, below: str, is_apart: bool) -> bool:
         return True
     if not is_name(line):
         return False
-    return bool(
-        line.isupper()
-        or _ITEM.match(below)
-        or category_of(line)
-        or (topic_of(line) and not below[:1].islower())
-    )
+    is_known = category_of(line) or (topic_of(line) and not below[:1].islower())
+    return bool(line.isupper() or _ITEM.match(below) or is_known)
 
 
 def _labelled_parts(line: str, names: Vocabulary) -> list[tuple[str, str]]:
     """The label and text of a line, or of each value in `**Type:** Spoofing | **Component:** Gate`."""
     first = labelled(line, names, plain)
-    cuts = (
-        [each for each in _NEXT_LABEL.finditer(" ".join(line.split())) if names.label(each[1])]
-        if names.label(first[0])
-        else []
-    )
+    found = _NEXT_LABEL.finditer(" ".join(line.split())) if names.label(first[0]) else ()
+    cuts = [each for each in found if names.label(each[1])]
     if not cuts:
         return [first]
     starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), None]

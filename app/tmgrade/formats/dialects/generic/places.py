@@ -53,8 +53,8 @@ class Place:
 
     def under(self, node: Node) -> "Place":
         topic, is_listing = node.topic, self.is_listing
-        if topic in NOT_THREATS or (topic == "parts" and not is_listing):
-            # Threats may be all that "Attack surfaces" lists.
+        if topic in NOT_THREATS or (topic == "parts" and not is_listing) or (node.grid and self.aside):
+            # The sections of "Attack surfaces" may be the threats. A table there is an inventory.
             evident = (
                 Standing.DERIVED if topic == "parts" and "surface" in node.label.lower() else Standing.ASIDE
             )
@@ -77,12 +77,8 @@ class Place:
         place = replace(self, evident=Standing.STATED, aside="") if reopens else self
         severity = None if node.stride else severity_of(node.label)
         place = replace(place, stride=node.stride or self.stride, severity=severity or self.severity)
-        place = replace(place, is_announced=True)
-        return (
-            place
-            if place.aside or (node.topic == "rating" and not node.holds and place.plain > Standing.GUESSED)
-            else place.listing()
-        )
+        is_only_rated = node.topic == "rating" and not node.holds and place.plain > Standing.GUESSED
+        return replace(place if place.aside or is_only_rated else place.listing(), is_announced=True)
 
     def in_group(self, node: Node) -> "Place":
         """With what a group says of all its threats: their element, category or severity."""

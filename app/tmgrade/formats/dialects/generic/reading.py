@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from tmgrade.core.limits import Limits
 from tmgrade.core.text.phrasing import listing, quote
@@ -20,6 +21,7 @@ from tmgrade.formats.model.threats import Remark, Threat, ThreatModel, on_dismis
 from tmgrade.formats.model.values import severity_of
 
 _ENTRIES_FOR_AN_ITEM = 5
+_identity = attrgetter("id", "says", "element", "stride")
 
 
 def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limits) -> ThreatModel | None:
@@ -65,11 +67,8 @@ def _tellings(batch: Batch, dismissed: list[Telling]) -> Iterator[Telling]:
         threat = replace(own, stride=stride, element=element, severity=own.severity or place.severity)
         told = Telling(threat, [node], batch.standing, header, place.is_announced)
         # An object among threats that says nothing is a fault to report. A blank row is none.
-        is_mute = (
-            told.is_row
-            and not header
-            and not any(each.role in SAYING and each.text for each in node.children)
-        )
+        says = any(each.role in SAYING and each.text for each in node.children)
+        is_mute = told.is_row and not (header or says)
         if is_dismissed and threat.says:
             dismissed += [told] * (batch.standing < Standing.ASIDE)
         elif last and _adds_a_mitigation(last.threat, threat):
@@ -82,13 +81,7 @@ def _tellings(batch: Batch, dismissed: list[Telling]) -> Iterator[Telling]:
 
 def _adds_a_mitigation(last: Threat, threat: Threat) -> bool:
     """Some tools write a row for each of a threat's mitigations."""
-    is_same = (last.id, last.says, last.element, last.stride) == (
-        threat.id,
-        threat.says,
-        threat.element,
-        threat.stride,
-    )
-    return is_same and last.mitigation != threat.mitigation
+    return _identity(last) == _identity(threat) and last.mitigation != threat.mitigation
 
 
 def _rated(threats: list[Threat], nodes: list[Node]) -> list[Threat]:

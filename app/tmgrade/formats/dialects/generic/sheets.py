@@ -75,12 +75,8 @@ def delimited_tree(sheet: Delimited, limits: Limits, first: int) -> Node:
         (f"line {row.line + first - 1}", _trimmed(row.cells)) for row in islice(rows, most_rows(limits) + 1)
     ]
     check_count(len(grid), most_rows(limits), "rows")
-    return Node(
-        "section",
-        "",
-        "Threats",
-        children=[*title, Node("table", f"line {sheet.header + first - 1}", grid=grid)],
-    )
+    table = Node("table", f"line {sheet.header + first - 1}", grid=grid)
+    return Node("section", "", "Threats", children=[*title, table])
 
 
 def workbook_tree(data: bytes, limits: Limits) -> tuple[Node, list[Remark]]:

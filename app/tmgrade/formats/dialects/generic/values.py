@@ -154,9 +154,8 @@ def threat_of(node: Node) -> tuple[Threat, bool]:
     if not (titles or texts or any(each.column and each.column.role in SAYING for each in values)):
         # `Denial of service` may be all that a threat says.
         kinds = [each.text for each in values if each.column == COLUMNS["kind"]]
-        titles = list(filter(category_of, kinds or [node.text * (node.kind == "item" and not node.label)]))[
-            :1
-        ]
+        bare = node.text if node.kind == "item" and not node.label else ""
+        titles = list(filter(category_of, kinds or [bare]))[:1]
     written, title = split_id(titles[0]) if titles else ("", "")
     effects = held["effect"] if title or texts else []
     parts = [without_remedy(each) for each in dict.fromkeys([title, *titles[1:], *texts, *effects])]
