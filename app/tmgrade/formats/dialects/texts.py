@@ -204,8 +204,9 @@ class _Text:
 
 
 def _surety(model: ThreatModel) -> tuple[bool, int]:
-    """Whether a reading has threats that are not a guess, and how many."""
-    return bool(model.threats) and not model.is_guessed, len(model.threats)
+    """Whether a reading has threats that are not a guess, and how many say more than a setting does."""
+    phrases = sum(" " in each.says or not each.says.isascii() for each in model.threats)
+    return bool(model.threats) and not model.is_guessed, phrases
 
 
 def _has_record(value: object) -> bool:

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Literal
 
-from tmgrade.formats.dialects.generic.columns import SAYING, known_label
+from tmgrade.formats.dialects.generic.columns import COLUMNS, SAYING, known_label
 from tmgrade.formats.dialects.generic.headings import ANNOUNCING, NOT_THREATS, Topic, topic_of
 from tmgrade.formats.dialects.generic.tree import Node
 from tmgrade.formats.dialects.generic.values import is_prose, is_rating, is_sentence, series_of, text_of
@@ -64,7 +64,7 @@ def _is_record(node: Node) -> bool:
     is_stride = any(each.role == "category" and _is_stride(each) for each in values)
     if node.kind != "row" and is_prose(node.written):
         return bool(marks) or is_stride
-    says = any(each.role in SAYING for each in values)
+    says = any(each.role in SAYING or each.column == COLUMNS["threat category"] for each in values)
     if is_stride:
         return says or any(not each.column and is_sentence(each.text) for each in node.children)
     return says and ("mitigation" in marks or len(marks) > 1)

@@ -43,10 +43,12 @@ class Finder:
         self.says_none = False
         weigh(root)
         self._visit(root, root, Place(), "group")
-        for each in [] if self.batches else [node for node in root.walk() if node.topic == "attackers"]:
-            each.topic = None
-            self._visit(each, root, Place(), "group")
         page = next((each for each in root.children if each.kind == "section"), root)
+        chapters = (page if page.topic == "title" else root).children
+        for each in () if self.batches or self.says_none else chapters:
+            if each.topic == "attackers":  # with nothing else, they are the threats
+                each.topic = None
+                self._visit(each, root, Place(), "group")
         paragraphs = [] if self.batches or page.topic in NOT_THREATS else paragraphs_of(page)
         for each in paragraphs if len(paragraphs) >= _FEWEST_PARAGRAPHS else ():
             self._add(each, page, Place(), Standing.GUESSED)
@@ -117,8 +119,14 @@ class _Siblings:
         evident = [
             each for each in entries if each.is_evident and each.topic in (None, "some threats", "rating")
         ]
-        self._has_heading = any(each.topic == "threats" for each in entries)
-        self._has_blocks = any(each.kind in ("section", "table") and each.is_evident for each in entries)
+        self._has_heading = any(
+            each.topic == "threats" or (each.grid and len(each.children) > 2) for each in entries
+        )
+        self._has_blocks = any(
+            each.is_evident and (each.holds or each.topic != "some threats")
+            for each in entries
+            if each.kind in ("section", "table")
+        )
         self._shapes = Counter(
             (each.kind, shape_of(each))
             for each in evident

@@ -123,7 +123,7 @@ _NUMBERING = re.compile(
     r"\s*[:.\u2013\u2014-]\s+|Appendix: )"
     r"|^[\u2022\u2300-\u2bff\U0001f000-\U0001faff\ufe0f\u200d ]+"  # an emoji
 )
-_THREATS = re.compile(r"(?i)\b(?:threats|risks|vulnerabilities|attacks|findings)\b")
+_THREATS = re.compile(r"(?i)\b(?:threats|risks|vulnerabilities|attacks|findings|abuse (?:paths|cases))\b")
 _GLOSS = re.compile(r"\([^()]*\)|(?::| [\u2013\u2014-]) .*")
 _AND = re.compile(r" and |[&/,+]", re.IGNORECASE)
 _AROUND_CATEGORY = re.compile(

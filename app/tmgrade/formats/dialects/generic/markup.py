@@ -23,6 +23,7 @@ _BOLD_START = re.compile(
     r"[^\w*`]{0,4}(\*\*|__|\*(?=\w))(.{1,200}?)\1(\s*[:\u2013\u2014]|\s+-\s)?\s*(.*)", re.DOTALL
 )
 _BEFORE_COLON = re.compile(r"[:\u2022 ]{0,2}([^:\uff1a\n]{1,200})(?::(?:\s+|$)|\uff1a)(.*)", re.DOTALL)
+_BEFORE_DASH = re.compile(r"([^()]{4,40}?) [-=\u2013\u2014] (.*)", re.DOTALL)
 _ID = (
     r"(?:(?i:threat|risk|finding|scenario|attack)(?i: id| vector| scenario)?[- ]?#?(?:[A-Z]-?)?\d{1,5}"
     r"(?:\.\d{1,3})?(?:-[A-Z]\b)?"
@@ -32,7 +33,9 @@ _LEADING_ID = re.compile(
     rf"\[({_ID})\]:?\s*|({_ID})(?:\s*[:\u2013\u2014|\u00b7\u2022]\s*|[.)]\s+|\s+--?\s+|\s+(?=[A-Z(\[\u201c])|$)"
 )
 # Shaped as ids are, and as likely to start a sentence.
-_NO_ID = re.compile(r"(?:S3|EC2|K8s|(?:CVE|CWE|SHA|MD|TLS|HTTP|ISO|RFC|IPV|AES|GPT|SOC)[-\d.]+)\b")
+_NO_ID = re.compile(
+    r"(?:S3|EC2|K8s|(?:CVE|CWE|SHA|MD|TLS|HTTP|ISO|RFC|IPV|AES|GPT|SOC)[-\d.]+|[A-Z]+\d+\u2013[A-Z]+\d+)\b"
+)
 ANY_ID = re.compile(rf"\b{_ID}\b")
 
 
@@ -63,7 +66,8 @@ def labelled(line: str, names: Vocabulary, clean: Callable[[str], str]) -> tuple
     found = _BEFORE_COLON.fullmatch(text)
     if found and (not found[2] or names.label(found[1]) or category_of(found[1])):
         return found[1].strip(), found[2]
-    return "", text
+    found = _BEFORE_DASH.fullmatch(text)
+    return (found[1], found[2]) if found and category_of(found[1]) else ("", text)
 
 
 def plain(markdown: str) -> str:

@@ -44,7 +44,8 @@ def laid_out(table: Node, names: Vocabulary) -> list[Node]:
     grid = [(source, _trimmed(cells[margin:])) for source, cells in grid]
     width = max(len(cells) for _, cells in grid)
     check_count(width, MOST_COLUMNS, "columns")
-    padded = [[*cells, ""] for _, cells in grid[: _MOST_LABELS + 1]]
+    # Beside a blank label, a value goes on.
+    padded = [[*cells, ""] for _, cells in grid if cells[0] or width != 2][: _MOST_LABELS + 1]
     if not is_turned(padded, names) or (width > 2 and is_header(grid[0][1], names)):
         return list(_stacked(grid, names))
     if width == 2:

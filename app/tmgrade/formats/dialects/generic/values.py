@@ -205,7 +205,7 @@ def _by_role(values: list[Value]) -> defaultdict[Role, list[str]]:
 
 def _is_kind_of_attack(value: Value) -> bool:
     is_kind = value.column and value.column.role == "category" and re.search("(?i)threat|attack", value.name)
-    return bool(is_kind) and is_prose(value.text) and not stride_letters(value.text)
+    return bool(is_kind) and is_prose(value.text)
 
 
 def _first_sentence(values: list[Value], *, or_any: bool) -> list[str]:
