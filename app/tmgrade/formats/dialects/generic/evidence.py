@@ -3,10 +3,10 @@
 from itertools import islice
 from typing import Literal
 
-from tmgrade.formats.dialects.generic.columns import SAYING, known_label
+from tmgrade.formats.dialects.generic.columns import COLUMNS, SAYING, known_label
 from tmgrade.formats.dialects.generic.headings import ANNOUNCING, NOT_THREATS, Topic, topic_of
 from tmgrade.formats.dialects.generic.tree import Node
-from tmgrade.formats.dialects.generic.values import is_prose, is_sentence, series_of, text_of
+from tmgrade.formats.dialects.generic.values import is_prose, is_rating, is_sentence, series_of, text_of
 from tmgrade.formats.model.values import stride_letters
 
 Shape = Literal["threat", "group"]
@@ -22,8 +22,15 @@ def weigh(root: Node) -> None:
         node.has_prose = any(each.has_prose or _is_phrase(each) for each in node.children)
         node.is_record = bool(node.id or node.children) and _is_record(node)
         node.holds = bool(node.children) and _holds(node)
-        node.topic = _topic_of_table(node) if node.grid else node.topic
+        if node.grid:
+            node.topic = _topic_of_table(node)
+        elif node.topic == "some threats" and _is_described(node):  # "Replay attacks" may be one's title
+            node.topic = None
         node.is_evident = _is_evident(node)
+
+
+def _is_described(node: Node) -> bool:
+    return not node.holds and any(each.role == "text" and each.text for each in node.children)
 
 
 def _topic_of_table(table: Node) -> Topic | None:
@@ -37,6 +44,7 @@ def _topic_of_table(table: Node) -> Topic | None:
     if not first or table.holds or first.role in SAYING or any(each.role == "mitigation" for each in columns):
         return None
     is_other = first.role in ("severity", "likelihood") or topic_of(f"{first.label}s") in NOT_THREATS
+    is_other |= all(is_rating(each.text) for each in columns if each.label != first.label) and not first.label
     return "aside" if is_other else "doubtful" if first.role == "element" else None
 
 
@@ -56,7 +64,7 @@ def _is_record(node: Node) -> bool:
     is_stride = any(each.role == "category" and _is_stride(each) for each in values)
     if node.kind != "row" and is_prose(node.written):
         return bool(marks) or is_stride
-    says = any(each.role in SAYING for each in values)
+    says = any(each.role in SAYING or each.column == COLUMNS["threat category"] for each in values)
     if is_stride:
         return says or any(not each.column and is_sentence(each.text) for each in node.children)
     return says and ("mitigation" in marks or len(marks) > 1)
@@ -74,16 +82,9 @@ def _is_statement(value: Node) -> bool:
 
 
 def _holds(node: Node) -> bool:
-    if node.role == "other" and not node.topic:
-        return False
-    below = [
-        each
-        for each in node.children
-        if each.is_evident
-        and (each.topic not in NOT_THREATS or any(inner.topic == "threats" for inner in each.children))
-    ]
+    below = [each for each in node.children if each.is_evident and each.topic not in NOT_THREATS]
     if below and _is_complete(node):  # its own steps and categories do not make a threat a group
-        return any(each.topic == "threats" or _has_own_threats(each) for each in below)
+        return any(map(_has_own_threats, below))
     return bool(below)
 
 
@@ -99,12 +100,11 @@ def _is_complete(node: Node) -> bool:
 
 def _has_own_threats(node: Node) -> bool:
     is_table = bool(node.grid) and len(node.children) > 1
-    return is_table or (node.kind == "section" and bool(node.id) and node.is_record)
+    is_announced = node.topic == "threats" and node.role != "text"
+    return is_announced or is_table or (node.kind == "section" and bool(node.id) and node.is_record)
 
 
 def _is_evident(node: Node) -> bool:
-    if node.topic in ("excluded", "remedies") or node.role == "mitigation":
-        return False
     if node.stride:
         return node.has_prose or (bool(node.text) and _is_phrase(node))
     is_announced = node.topic in ANNOUNCING and node.role != "other" and node.has_prose
@@ -161,19 +161,19 @@ def shape_of(node: Node) -> Shape | None:
         return "threat"
     is_told = bool(paragraphs_of(node)) or is_sentence(node.text)
     tables = [each for each in node.children if each.kind == "table" and not each.topic]
+    if node.children and all(each.grid and each.topic == "aside" for each in node.children) and not is_told:
+        return "group"
     if sections or any(len(each.children) > 1 or not each.grid for each in tables):
         return "threat" if sections < 2 and node.is_record and is_told else "group"
     is_nameless = not (node.label or node.is_record or node.kind == "item")
     if is_nameless or (node.topic and (node.topic != "some threats" or node.kind == "line")):
         return "group"
-    return _shape_of_named(node, is_told=is_told, has_table=bool(tables))
+    return _shape_of_named(node, is_told=is_told)
 
 
-def _shape_of_named(node: Node, *, is_told: bool, has_table: bool) -> Shape | None:
+def _shape_of_named(node: Node, *, is_told: bool) -> Shape | None:
     entries = entries_of(node)
     is_rated = any(each.role in _RATINGS for each in node.children)
-    if not (is_told or is_rated) and (has_table or any(map(lists_threats, node.children))):
-        return "group"
     # Labels that recur are those of values, known or not.
     labels = sum(each.kind == "line" and each.is_repeated and not each.topic for each in node.children)
     has_values = is_rated or labels > 1 or 2 * sum(each.is_repeated for each in entries) > len(entries) > 1

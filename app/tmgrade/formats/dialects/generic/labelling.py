@@ -26,9 +26,14 @@ _OF_REMEDIES = re.compile(r"(?i)\brecommend|\bmitigat")
 
 
 def label_tree(root: Node, names: Vocabulary) -> None:
+    _mark_repeated(root)
     _label_below(root, names)
     root.topic = topic_of(root.label)
     _mark_title(root)
+    _mark_repeated(root)  # again, with the labels in tables and without ids
+
+
+def _mark_repeated(root: Node) -> None:
     uses = Counter(node.label for node in root.walk())
     for node in root.walk():
         node.is_repeated = bool(node.label) and uses[node.label] > 1
@@ -53,7 +58,9 @@ def _label_below(node: Node, names: Vocabulary) -> None:
     for child in children:
         _label(child, names, is_header=node.kind == "row")
         _label_below(child, names)
-        _settle(child)
+    uses = Counter(child.label for child in children)
+    for child in children:
+        _settle(child, is_recurring=uses[child.label] > 1)
     # One letter is a category only beside another. `I` is also impact, and `r` the right to read.
     if len({child.stride for child in children} - {""}) < 2 and node.kind not in ("table", "row"):
         for child in children:
@@ -107,7 +114,7 @@ def _label_lead_in(node: Node) -> None:
         node.label, node.text = "", node.written
 
 
-def _settle(node: Node) -> None:
+def _settle(node: Node, *, is_recurring: bool) -> None:
     """What only a node's value or children tell: `Risk: High` is a rating, `Threat: Spoofing` a category."""
     if node.role in ("title", "effect") and node.column and node.column.rank >= 0 and node.text:
         if is_rating(node.text):
@@ -121,7 +128,8 @@ def _settle(node: Node) -> None:
     if node.role == "mitigation":
         node.topic = "remedies"
     has_values = any(child.column for child in node.children)
-    if node.role in _NAMING and node.text and (has_values or node.kind == "section"):
+    is_naming = node.role in _NAMING or (node.role == "text" and is_recurring)
+    if is_naming and node.text and (has_values or node.kind == "section"):
         # `Threat: Replay` with values below it is a thing, whose first value that is.
         node.children.insert(0, Node("value", node.source, node.label, node.text, column=node.column))
         node.label, node.text, node.column, node.topic = "", "", None, None
@@ -143,6 +151,12 @@ def _gathered(parent: Node, children: list[Node]) -> list[Node]:
     has_ids = any(
         one.kind != "section" and (one.id or (one.stride and other.column and not other.column.plural))
         for one, other in pairwise(children)
+    )
+    # In any language, a title is said once and the labels of its values again and again.
+    has_titles |= any(
+        one.kind == "line" and one.text and one.label and not (one.is_repeated or one.column)
+        for one, *others in zip(children, children[1:], children[2:], strict=False)
+        if all(each.kind == "item" and each.is_repeated and not each.stride for each in others)
     )
     is_recurring = max(uses.values(), default=0) > 1 and not parent.id
     if not (has_titles or (values and has_ids) or is_recurring or _is_titled(children[0])):
@@ -169,6 +183,8 @@ def _runs(children: list[Node]) -> list[list[Node]]:
             is_new = child.column == first.column
         elif child.column:
             is_new = child.role in ("id", "title") and not (first.id or first.label)
+        elif child.is_repeated and first.label:  # a value's label, though an unknown one
+            is_new = child.label == first.label
         else:
             is_beside = child.kind == "item" and not _is_titled(first)
             is_new = bool(child.label) or is_beside or not (first.id or first.label)
