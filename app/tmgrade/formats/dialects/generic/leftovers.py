@@ -12,6 +12,7 @@ _LONGEST_NAME = 40
 
 def left_out(root: Node, used: set[Node]) -> list[Remark]:
     """Names each largest part with nothing `used` in it, by its heading or its first words."""
+    used = used | {node for node in root.children if node.source == "/system_id"}  # it names the gold
     above = _holding(root, used)
     parts = [] if root in used else [_named(node) for node in _unused(root, used, above)]
     return [
