@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.vocabulary import STRIDE
@@ -42,11 +43,11 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
     for tellings in filter(_only_retells, lists):
         for each in tellings:
             each.standing = max(each.standing, Standing.SUMMARY)
-    for each in _strays([tellings for tellings in lists if tellings[0].standing == Standing.STATED]):
-        each.standing = Standing.DERIVED
-    if not has_known_headings and any(len(each) > 2 and each[0].is_row for each in lists):
-        # In another language, a table is the surest sign.
-        lists = [each for each in lists if each[0].is_row or each[0].standing < Standing.GUESSED]
+    _demote_few(lists)
+    # Among guesses, mitigations are the surest sign. In another language, so is a table.
+    for is_sure in (_is_remedied, lambda each: each[0].is_row and not has_known_headings):
+        if any(len(each) > 2 and each[0].standing == Standing.GUESSED and is_sure(each) for each in lists):
+            lists = [each for each in lists if is_sure(each) or each[0].standing < Standing.GUESSED]
     best = min((tellings[0].standing for tellings in lists), default=Standing.STATED)
     threats = _Threats()
     for tellings in lists:
@@ -63,22 +64,40 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
         # A summary may be the whole list, with details of only the worst.
         is_fuller = first.is_labelled and len(tellings) > (len(main) if overlaps else 2 * len(main) + 2)
         is_own = first.standing == Standing.DERIVED and not is_labelled and first.nodes[0].kind != "line"
+        # One or two threats do not outrank a longer list that shares none of them.
+        is_more = len(main) < min(3, len(tellings)) and not overlaps
+        is_own |= is_more and (first.standing < Standing.ASIDE or _is_remedied(tellings))
         more = series if overlaps else set()
-        if first.standing < Standing.ASIDE:
+        if first.standing < Standing.ASIDE or is_own:
             threats.add([each for each in new if is_fuller or is_own or series_of(each.threat.id) in more])
     return threats.kept
 
 
-def _strays(lists: list[list[Telling]]) -> list[Telling]:
-    """What nothing calls a threat, and has another form than nearly all: a table of packages, an attacker."""
-    kinds = Counter(each.nodes[0].kind for tellings in lists for each in tellings)
+def _is_remedied(tellings: list[Telling]) -> bool:
+    return 2 * sum(bool(each.threat.mitigation) for each in tellings) > len(tellings)
 
-    def is_stray(told: Telling) -> bool:
-        node = told.nodes[0]
-        is_called = told.is_announced or any(each.column and each.column.of_threats for each in node.children)
-        return node.is_record and not is_called and 3 * kinds[node.kind] < kinds.total()
 
-    return [each for told in lists if 2 * sum(map(is_stray, told)) > len(told) for each in told]
+def _demote_few(lists: list[list[Telling]]) -> None:
+    """A few entries that only happen to look like threats must not displace all the others."""
+    stated = [tellings for tellings in lists if tellings[0].standing == Standing.STATED]
+    kinds = Counter(each.nodes[0].kind for each in chain(*stated))
+    others = Counter(each.standing for each in chain(*lists) if each.standing > Standing.STATED)
+    rival = min(others.keys() - {Standing.ASIDE}, default=Standing.STATED)
+    is_outnumbered = 2 * kinds.total() < others[rival]
+    for told in stated:
+        uncalled = [each for each in told if not _is_called(each)]
+        # Of another form than nearly all, such as a table of packages or an attacker.
+        strays = sum(each.nodes[0].is_record and 3 * kinds[each.nodes[0].kind] < kinds.total() for each in uncalled)
+        if is_outnumbered and (rival == Standing.DERIVED or (uncalled and kinds.total() == 1)):
+            standing = rival
+        else:
+            standing = Standing.DERIVED if 2 * strays > len(told) else Standing.STATED
+        for each in told:
+            each.standing = standing
+
+
+def _is_called(told: Telling) -> bool:
+    return told.is_announced or any(each.column and each.column.of_threats for each in told.nodes[0].children)
 
 
 def _only_retells(tellings: list[Telling]) -> bool:

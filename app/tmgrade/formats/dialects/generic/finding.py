@@ -18,7 +18,7 @@ from tmgrade.formats.dialects.generic.tree import Kind, Node
 from tmgrade.formats.dialects.generic.values import is_nothing, is_prose, is_sentence
 
 # Fewer, with no heading or list, are more likely an apology than an answer.
-_FEWEST_PARAGRAPHS = 3
+_FEWEST_GUESSED = 3
 
 
 @dataclass
@@ -45,12 +45,14 @@ class Finder:
         self._visit(root, root, Place(), "group")
         page = next((each for each in root.children if each.kind == "section"), root)
         chapters = (page if page.topic == "title" else root).children
-        for each in () if self.batches or self.says_none else chapters:
+        is_enough = sum(len(each.found) for each in self.batches.values()) >= _FEWEST_GUESSED
+        is_sure = self.says_none or any(standing < Standing.GUESSED for _, standing in self.batches)
+        for each in () if is_enough or is_sure else chapters:
             if each.topic == "attackers":  # with nothing else, they are the threats
                 each.topic = None
                 self._visit(each, root, Place(), "group")
         paragraphs = [] if self.batches or page.topic in NOT_THREATS else paragraphs_of(page)
-        for each in paragraphs if len(paragraphs) >= _FEWEST_PARAGRAPHS else ():
+        for each in paragraphs if len(paragraphs) >= _FEWEST_GUESSED else ():
             self._add(each, page, Place(), Standing.GUESSED)
 
     def _visit(self, node: Node, group: Node, place: Place, usual: Shape | None) -> None:
@@ -149,6 +151,7 @@ class _Siblings:
             form
             for form, count in forms.items()
             if form[0] != "section"
+            or (records[form] and not any(each.topic for each in entries))
             or max(2 * (count - named[form]), 3 * records[form] + 1) > max(unnamed[form[0]], 1)
         }
         self._named_forms = set(named)
@@ -173,7 +176,9 @@ class _Siblings:
 
     def usual_shape(self, entry: Node) -> Shape | None:
         threats, groups = self._shapes[entry.kind, "threat"], self._shapes[entry.kind, "group"]
-        if threats > groups or (not groups and self._has_prose_alone and paragraphs_of(entry)):
+        is_outvoted = entry.topic == "some threats" and threats < 2
+        is_prose_alike = not groups and self._has_prose_alone and paragraphs_of(entry)
+        if (threats > groups and not is_outvoted) or is_prose_alike:
             return "threat"
         return "group" if groups else None
 

@@ -31,7 +31,7 @@ _BEFORE = (
     r"|proposed|suggested|existing|current|additional|other|further|open|final|high level|detailed|overall"
     r"|our|the|project|document|application|technical|protected|sensitive|trust|explicit|explicitly|list of"
     r"|implemented|planned|future|required|operational|deployment|base|data flow|stride|in scope|specific"
-    r"|threat|risk"
+    r"|threat|risk|example|realistic|plausible|likely|common"
 )
 _AFTER = (
     r"summary|overview|tables?|list|matrix|plan|strateg\w+|inventory|analysis|details?|descriptions?"
@@ -62,6 +62,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"|scenarios|identification|details|tables?|inventory|log|breakdown|assessment|matrix|vectors"
         r"|statements|categories)|findings|threat model table|what (?:can|could) go wrong"
         r"|(?:what )?(?:\w+ ){0,3}(?:protect|defend)\w* against|stride (?:per|by) \w+|children|sub attacks"
+        r"|threats (?:we .*|(?:\w+ )?(?:addressed|mitigated|covered|handled))"
     ),
     "summary": _whole(
         r"(?:\w+ ){0,2}summary(?: of .*)?|conclusions?|takeaways|tl dr|bottom line|overall"
@@ -108,14 +109,25 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
         r"method|approach|reference|sources|properties|coverage|metadata|history|revisions|levels"
         r"|dependencies|compliance(?: \w+)?|test(?:s|ing)?|verification|validation|monitoring|detection"
         r"|review|maintenance|approvals?|contact|reporting|instructions|related(?: \w+){0,2}|information"
-        r"|(?:\w+ ){0,3}mapping(?: to .*)?"
+        r"|(?:\w+ ){0,3}mapping(?: to .*)?|\w+ overview"
     ),
     "rating": re.compile(r"(?:critical|high|medium|moderate|low)(?: (?:severity|priority|risk)){0,2}"),
     "model": re.compile(r"(?:.* )?(?:threat ?model\w*|stride)(?: .*)?"),
     "some threats": re.compile(
         rf"(?:.* )?(?:threats|risks|attacks|vulnerabilities|findings|(?:abuse|misuse) cases|threat analysis)"
         rf"(?: (?:{_AFTER}|(?:to|for|on|in|against|from|that|i|we) .*))?"
+        r"|(?:\w+ ){1,2}threat (?:classes|scenarios|vectors|areas)"
     ),
+}
+# The commonest chapters in other languages, by the start of a short heading.
+_FOREIGN: dict[Topic, str] = {
+    "excluded": r"fuera de|fora d[eo]|hors (?:du )?p[ée]rim|ausserhalb|nicht im|вне |исключ[её]нн|範囲外|不在范围",
+    "threats": r"amenazas|amea[çc]as|bedrohungen|menaces|minacce|угрозы|анализ угроз|威胁(?:分析|列表)|脅威一覧",
+    "remedies": r"mitiga[cç]|recomenda|contramedidas|controles|gegenma|massnahmen|empfehlung|mesures"
+    r"|recommandation|рекомендации|меры|缓解措施|対策",
+    "attackers": r"atacantes|act?ores|atores|angreifer|attaquants|нарушител|атакующие|攻击者|攻撃者",
+    "system": r"ac?tivos|actifs|schutzgüter|alcance|escopo|supuestos|premissas|annahmen|hypothèses|arquitec?tura"
+    r"|активы|предположения|допущения|архитектура|границы доверия|资产|信任边界|資産|前提",
 }
 _NUMBERING = re.compile(
     r"^\W*(?:(?:\d{1,3}[a-z]?|[A-Z]|[IVX]{1,4})[.)]\s+|\d{1,3}(?:\.\d{1,3})*[.\ufe0f\u20e3]*\s+"
@@ -164,6 +176,8 @@ def glossed_category(heading: str) -> str:
 @lru_cache(maxsize=4096)
 def _topic_of(heading: str) -> Topic | None:
     """Of `Threats and mitigations` the threats count. `Assets and their owners` is all about assets."""
+    if any(_fitting(words_of(gloss)) == "excluded" for gloss in _GLOSS.findall(heading)) and names_threats(heading):
+        return "excluded"
     name = _GLOSS.sub("", unnumbered(heading))
     first, *others = parts = [_fitting(words_of(part)) for part in _AND.split(name)]
     whole = _fitting(words_of(name))
@@ -177,4 +191,9 @@ def _topic_of(heading: str) -> Topic | None:
 
 
 def _fitting(words: str) -> Topic | None:
-    return next((topic for topic, pattern in _TOPICS.items() if pattern.fullmatch(words)), None)
+    return next((topic for topic, pattern in _TOPICS.items() if pattern.fullmatch(words)), _foreign(words))
+
+
+def _foreign(words: str) -> Topic | None:
+    starts = _FOREIGN.items() if words.count(" ") < 3 else ()
+    return next((topic for topic, start in starts if re.match(start, words)), None)

@@ -21,16 +21,29 @@ from tmgrade.formats.dialects.generic.values import is_rating, is_sentence, seri
 _TAG = re.compile(r"\s?\[(\w[\w ]{0,20}): ([^\[\]]{1,60})\]")
 _RATING_FIRST = re.compile(r"(\[\w{1,13}\]) (.*)")
 _ONE_LETTER = re.compile(r"\w(?: \(.*)?")
+_MITIGATED = re.compile(r"(Mitigated (?:by|via)) (.*)")
+_BEFORE_COLON = re.compile(r"([^\W\d]{1,20}(?: \w{1,20}){0,2}): ")
 _NAMING = ("id", "title", "element", "category")
 _OF_REMEDIES = re.compile(r"(?i)\brecommend|\bmitigat")
 
 
 def label_tree(root: Node, names: Vocabulary) -> None:
+    _label_recurring(root)
     _mark_repeated(root)
     _label_below(root, names)
     root.topic = topic_of(root.label)
     _mark_title(root)
     _mark_repeated(root)  # again, with the labels in tables and without ids
+
+
+def _label_recurring(root: Node) -> None:
+    """A few words that stand before a colon again and again are a label, in any language and type."""
+    lines = (each for each in root.walk() if each.kind in ("item", "line") and not each.label)
+    found = {each: parts for each in lines if (parts := _BEFORE_COLON.match(each.text))}
+    uses = Counter(parts[1] for parts in found.values())
+    for node, parts in found.items():
+        if uses[parts[1]] > 2:
+            node.label, node.text = parts[1], node.text[parts.end() :]
 
 
 def _mark_repeated(root: Node) -> None:
@@ -71,6 +84,8 @@ def _label_below(node: Node, names: Vocabulary) -> None:
 def _label(node: Node, names: Vocabulary, *, is_header: bool) -> None:
     if node.kind in ("item", "line") and node.children and not node.label and is_name(node.text):
         node.label, node.text = node.text, ""
+    elif node.kind == "item" and not node.label and (said := _MITIGATED.fullmatch(node.text)):
+        node.label, node.text = said.groups()
     if node.kind == "section" and node.label:
         tags = [Node("value", node.source, *tag) for tag in _TAG.findall(node.label) if names.label(tag[0])]
         label = _TAG.sub("", node.label) if tags else node.label

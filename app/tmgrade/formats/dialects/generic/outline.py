@@ -15,10 +15,14 @@ from tmgrade.formats.dialects.generic.tree import Cells, Node, check_count, chec
 from tmgrade.formats.markdown import Block, Line, blocks, is_rule_row, without_comments
 
 _FRONT_MATTER = re.compile(r"\A\s*+---\n\w+:(?:.*\n){1,100}?---\n")
+_MARKED_START = re.compile(r"(?m)^(?:#+|[-*]|\d+\.) ")
+_ESCAPED_START = re.compile(r"(?m)^\d*\\[-#*.]")
+_ESCAPE = re.compile(r"\\([-#*_.&|+\[\]()`>~=])")
 _QUOTE = re.compile(r"^(?: {0,3}> ?)+")
 _HEADING = re.compile(r"(#{1,6}|={2,6})\s+(.*)")
 _ITEM = re.compile(
-    r"(?:[-*+\u2022\u25e6\u25aa]|[a-z][.)]|(?:\d\d?\.){0,3}(\d{1,5})[.)])\s+(?:\[[ xX]\]\s+)?(.*)"
+    r"(?:(?:[-*+\u2022\u25e6\u25aa]|[a-z][.)]|(?:\d\d?\.){0,3}(\d{1,5})[.)])\s+|[-\u2022](?=[A-Z][a-z]))"
+    r"(?:\[[ xX]\]\s+)?(.*)"
 )
 _TITLE_OR_NUMBER = re.compile(r"(?m)^(?:(#{1,6} |[-*+] \*)\**([^*\n]*)|(\d{1,6})[.)] )")
 _CONTENTS_ENTRY = re.compile(r"[-*+\d.]{1,6} \[(?!Mitigation )[^\]]*\]\(#[^)]*\)")
@@ -39,6 +43,8 @@ def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
     check_count(text.count("\n"), _LINES_FOR_AN_ITEM * limits.max_items, "lines")
     check_count(text.count("|") + text.count("<"), limits.max_values, "values")
     check_length(_longest_series(text), limits)
+    if len(_ESCAPED_START.findall(text)) > len(_MARKED_START.findall(text)):  # by an editor, on saving
+        text = _ESCAPE.sub(r"\1", text).replace("&#x20;", " ")
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     pieces: list[Piece] = []
     for kind, run in groupby(
@@ -171,7 +177,7 @@ def _lines(lines: list[Line], names: Vocabulary) -> Iterator[Piece]:
 def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, str, bool]]:
     """Each line with those that only go on with it, and whether a gap is above it.
 
-    Lines that are each a whole sentence were not wrapped.
+    Lines that are each a whole sentence were not wrapped, and short ones that each start anew are a list.
     """
     paragraphs: list[tuple[int, list[str], bool]] = []
     is_open = False
@@ -197,8 +203,15 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
     for number, parts, is_apart in paragraphs:
         if all(each[0].isupper() and each[-1] == "." for each in parts) and not _ITEM.match(parts[0]):
             yield from ((number + at, each, is_apart and not at) for at, each in enumerate(parts))
+        elif _is_unmarked_list(parts):
+            marked = [f"{each}:" if names.label(each) else f"- {each}" for each in parts]
+            yield from ((number + at, each, is_apart and not at) for at, each in enumerate(marked))
         else:
             yield number, " ".join(parts), is_apart
+
+
+def _is_unmarked_list(lines: list[str]) -> bool:
+    return len(lines) > 1 and all(each[0].isupper() and is_name(each) and each[-1] != ":" for each in lines)
 
 
 def _is_bare_heading(line: str, below: str, is_apart: bool) -> bool:

@@ -62,9 +62,8 @@ class Place:
         if topic == "derived" and not (is_listing and self.stride):
             return self.at_best(Standing.DERIVED, Standing.ASIDE if self.aside else Standing.DERIVED)
         if topic == "summary":
-            return self.at_best(
-                Standing.SUMMARY, Standing.SUMMARY if names_threats(node.label) else Standing.NEVER
-            )
+            is_listed = names_threats(node.label) or "threat" in node.label.lower()
+            return self.at_best(Standing.SUMMARY, Standing.SUMMARY if is_listed else Standing.NEVER)
         if node.stride or topic in (*ANNOUNCING, "rating"):
             return self._announced(node)
         if topic == "model" and self.plain == Standing.GUESSED:

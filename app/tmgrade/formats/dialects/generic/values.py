@@ -211,6 +211,8 @@ def _is_kind_of_attack(value: Value) -> bool:
 def _first_sentence(values: list[Value], *, or_any: bool) -> list[str]:
     """Under names that are all unknown, the first sentence is the text, or else the longest value."""
     unknown = [each.text for each in values if not each.column and is_prose(each.text)]
+    if or_any and not unknown and any(each.column and each.column.role == "mitigation" for each in values):
+        unknown = [each.text for each in values if each.column == COLUMNS["capability"]]
     return list(filter(is_sentence, unknown))[:1] or sorted(unknown, key=len)[-1:] * or_any
 
 
