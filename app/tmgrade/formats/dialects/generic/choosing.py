@@ -7,6 +7,7 @@ from itertools import chain
 
 from tmgrade.core.text.keys import normalise
 from tmgrade.core.vocabulary import STRIDE
+from tmgrade.formats.dialects.generic.evidence import SERIES_OF_THREATS
 from tmgrade.formats.dialects.generic.markup import ANY_ID
 from tmgrade.formats.dialects.generic.places import Standing
 from tmgrade.formats.dialects.generic.tree import Node
@@ -32,20 +33,23 @@ class Telling:
 
     def __post_init__(self) -> None:
         node = self.nodes[0]
+        columns = [each.column for each in node.children if each.column]
         self.is_row = node.kind == "row"
-        self.is_labelled = bool(self.threat.id or node.stride) or any(each.column for each in node.children)
+        self.is_labelled = bool(self.threat.id or node.stride or columns)
+        self.is_called = self.is_announced or any(one.of_threats for one in columns)
         self.title = normalise(_BRACKETS.sub("", self.threat.says[:300].partition("\n")[0]))
         self.keys = [key for key in (self.threat.id and f"#{id_key(self.threat.id)}", self.title) if key]
 
 
-def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Telling]:
+def chosen(lists: list[list[Telling]], *, is_english: bool) -> list[Telling]:
     """The threats of the best standing, and those that other lists add to them."""
-    for tellings in filter(_only_retells, lists):
-        for each in tellings:
-            each.standing = max(each.standing, Standing.SUMMARY)
+    stated = (each.threat.id for each in chain(*lists) if each.standing == Standing.STATED)
+    ids = {id_key(each) for each in stated if series_of(each) in SERIES_OF_THREATS}
+    for each in chain(*(tellings for tellings in lists if _only_retells(tellings, ids))):
+        each.standing = max(each.standing, Standing.SUMMARY)
     _demote_few(lists)
     # Among guesses, mitigations are the surest sign. In another language, so is a table.
-    for is_sure in (_is_remedied, lambda each: each[0].is_row and not has_known_headings):
+    for is_sure in (_is_remedied, lambda each: each[0].is_row and not is_english):
         if any(len(each) > 2 and each[0].standing == Standing.GUESSED and is_sure(each) for each in lists):
             lists = [each for each in lists if is_sure(each) or each[0].standing < Standing.GUESSED]
     best = min((tellings[0].standing for tellings in lists), default=Standing.STATED)
@@ -54,7 +58,9 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
         if tellings[0].standing == best:
             threats.add([each for each in tellings if not threats.merges(each)])
     main = list(threats.kept)
-    if best == Standing.GUESSED and 3 * sum(map(_says_much, main)) < len(main):
+    said = ((each.threat, each.is_labelled) for each in main)
+    full = (is_sentence(one.says) or all((is_named, one.title, one.text)) for one, is_named in said)
+    if best == Standing.GUESSED and 3 * sum(full) < len(main):
         return []
     series = {series_of(each.threat.id) for each in main} - {""}
     is_labelled = 2 * sum(each.is_labelled for each in main) > len(main)
@@ -64,8 +70,8 @@ def chosen(lists: list[list[Telling]], *, has_known_headings: bool) -> list[Tell
         # A summary may be the whole list, with details of only the worst.
         is_fuller = first.is_labelled and len(tellings) > (len(main) if overlaps else 2 * len(main) + 2)
         is_own = first.standing == Standing.DERIVED and not is_labelled and first.nodes[0].kind != "line"
-        # One or two threats do not outrank a longer list that shares none of them.
-        is_more = len(main) < min(3, len(tellings)) and not overlaps
+        # One or two entries that are not headed as threats do not outrank a longer list.
+        is_more = len(main) < min(3, len(tellings)) and not (overlaps or main[0].is_announced)
         is_own |= is_more and (first.standing < Standing.ASIDE or _is_remedied(tellings))
         more = series if overlaps else set()
         if first.standing < Standing.ASIDE or is_own:
@@ -83,25 +89,20 @@ def _demote_few(lists: list[list[Telling]]) -> None:
     kinds = Counter(each.nodes[0].kind for each in chain(*stated))
     others = Counter(each.standing for each in chain(*lists) if each.standing > Standing.STATED)
     rival = min(others.keys() - {Standing.ASIDE}, default=Standing.STATED)
-    is_outnumbered = 2 * kinds.total() < others[rival]
+    is_outnumbered = 2 * kinds.total() <= others[rival] and not any(told[0].is_announced for told in stated)
     for told in stated:
-        uncalled = [each for each in told if not _is_called(each)]
+        uncalled = [each.nodes[0] for each in told if not each.is_called]
         # Of another form than nearly all, such as a table of packages or an attacker.
-        strays = sum(each.nodes[0].is_record and 3 * kinds[each.nodes[0].kind] < kinds.total() for each in uncalled)
+        strays = sum(node.is_record and 3 * kinds[node.kind] < kinds.total() for node in uncalled)
+        standing = Standing.DERIVED if 2 * strays > len(told) else Standing.STATED
         if is_outnumbered and (rival == Standing.DERIVED or (uncalled and kinds.total() == 1)):
             standing = rival
-        else:
-            standing = Standing.DERIVED if 2 * strays > len(told) else Standing.STATED
         for each in told:
             each.standing = standing
 
 
-def _is_called(told: Telling) -> bool:
-    return told.is_announced or any(each.column and each.column.of_threats for each in told.nodes[0].children)
-
-
-def _only_retells(tellings: list[Telling]) -> bool:
-    """Whether a list only defines STRIDE's six categories, or has a column for the threats that it is on."""
+def _only_retells(tellings: list[Telling], ids: set[str]) -> bool:
+    """Whether a list only defines STRIDE's six categories, or each entry cites the threats that it is on."""
     threats = [each.threat for each in tellings]
     is_legend = "".join(each.stride for each in threats) == STRIDE and not any(
         each.id or each.element or each.mitigation or each.severity or len(each.says) > _LONGEST_DEFINITION
@@ -109,13 +110,13 @@ def _only_retells(tellings: list[Telling]) -> bool:
     )
     return is_legend or all(
         any("threat" in name.lower() and ANY_ID.match(value) for name, value in each.unused)
+        or (each.id and id_key(each.id) not in ids and ids & _cited(each.title, *dict(each.unused).values()))
         for each in threats
     )
 
 
-def _says_much(telling: Telling) -> bool:
-    threat = telling.threat
-    return is_sentence(threat.says) or bool(telling.is_labelled and threat.title and threat.text)
+def _cited(*texts: str) -> set[str]:
+    return set(map(id_key, ANY_ID.findall(" ".join(texts)[:LONGEST_JOINED])))
 
 
 class _Threats:

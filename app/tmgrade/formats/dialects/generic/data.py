@@ -44,7 +44,8 @@ def _node(key: str, value: Any, pointer: str, names: Vocabulary) -> Node:
         return Node("section", pointer, key, children=children)
     if type(value) is list:
         return Node("section", pointer, key, children=_listed(_items(value, pointer), pointer, names))
-    return Node("value", pointer, key, _text(value))
+    text = without_tags(value).strip() if type(value) is str else "" if value is None else json.dumps(value)
+    return Node("value", pointer, key, text)
 
 
 def _listed(items: list[Located], pointer: str, names: Vocabulary) -> list[Node]:
@@ -57,10 +58,6 @@ def _listed(items: list[Located], pointer: str, names: Vocabulary) -> list[Node]
         elif node.kind == "value":
             node.kind, (node.label, node.text) = "item", labelled(node.text, names, str.strip)
     return [Node("table", pointer, children=nodes)] if any(node.kind == "row" for node in nodes) else nodes
-
-
-def _text(value: Any) -> str:
-    return without_tags(value).strip() if type(value) is str else "" if value is None else json.dumps(value)
 
 
 def load_yaml(text: str, limits: Limits, first: int = 1) -> list[Any]:

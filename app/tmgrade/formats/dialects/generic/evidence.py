@@ -13,7 +13,7 @@ Shape = Literal["threat", "group"]
 
 _LOOKED_AT = 100
 _RATINGS = {"severity", "likelihood", "effect"}
-_SERIES_OF_THREATS = ("t", "th", "thr", "tm", "tvector", "tscenario", "risk", "finding", "scenario", "attack")
+SERIES_OF_THREATS = ("t", "th", "thr", "tm", "tvector", "tscenario", "risk", "finding", "scenario", "attack")
 
 
 def weigh(root: Node) -> None:
@@ -24,20 +24,14 @@ def weigh(root: Node) -> None:
         node.holds = bool(node.children) and _holds(node)
         if node.grid:
             node.topic = _topic_of_table(node)
-        elif node.topic == "some threats" and _is_described(node):  # "Replay attacks" may be one's title
-            node.topic = None
+        elif node.topic == "some threats" and not node.holds:  # "Replay attacks" may be one's title
+            node.topic = None if any(one.role == "text" and one.text for one in node.children) else node.topic
         node.is_evident = _is_evident(node)
-
-
-def _is_described(node: Node) -> bool:
-    return not node.holds and any(each.role == "text" and each.text for each in node.children)
 
 
 def _topic_of_table(table: Node) -> Topic | None:
     """A table may be of mitigations, or of assets, actors or ratings, by its first column."""
-    columns = [
-        value for row in islice(table.walk(), _LOOKED_AT) if row.kind == "row" for value in row.children
-    ]
+    columns = [one for row in islice(table.walk(), _LOOKED_AT) if row.kind == "row" for one in row.children]
     first = next((each for each in columns if each.role != "id"), None)
     if first and first.role == "mitigation" and known_label(first.label):
         return "remedies"
@@ -58,7 +52,7 @@ def _is_record(node: Node) -> bool:
     if node.column or node.topic in NOT_THREATS:
         return False
     values = [each for each in node.children if each.column and not lists_threats(each)]
-    if series_of(node.id) in _SERIES_OF_THREATS or any(map(_is_statement, values)):
+    if series_of(node.id) in SERIES_OF_THREATS or any(map(_is_statement, values)):
         return True
     marks = {each.role for each in values if each.role in (*_RATINGS, "mitigation")}
     is_stride = any(each.role == "category" and _is_stride(each) for each in values)
@@ -91,9 +85,8 @@ def _holds(node: Node) -> bool:
 def _is_complete(node: Node) -> bool:
     """Whether a node is called a threat, or says both how bad it is and what to do about it."""
     roles = {each.role for each in node.children}
-    is_called = series_of(node.id) in _SERIES_OF_THREATS or any(
-        each.text and _is_statement(each) for each in node.children
-    )
+    is_stated = any(each.text and _is_statement(each) for each in node.children)
+    is_called = is_stated or series_of(node.id) in SERIES_OF_THREATS
     is_rated = "severity" in roles and ("mitigation" in roles or (node.kind == "row" and "text" in roles))
     return not (node.topic or node.stride) and (is_called or is_rated)
 
@@ -135,9 +128,7 @@ def entries_of(node: Node) -> list[Node]:
 
 
 def paragraphs_of(node: Node) -> list[Node]:
-    return [
-        each for each in node.children if each.kind == "line" and not (each.label or each.id or each.children)
-    ]
+    return [one for one in node.children if one.kind == "line" and not (one.label or one.id or one.children)]
 
 
 def shape_of(node: Node) -> Shape | None:

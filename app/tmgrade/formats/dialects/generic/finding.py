@@ -73,7 +73,9 @@ class Finder:
             # A list that has mitigations beside it is one of threats.
             lists = node.is_record and not (node.holds or node.topic) and inner.plain < Standing.NEVER
             self._visit_group(node, (inner.listing() if lists else inner).in_group(node))
-        elif not _says_none(node) and not (node is group and _is_document(node)):
+        elif node is group and not node.is_record and any(each.kind == "section" for each in node.children):
+            return  # a lone object with parts of its own is a document, and not one threat
+        elif not _says_none(node):
             # A heading such as "Supply chain attacks", with only prose below it, is more than a guess.
             is_named = node.topic == "some threats" and place.plain == Standing.GUESSED
             plain = Standing.DERIVED if is_named else place.plain
@@ -87,9 +89,8 @@ class Finder:
     def _visit_table(self, table: Node, place: Place) -> None:
         """If one row is a threat, they all are."""
         says = any(each.role in SAYING for row in table.children[:1] for each in row.children)
-        self.says_none |= not table.children and any(
-            "threat" in name.lower() for _, names in table.grid for name in names
-        )
+        header = " ".join(name for _, names in table.grid for name in names)
+        self.says_none |= not table.children and "threat" in header.lower()
         place = place.listing() if table.holds or (says and place.evident == Standing.SUMMARY) else place
         for each in table.children:
             if each.kind == "item" and not is_prose(each.written):
@@ -118,12 +119,9 @@ class _Siblings:
     """The entries of one group. Those that are evidently threats, or groups of them, speak for the rest."""
 
     def __init__(self, entries: list[Node]) -> None:
-        evident = [
-            each for each in entries if each.is_evident and each.topic in (None, "some threats", "rating")
-        ]
-        self._has_heading = any(
-            each.topic == "threats" or (each.grid and len(each.children) > 2) for each in entries
-        )
+        evident = [one for one in entries if one.is_evident and one.topic in (None, "some threats", "rating")]
+        self._has_heading = any(one.topic == "threats" or (one.grid and one.children[2:]) for one in entries)
+        self._has_chapters = any(each.topic in (*NOT_THREATS, "parts", "summary") for each in entries)
         self._has_blocks = any(
             each.is_evident and (each.holds or each.topic != "some threats")
             for each in entries
@@ -143,16 +141,14 @@ class _Siblings:
         unnamed = Counter(each.kind for each in entries if not each.topic)
         named = Counter(_form(each) for each in evident if each.topic)
         records = Counter(_form(each) for each in evident if each.is_record)
-        self._group_forms = {_form(each) for each in evident if each.stride} | {
-            form for form in named if named[form] > 1
-        }
+        self._group_forms = {_form(each) for each in evident if each.stride or named[_form(each)] > 1}
         # Among a document's chapters it takes more than one that happens to look like threats.
         self._forms = self._group_forms | {
             form
             for form, count in forms.items()
             if form[0] != "section"
-            or (records[form] and not any(each.topic for each in entries))
-            or max(2 * (count - named[form]), 3 * records[form] + 1) > max(unnamed[form[0]], 1)
+            or (records[form] and not self._has_chapters)
+            or (count > 1 and max(2 * (count - named[form]), 3 * records[form] + 1) > unnamed[form[0]])
         }
         self._named_forms = set(named)
 
@@ -163,10 +159,8 @@ class _Siblings:
             return replace(place, plain=max(place.plain, Standing.SUMMARY))
         if self._has_heading and entry.topic in (None, "parts", "doubtful") and not entry.grid:
             return replace(place, plain=max(place.plain, Standing.NEVER if entry.is_repeated else weaker))
-        is_closed = place.plain == Standing.NEVER and (place.aside, place.evident) != (
-            "parts",
-            Standing.DERIVED,
-        )
+        is_surface = place.aside == "parts" and place.evident == Standing.DERIVED
+        is_closed = place.plain == Standing.NEVER and not is_surface
         if is_closed or entry.topic not in (None, "doubtful") or (entry.is_evident and not entry.topic):
             return place
         if _form(entry) in (self._forms if entry.is_evident or not entry.topic else self._group_forms):
@@ -176,7 +170,7 @@ class _Siblings:
 
     def usual_shape(self, entry: Node) -> Shape | None:
         threats, groups = self._shapes[entry.kind, "threat"], self._shapes[entry.kind, "group"]
-        is_outvoted = entry.topic == "some threats" and threats < 2
+        is_outvoted = threats < 2 and (entry.topic == "some threats" or self._has_chapters)
         is_prose_alike = not groups and self._has_prose_alone and paragraphs_of(entry)
         if (threats > groups and not is_outvoted) or is_prose_alike:
             return "threat"
@@ -211,11 +205,6 @@ def _is_entry(node: Node, place: Place) -> bool:
     if node.kind == "value":
         return bool(node.stride) or (bool(node.label) and is_sentence(node.text) and place.is_listing)
     return True
-
-
-def _is_document(root: Node) -> bool:
-    """Whether a lone object has parts of its own, and nothing to show that it is one threat."""
-    return not root.is_record and any(each.kind == "section" for each in root.children)
 
 
 def _says_none(node: Node) -> bool:

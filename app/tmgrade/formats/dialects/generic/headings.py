@@ -75,7 +75,7 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
     "derived": _whole(
         r"(?:top |business )?(?:risks|risk (?:register|log|analysis)|vulnerabilities|attacks|scenarios"
         r"|(?:attack|abuse|misuse|kill|attacker) (?:paths|chains|trees?|cases|scenarios|vectors|stories))"
-        r"|issues|concerns|weaknesses|vulnerability analysis|security considerations"
+        r"|issues|concerns|weaknesses|failure modes|vulnerability analysis|security considerations"
     ),
     "remedies": _whole(
         r"(?:preventive |detective |compensating |mitigating |priority |prioriti[sz]ed "
@@ -121,14 +121,16 @@ _TOPICS: dict[Topic, re.Pattern[str]] = {
 }
 # The commonest chapters in other languages, by the start of a short heading.
 _FOREIGN: dict[Topic, str] = {
-    "excluded": r"fuera de|fora d[eo]|hors (?:du )?p[ée]rim|ausserhalb|nicht im|вне |исключ[её]нн|範囲外|不在范围",
-    "threats": r"amenazas|amea[çc]as|bedrohungen|menaces|minacce|угрозы|анализ угроз|威胁(?:分析|列表)|脅威一覧",
-    "remedies": r"mitiga[cç]|recomenda|contramedidas|controles|gegenma|massnahmen|empfehlung|mesures"
-    r"|recommandation|рекомендации|меры|缓解措施|対策",
-    "attackers": r"atacantes|act?ores|atores|angreifer|attaquants|нарушител|атакующие|攻击者|攻撃者",
-    "system": r"ac?tivos|actifs|schutzgüter|alcance|escopo|supuestos|premissas|annahmen|hypothèses|arquitec?tura"
-    r"|активы|предположения|допущения|архитектура|границы доверия|资产|信任边界|資産|前提",
+    "excluded": "fuera de|fora d[eo]|hors (?:du )?p[ée]rim|ausserhalb|nicht im|исключ[её]нн|範囲外|不在范围",
+    "threats": r"(?:amenazas|ameaças|bedrohungen|menaces|minacce|угрозы)\b|анализ угроз|威胁(?:分析|列表)",
+    "remedies": "mitiga[cç]|recomenda|contramedidas|controles|(?:gegen)?massnahmen|empfehlung|mesures"
+    "|рекомендации|меры|缓解措施|対策",
+    "attackers": "atacantes|ac?tores|angreifer|attaquants|нарушители|атакующие|攻击者$|攻撃者$",
+    "system": "ac?tivos|actifs|schutzgüter|alcance|escopo|supuestos|premissas|annahmen|hypothèses|активы"
+    "|предположения|допущения|границы доверия|资产$|信任边界$|資産$|前提$",
 }
+_SHORT = r"(?!(?:\w+ ){3})(?:%s).*"
+_PATTERNS = [*_TOPICS.items(), *((topic, re.compile(_SHORT % start)) for topic, start in _FOREIGN.items())]
 _NUMBERING = re.compile(
     r"^\W*(?:(?:\d{1,3}[a-z]?|[A-Z]|[IVX]{1,4})[.)]\s+|\d{1,3}(?:\.\d{1,3})*[.\ufe0f\u20e3]*\s+"
     r"|(?i:step|part|phase|stage|section|layer|appendix|flow|(?:trust )?boundary|component) \w{1,3}"
@@ -176,7 +178,7 @@ def glossed_category(heading: str) -> str:
 @lru_cache(maxsize=4096)
 def _topic_of(heading: str) -> Topic | None:
     """Of `Threats and mitigations` the threats count. `Assets and their owners` is all about assets."""
-    if any(_fitting(words_of(gloss)) == "excluded" for gloss in _GLOSS.findall(heading)) and names_threats(heading):
+    if names_threats(heading) and "excluded" in map(_fitting, map(words_of, _GLOSS.findall(heading))):
         return "excluded"
     name = _GLOSS.sub("", unnumbered(heading))
     first, *others = parts = [_fitting(words_of(part)) for part in _AND.split(name)]
@@ -191,9 +193,4 @@ def _topic_of(heading: str) -> Topic | None:
 
 
 def _fitting(words: str) -> Topic | None:
-    return next((topic for topic, pattern in _TOPICS.items() if pattern.fullmatch(words)), _foreign(words))
-
-
-def _foreign(words: str) -> Topic | None:
-    starts = _FOREIGN.items() if words.count(" ") < 3 else ()
-    return next((topic for topic, start in starts if re.match(start, words)), None)
+    return next((topic for topic, pattern in _PATTERNS if pattern.fullmatch(words)), None)

@@ -21,8 +21,7 @@ from tmgrade.formats.dialects.generic.values import is_rating, is_sentence, seri
 _TAG = re.compile(r"\s?\[(\w[\w ]{0,20}): ([^\[\]]{1,60})\]")
 _RATING_FIRST = re.compile(r"(\[\w{1,13}\]) (.*)")
 _ONE_LETTER = re.compile(r"\w(?: \(.*)?")
-_MITIGATED = re.compile(r"(Mitigated (?:by|via)) (.*)")
-_BEFORE_COLON = re.compile(r"([^\W\d]{1,20}(?: \w{1,20}){0,2}): ")
+_BEFORE_COLON = re.compile(r"(Mitigated (?:by|via)(?= )|[^\W\d]{1,20}(?: \w{1,20}){0,2}(?=: )):? ")
 _NAMING = ("id", "title", "element", "category")
 _OF_REMEDIES = re.compile(r"(?i)\brecommend|\bmitigat")
 
@@ -37,12 +36,12 @@ def label_tree(root: Node, names: Vocabulary) -> None:
 
 
 def _label_recurring(root: Node) -> None:
-    """A few words that stand before a colon again and again are a label, in any language and type."""
+    """A few words that stand before a colon again and again are a label, bold or not."""
     lines = (each for each in root.walk() if each.kind in ("item", "line") and not each.label)
     found = {each: parts for each in lines if (parts := _BEFORE_COLON.match(each.text))}
     uses = Counter(parts[1] for parts in found.values())
     for node, parts in found.items():
-        if uses[parts[1]] > 2:
+        if uses[parts[1]] > 2 or parts[1].startswith("Mitigated "):
             node.label, node.text = parts[1], node.text[parts.end() :]
 
 
@@ -57,6 +56,7 @@ def _mark_title(root: Node) -> None:
     sections = [each for each in root.children if each.kind == "section"]
     if len(sections) == 1 and root.source and not (title := sections[0]).stride:
         has_chapters = any(each.kind == "section" and not each.column for each in title.children)
+        has_chapters |= any(each.topic == "derived" and each.children for each in title.children)
         announces = title.topic == "threats" and names_threats(title.label)
         if has_chapters and not announces and title.topic != "excluded":
             title.topic, title.column = "title", None
@@ -84,8 +84,6 @@ def _label_below(node: Node, names: Vocabulary) -> None:
 def _label(node: Node, names: Vocabulary, *, is_header: bool) -> None:
     if node.kind in ("item", "line") and node.children and not node.label and is_name(node.text):
         node.label, node.text = node.text, ""
-    elif node.kind == "item" and not node.label and (said := _MITIGATED.fullmatch(node.text)):
-        node.label, node.text = said.groups()
     if node.kind == "section" and node.label:
         tags = [Node("value", node.source, *tag) for tag in _TAG.findall(node.label) if names.label(tag[0])]
         label = _TAG.sub("", node.label) if tags else node.label
@@ -123,9 +121,8 @@ def _label_lead_in(node: Node) -> None:
     """A sentence that leads in to a list may say what the list is. Its last clause counts."""
     said = re.split(r"[.!,] ", node.written)[-1]
     if (node.text.endswith(":") or not node.text) and node.written.count(" ") > 3:
-        node.topic = (
-            "some threats" if names_threats(said) else "remedies" if _OF_REMEDIES.search(said) else None
-        )
+        node.topic = "remedies" if _OF_REMEDIES.search(said) else None
+        node.topic = "some threats" if names_threats(said) else node.topic
         node.label, node.text = "", node.written
 
 

@@ -41,9 +41,7 @@ def _named(node: Node) -> str:
     if node.kind == "table" and node.grid:
         words = ", ".join(node.grid[0][1])
     else:
-        words = next(
-            (each.id or each.label or each.text for each in node.walk() if each.id or each.written), ""
-        )
+        words = next((one.id or one.label or one.text for one in node.walk() if one.id or one.written), "")
     return f"{quote(snippet(words, _LONGEST_NAME))} ({snippet(node.source, _LONGEST_NAME) or 'the top'})"
 
 

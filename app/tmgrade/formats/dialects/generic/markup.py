@@ -47,11 +47,8 @@ def split_id(text: str) -> tuple[str, str]:
 
 def is_name(text: str) -> bool:
     """Whether a text is short enough to be a heading, and does not end as a sentence does."""
-    return (
-        0 < len(text.split(maxsplit=_WORDS_IN_A_NAME)) <= _WORDS_IN_A_NAME
-        and text[-1] not in ".,;!"
-        and ": " not in text
-    )
+    is_short = 0 < len(text.split(maxsplit=_WORDS_IN_A_NAME)) <= _WORDS_IN_A_NAME
+    return is_short and text[-1] not in ".,;!" and ": " not in text
 
 
 def labelled(line: str, names: Vocabulary, clean: Callable[[str], str]) -> tuple[str, str]:
@@ -80,19 +77,13 @@ def plain(markdown: str) -> str:
         else token.content or "\n" * ("break" in token.type)
         for token in _parser().parseInline(text)[0].children or ()
     ]
-    return _tidy("".join(pieces))
+    return "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))
 
 
 def without_tags(text: str) -> str:
     """And with plain spaces, which pasted text often lacks."""
     text = text.replace("\xa0", " ")
-    if "<" not in text:
-        return text
-    return _STYLE.sub("", _BREAK.sub("\n", text))
-
-
-def _tidy(text: str) -> str:
-    return "\n".join(filter(None, map(str.strip, text.split("\n"))))
+    return _STYLE.sub("", _BREAK.sub("\n", text)) if "<" in text else text
 
 
 @cache

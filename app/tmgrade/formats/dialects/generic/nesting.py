@@ -102,9 +102,8 @@ def _holds(above: Piece, piece: Piece) -> bool:
     if upper.kind == "line":
         leads_in = is_bare or upper.text.endswith(":") or (not upper.label and is_name(upper.text))
         is_its_text = is_bare and not node.label and not (upper.children and piece.is_apart)
-        return (
-            is_its_text if node.kind == "line" else leads_in and (node.kind == "item" or not upper.children)
-        )
+        is_its_list = leads_in and (node.kind == "item" or not upper.children)
+        return is_its_text if node.kind == "line" else is_its_list
     if above.has_body:
         return True
     if above.number and not piece.number:

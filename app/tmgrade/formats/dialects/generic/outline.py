@@ -43,16 +43,17 @@ def markdown_tree(text: str, names: Vocabulary, limits: Limits) -> Node:
     check_count(text.count("\n"), _LINES_FOR_AN_ITEM * limits.max_items, "lines")
     check_count(text.count("|") + text.count("<"), limits.max_values, "values")
     check_length(_longest_series(text), limits)
-    if len(_ESCAPED_START.findall(text)) > len(_MARKED_START.findall(text)):  # by an editor, on saving
+    # Some editors escape every mark on saving. One or two escapes are meant.
+    if len(_ESCAPED_START.findall(text)) > max(2, len(_MARKED_START.findall(text))):
         text = _ESCAPE.sub(r"\1", text).replace("&#x20;", " ")
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     pieces: list[Piece] = []
-    for kind, run in groupby(
-        _prose(without_comments(text).replace("\xa0", " ").split("\n"), 1), _Runs().kind_of
-    ):
+    prose = _prose(without_comments(text).replace("\xa0", " ").split("\n"), 1)
+    for kind, run in groupby(prose, _Runs().kind_of):
         lines = [line for block in run for line in block.lines]
         if kind == "html":
-            pieces += html_pieces(_with_gaps(lines), names, limits, lines[0][0])
+            found, numbers = dict(lines), range(lines[0][0], lines[-1][0] + 1)
+            pieces += html_pieces("\n".join(found.get(at, "") for at in numbers), names, limits, numbers[0])
         elif kind == "table":
             pieces += _tables(lines)
         elif kind == "code":
@@ -110,11 +111,6 @@ class _Runs:
         elif not (self._kind == "table" and goes_on and line.endswith("|")):
             self._kind = "text"
         return self._kind
-
-
-def _with_gaps(lines: list[Line]) -> str:
-    found = dict(lines)
-    return "\n".join(found.get(number, "") for number in range(lines[0][0], lines[-1][0] + 1))
 
 
 def _tables(lines: list[Line]) -> Iterator[Piece]:
@@ -203,15 +199,13 @@ def _unwrapped(texts: dict[int, str], names: Vocabulary) -> Iterator[tuple[int, 
     for number, parts, is_apart in paragraphs:
         if all(each[0].isupper() and each[-1] == "." for each in parts) and not _ITEM.match(parts[0]):
             yield from ((number + at, each, is_apart and not at) for at, each in enumerate(parts))
-        elif _is_unmarked_list(parts):
+        elif len(parts) > 1 and all(
+            each[0].isupper() and is_name(each) and each[-1] != ":" for each in parts
+        ):
             marked = [f"{each}:" if names.label(each) else f"- {each}" for each in parts]
             yield from ((number + at, each, is_apart and not at) for at, each in enumerate(marked))
         else:
             yield number, " ".join(parts), is_apart
-
-
-def _is_unmarked_list(lines: list[str]) -> bool:
-    return len(lines) > 1 and all(each[0].isupper() and is_name(each) and each[-1] != ":" for each in lines)
 
 
 def _is_bare_heading(line: str, below: str, is_apart: bool) -> bool:
@@ -234,6 +228,4 @@ def _labelled_parts(line: str, names: Vocabulary) -> list[tuple[str, str]]:
     if not cuts:
         return [first]
     starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), None]
-    return [
-        labelled(cuts[0].string[start:end], names, plain) for start, end in zip(starts, ends, strict=True)
-    ]
+    return [labelled(cuts[0].string[at:end], names, plain) for at, end in zip(starts, ends, strict=True)]

@@ -55,9 +55,8 @@ class Place:
         topic, is_listing = node.topic, self.is_listing
         if topic in NOT_THREATS or (topic == "parts" and not is_listing) or (node.grid and self.aside):
             # The sections of "Attack surfaces" may be the threats. A table there is an inventory.
-            evident = (
-                Standing.DERIVED if topic == "parts" and "surface" in node.label.lower() else Standing.ASIDE
-            )
+            is_surface = topic == "parts" and "surface" in node.label.lower()
+            evident = Standing.DERIVED if is_surface else Standing.ASIDE
             return replace(self.at_best(evident, Standing.NEVER), aside=self.aside or topic or "")
         if topic == "derived" and not (is_listing and self.stride):
             return self.at_best(Standing.DERIVED, Standing.ASIDE if self.aside else Standing.DERIVED)

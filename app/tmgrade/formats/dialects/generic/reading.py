@@ -1,5 +1,6 @@
 """From a tree to a threat model, with a remark on all that is in no threat."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +22,8 @@ from tmgrade.formats.model.threats import Remark, Threat, ThreatModel, on_dismis
 from tmgrade.formats.model.values import severity_of
 
 _ENTRIES_FOR_AN_ITEM = 5
-_identity = attrgetter("id", "says", "element", "stride")
+_ENGLISH = re.compile(r"(?i)\b(?:the|with|threats|assets)\b")
+_told = attrgetter("id", "says", "element", "stride")
 
 
 def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limits) -> ThreatModel | None:
@@ -34,21 +36,22 @@ def model_of_tree(root: Node, dialect: Dialect, names: Vocabulary, limits: Limit
     dismissed: list[Telling] = []
     lists = [list(_tellings(batch, dismissed)) for batch in finder.batches.values()]
     lists = [tellings for tellings in lists if any(each.threat.says for each in tellings)]
-    is_english = any(node.topic not in (None, "title") for node in order if node.kind == "section")
-    kept = sorted(chosen(lists, has_known_headings=is_english), key=lambda each: order[each.nodes[0]])
+    is_english = any(_ENGLISH.search(node.written) for node in order)
+    kept = sorted(chosen(lists, is_english=is_english), key=lambda each: order[each.nodes[0]])
     if not (kept or finder.says_none or dismissed):
         return None
+    is_guess = bool(kept) and kept[0].standing == Standing.GUESSED
     remedies = Remedies(finder.remedies)
     threats = _rated([remedies.given_to(each.threat, each.nodes[0]) for each in kept], list(order))
     used = {node for each in (*kept, *dismissed) for node in each.nodes}
     remarks = [
         *(Remark("unread", f"The item at {node.source} is not a threat.") for node in finder.unread),
         *on_dismissed([each.threat for each in dismissed]),
-        *(Remark("left", message) for message in _doubts(kept, names, root)),
+        *(Remark("left", message) for message in _doubts(kept, names, root, is_guess=is_guess)),
         *left_out(root, used | remedies.used | set(finder.unread)),
     ]
     about = description_in(root, used | {node for node in order if node.is_record})
-    return ThreatModel(dialect.name, threats, remarks=remarks, description=about, is_guessed=_is_guess(kept))
+    return ThreatModel(dialect.name, threats, remarks=remarks, description=about, is_guessed=is_guess)
 
 
 def _length(node: Node) -> int:
@@ -71,17 +74,13 @@ def _tellings(batch: Batch, dismissed: list[Telling]) -> Iterator[Telling]:
         is_mute = told.is_row and not (header or says)
         if is_dismissed and threat.says:
             dismissed += [told] * (batch.standing < Standing.ASIDE)
-        elif last and _adds_a_mitigation(last.threat, threat):
+        elif last and _told(last.threat) == _told(threat) and last.threat.mitigation != threat.mitigation:
+            # Some tools write a row for each of a threat's mitigations.
             joined = f"{last.threat.mitigation}\n{threat.mitigation}".strip()
             last.threat = replace(last.threat, mitigation=joined[:LONGEST_JOINED])
             last.nodes.append(node)
         elif threat.says or is_mute:
             yield (last := told)
-
-
-def _adds_a_mitigation(last: Threat, threat: Threat) -> bool:
-    """Some tools write a row for each of a threat's mitigations."""
-    return _identity(last) == _identity(threat) and last.mitigation != threat.mitigation
 
 
 def _rated(threats: list[Threat], nodes: list[Node]) -> list[Threat]:
@@ -106,12 +105,8 @@ def _rank(value: Node) -> int:
     return value.column.rank if value.column else 0
 
 
-def _is_guess(kept: list[Telling]) -> bool:
-    return bool(kept) and kept[0].standing == Standing.GUESSED
-
-
-def _doubts(kept: list[Telling], names: Vocabulary, root: Node) -> Iterator[str]:
-    if _is_guess(kept):
+def _doubts(kept: list[Telling], names: Vocabulary, root: Node, *, is_guess: bool) -> Iterator[str]:
+    if is_guess:
         yield "Nothing is headed as threats, so the document's entries were taken for them."
     unused = {
         name or "no name": None

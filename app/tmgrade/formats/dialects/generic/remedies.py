@@ -55,6 +55,4 @@ class Remedies:
         return replace(threat, mitigation=borrowed(text for _, text in found) or threat.mitigation)
 
     def _called(self, names: list[str]) -> list[tuple[Node, str]]:
-        return [
-            each for name in filter(None, names) for each in self._named.get(id_key(name), [])[:_MOST_NAMES]
-        ]
+        return [one for name in names if name for one in self._named.get(id_key(name), [])[:_MOST_NAMES]]

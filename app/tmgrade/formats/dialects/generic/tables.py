@@ -20,9 +20,7 @@ def is_header(cells: Sequence[str], names: Vocabulary) -> bool:
     filled = [cell for cell in cells if cell]
     known = sum(bool(names.label(cell)) for cell in filled)
     categories = sum(bool(category_of(cell)) for cell in filled) if known else 0
-    is_users = (
-        any((found := names.label(cell)) and found.rank < 0 for cell in filled) if names.fields else False
-    )
+    is_users = bool(names.fields) and any((found := names.label(cell)) and found.rank < 0 for cell in filled)
     is_most = known > 3 or 2 * (known + categories * (categories > 2)) >= len(filled)
     return len(filled) > 1 and (is_users or (is_most and known + categories * (categories > 2) > 1))
 
@@ -67,15 +65,12 @@ def _transposed(grid: list[Cells]) -> list[Cells]:
 def _stacked(grid: list[Cells], names: Vocabulary) -> Iterator[Node]:
     """Titles may stand above the header, and a later header starts another table."""
     filled = [sum(map(bool, cells)) for _, cells in grid]
-    start = next(
-        (at for at, count in enumerate(filled[:_MOST_ROWS_ABOVE_HEADER]) if 2 * count > max(filled)), 0
-    )
+    top = enumerate(filled[:_MOST_ROWS_ABOVE_HEADER])
+    start = next((at for at, count in top if 2 * count > max(filled)), 0)
     start = next((at for at in range(start) if is_header(grid[at][1], names)), start)
     if not is_header(grid[start][1], names):
-        later = range(start, min(len(grid), _MOST_ROWS_ABOVE_HEADER))
-        start = next(
-            (at for at in later if filled[at] > filled[start] and is_header(grid[at][1], names)), start
-        )
+        later = (at for at in range(start, len(grid[:_MOST_ROWS_ABOVE_HEADER])) if filled[at] > filled[start])
+        start = next((at for at in later if is_header(grid[at][1], names)), start)
     yield from (Node("value", source, text=" ".join(cells).strip()) for source, cells in grid[:start])
     rows, title = [grid[start]], ""
     for source, cells in grid[start + 1 :]:

@@ -43,6 +43,10 @@ class Value(NamedTuple):
     name: str
     text: str
 
+    @property
+    def role(self) -> Role | None:
+        return self.column.role if self.column else None
+
 
 def is_rating(value: str) -> bool:
     """Whether a value is a rating, with or without its reason: `High`, `P1` or `Low, since it is slow`."""
@@ -105,16 +109,13 @@ def values_of(node: Node) -> Iterator[Value]:
     """The values below a node. Prose is its text, unless it goes on from a label such as `Mitigation`."""
     going_on = prose = COLUMNS["description"]
     for child in node.children:
-        is_object = child.kind == "section" and any(
-            each.column and each.kind == "value" for each in child.children
-        )
+        named = [each.kind == "value" for each in child.children if each.column]
+        is_object = child.kind == "section" and any(named)
         if child.kind in ("table", "row") or (is_object and child.role in SAYING):
             yield from _of_object(child)
         elif child.column or child.topic == "remedies":
             column = child.column or COLUMNS["measure"]
-            has_own = column.role != "mitigation" and any(
-                each.column and each.kind != "value" for each in child.children
-            )
+            has_own = column.role != "mitigation" and not all(named)
             yield Value(column, child.label, child.text if has_own else text_of(child))
             yield from values_of(child) if has_own else ()
             is_open = column.role == "mitigation" or not (child.text or child.children)
@@ -148,10 +149,11 @@ def threat_of(node: Node) -> tuple[Threat, bool]:
     titles = [heading, *held["title"]] if heading else held["title"]
     texts = list(filter(is_prose, [node.text] if node.text else [])) + held["text"]
     # A kind of attack that is not one of STRIDE's is the nearest thing to a title.
-    titles = titles or [each.text for each in values if _is_kind_of_attack(each)][:1]
+    sorts = (each for each in values if each.role == "category" and re.search("(?i)threat|attack", each.name))
+    titles = titles or [each.text for each in sorts if is_prose(each.text)][:1]
     if not texts and (not titles or (held["mitigation"] and not is_sentence(titles[0]))):
         texts = _first_sentence(values, or_any=not titles)
-    if not (titles or texts or any(each.column and each.column.role in SAYING for each in values)):
+    if not (titles or texts or any(each.role in SAYING for each in values)):
         # `Denial of service` may be all that a threat says.
         kinds = [each.text for each in values if each.column == COLUMNS["kind"]]
         bare = node.text if node.kind == "item" and not node.label else ""
@@ -177,11 +179,9 @@ def threat_of(node: Node) -> tuple[Threat, bool]:
         source=node.source,
         unused=tuple((each.name, each.text) for each in values if _is_unused(each, texts)),
     )
-    verdicts = [words_of(each.text) for each in values if each.column and each.column.role == "verdict"]
-    statuses = [each.text for each in values if each.column and each.column.role == "status"]
-    return threat, any(map(is_dismissal, statuses)) or any(
-        each in ("no", "n", "false", "n a") for each in verdicts
-    )
+    verdicts = {words_of(each.text) for each in values if each.role == "verdict"}
+    is_dismissed = any(is_dismissal(each.text) for each in values if each.role == "status")
+    return threat, is_dismissed or not verdicts.isdisjoint(("no", "n", "false", "n a"))
 
 
 def _by_role(values: list[Value]) -> defaultdict[Role, list[str]]:
@@ -193,25 +193,17 @@ def _by_role(values: list[Value]) -> defaultdict[Role, list[str]]:
         known, key=lambda each: 0 if each[0].role == "text" and not each[0].of_threats else each[0].rank - 99
     ):
         is_flag = column.role == "mitigation" and _FLAG.fullmatch(words_of(text))
-        is_empty = (
-            not is_prose(text)
-            if column.role in (*SAYING, "effect")
-            else column.role != "id" and is_nothing(text)
-        )
+        is_said = column.role in (*SAYING, "effect")
+        is_empty = not is_prose(text) if is_said else column.role != "id" and is_nothing(text)
         if not (is_flag or is_empty or (column.role in users and column.rank >= 0)):
             held[column.role].append(text)
     return held
 
 
-def _is_kind_of_attack(value: Value) -> bool:
-    is_kind = value.column and value.column.role == "category" and re.search("(?i)threat|attack", value.name)
-    return bool(is_kind) and is_prose(value.text)
-
-
 def _first_sentence(values: list[Value], *, or_any: bool) -> list[str]:
     """Under names that are all unknown, the first sentence is the text, or else the longest value."""
     unknown = [each.text for each in values if not each.column and is_prose(each.text)]
-    if or_any and not unknown and any(each.column and each.column.role == "mitigation" for each in values):
+    if or_any and not unknown and any(each.role == "mitigation" for each in values):
         unknown = [each.text for each in values if each.column == COLUMNS["capability"]]
     return list(filter(is_sentence, unknown))[:1] or sorted(unknown, key=len)[-1:] * or_any
 
@@ -225,11 +217,7 @@ def _tags(line: str) -> list[str]:
 
 
 def _is_unused(value: Value, texts: list[str]) -> bool:
-    role = value.column.role if value.column else None
-    if role in ("severity", "category"):
-        return not (severity_of if role == "severity" else stride_letters)(value.text)
-    return (
-        role in (None, "other", "likelihood", "status")
-        and not is_nothing(value.text)
-        and value.text not in texts[:1]
-    )
+    if value.role in ("severity", "category"):
+        return not (severity_of if value.role == "severity" else stride_letters)(value.text)
+    is_spare = value.role in (None, "other", "likelihood", "status")
+    return is_spare and not is_nothing(value.text) and value.text not in texts[:1]
