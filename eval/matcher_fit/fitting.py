@@ -91,7 +91,8 @@ def stating_rows(embedder, cross_encoder, system, weights):
             : 1 + (document.model.dialect == "written")
         ]:
             for each in shortlist:
-                yield from _row(each.features(cross_encoder), document, each.places[0], known[each.known])
+                *_, features = each.features(cross_encoder)
+                yield from _row(features, document, each.places[0], known[each.known])
 
 
 def fit(folder, trained_on, others):

@@ -14,7 +14,7 @@ ADAPTER_FILE = Path(__file__).with_name("adapter.safetensors")
 LAYER_FILE = Path(__file__).with_name("layer.onnxtxt")
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # Raise this with any change to the code that can change a verdict and leaves the weights as they are.
-_METHOD = 2
+_METHOD = 3
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tmgrade.grading.matching.known.features import Targets
 from tmgrade.grading.matching.known.reading import Passage
 from tmgrade.grading.matching.known.weights import Logistic
 
-_PER_PASSAGE, _PER_KNOWN = 2, 5
+_PER_PASSAGE, _PER_KNOWN = 5, 3
 _LEAST_CHANCE = 0.02
 
 
@@ -23,15 +23,27 @@ class Candidate(NamedTuple):
     known: int
     passage: str
     known_texts: Sequence[str]
+    heading: str
     # The chance that the one states the other, by likeness alone.
     chance: float
     likeness: dict[str, float]
 
-    def features(self, cross_encoder: CrossEncoder) -> dict[str, float]:
-        """Its likeness, and the cross-encoder's log-odds of each relation."""
-        readings = [cross_encoder.read(text, self.passage) for text in self.known_texts]
-        odds = [[each[n] - logsumexp(np.delete(each, n)) for n in range(len(RELATIONS))] for each in readings]
-        return self.likeness | dict(zip(RELATIONS, map(float, max(odds)), strict=True))
+    def features(self, cross_encoder: CrossEncoder) -> Iterator[dict[str, float]]:
+        """Its likeness and the cross-encoder's log-odds of each relation, and then a better estimate of them.
+
+        A long description buries its title, so the second also reads the known threat's heading alone.
+        """
+        odds = max(_odds(cross_encoder, text, self.passage) for text in self.known_texts)
+        first = self.likeness | dict(zip(RELATIONS, odds, strict=True))
+        yield first
+        if self.heading not in self.known_texts:
+            states, *_ = _odds(cross_encoder, self.heading, self.passage)
+            yield first | {"states": (first["states"] + states) / 2}
+
+
+def _odds(cross_encoder: CrossEncoder, known: str, passage: str) -> list[float]:
+    logits = cross_encoder.read(known, passage)
+    return [float(each - logsumexp(np.delete(logits, n))) for n, each in enumerate(logits)]
 
 
 class Shortlist:
@@ -54,10 +66,10 @@ class Shortlist:
                 self.nearest[n] = chance, passage.places[0]
         for n in np.argsort(chances)[-_PER_PASSAGE:].tolist():
             if chances[n] >= _LEAST_CHANCE:
-                texts = self._targets.text(n, passage.embedding.whole)
+                texts, heading = self._targets.texts(n, passage.embedding.whole)
                 likeness = {name: float(column[n]) for name, column in columns.items()}
                 self._nominated[n].append(
-                    Candidate(passage.places, n, passage.text, texts, chances[n], likeness)
+                    Candidate(passage.places, n, passage.text, texts, heading, chances[n], likeness)
                 )
 
     def __iter__(self) -> Iterator[Candidate]:

@@ -36,10 +36,15 @@ class BaseModel:
 
     def __init__(self, folder: Path | None) -> None:
         self._tokens = Tokens(CROSS_ENCODER_TOKENIZER.checked(folder))
-        self._file: Any = safe_open(CROSS_ENCODER.checked(folder), "numpy")
+        self._path = CROSS_ENCODER.checked(folder)
+        self._file: Any = safe_open(self._path, "numpy")
 
     def __getitem__(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor(name), np.float32)
+
+    def release(self) -> None:
+        """Map the file anew, so that the pages that have been read leave this process's memory."""
+        self._file = safe_open(self._path, "numpy")
 
     def ids(self, known: str, threat: str) -> list[int]:
         known_ids = self._tokens.of(known)[:_MOST_KNOWN_TOKENS]
@@ -91,6 +96,7 @@ class CrossEncoder:
         self._layers = [session(_graph(base.layer(n), adapter, f"layers.{n}")) for n in range(LAYERS)]
         self._pool = _adapted(base["pooler.dense.weight"], adapter, "pool"), base["pooler.dense.bias"]
         self._head = adapter["head.weight"], adapter["head.bias"]
+        base.release()
 
     def read(self, known: str, threat: str) -> Floats:
         """The logit of each of `RELATIONS`."""

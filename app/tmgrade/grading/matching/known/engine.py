@@ -1,6 +1,6 @@
 """From a threat model and its gold to a verdict on each known and ruled-out threat."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -17,11 +17,13 @@ from tmgrade.grading.matching.known.embedder import Embedder, embedder_in
 from tmgrade.grading.matching.known.features import texts_of
 from tmgrade.grading.matching.known.reading import MOST_CHARACTERS, MOST_THREATS, Reading
 from tmgrade.grading.matching.known.result import Matching, Pairing
-from tmgrade.grading.matching.known.weights import Weights, shipped_weights
+from tmgrade.grading.matching.known.weights import Logistic, Weights, shipped_weights
 
 FOUND = 0.5
 # A verdict is sure when its score is outside these.
 SURELY_MISSED, SURELY_FOUND = 0.1, 0.9
+# From under this, not even the surest second reading can lift a score to FOUND.
+_HOPELESS = 0.025
 _EARLY = 10
 
 # One match at a time in a process, on one thread: more cores are used by more processes.
@@ -60,9 +62,9 @@ def match(folder: Path | None, model: ThreatModel, gold: Gold) -> Matching:
 
         def pairings(shortlist: Shortlist) -> list[Pairing]:
             scored = [
-                _Scored(float(score), each.known, place)
+                _Scored(score, each.known, place)
                 for each in shortlist
-                for score in [weights.states.chance(each.features(cross_encoder_in(folder)))]
+                for score in [_score(each.features(cross_encoder_in(folder)), weights.states)]
                 for place in each.places
             ]
             return [
@@ -82,6 +84,15 @@ def match(folder: Path | None, model: ThreatModel, gold: Gold) -> Matching:
             other_language=_other_language([model.threats[n].id for n in reading.foreign], foreign),
             over_limit=_over_limit(len(reading.past_limits), len(model.threats)),
         )
+
+
+def _score(estimates: Iterable[Mapping[str, float]], states: Logistic) -> float:
+    """Each estimate costs a reading, so the next is made only while it could turn the verdict."""
+    for features in estimates:
+        score = float(states.chance(features))
+        if not _HOPELESS < score < SURELY_FOUND:
+            break
+    return score
 
 
 def _verdicts(shortlist: Shortlist, scored: Sequence[_Scored], early: Collection[int]) -> Iterator[Pairing]:

@@ -21,7 +21,8 @@ class _Known(NamedTuple):
     # Its passages, and then its examples.
     texts: list[str]
     vectors: Floats
-    heading: Floats
+    heading: str
+    heading_vector: Floats
     # The weightiest tokens of its first passage.
     tokens: np.ndarray
     shares: Floats
@@ -40,11 +41,12 @@ def texts_of(known: KnownThreat) -> list[str]:
 def _embedded(embedder: Embedder, known: KnownThreat) -> _Known:
     texts = texts_of(known)
     first, *_ = embeddings = [embedder.embed(text) for text in texts]
-    heading = "".join(each.text for each in wording_of(known.title, known.description)[:1])
+    heading = "".join(passages_of(wording_of(known.title, known.description)[:1]))
     kept = np.argsort(-first.shares)[:_MOST_TOKENS]
     return _Known(
         texts,
         np.array([each.whole for each in embeddings]),
+        heading,
         embedder.embed(heading).whole,
         first.tokens[kept].astype(np.float16),
         first.shares[kept] / first.shares[kept].sum(),
@@ -67,7 +69,7 @@ class Targets:
         self._known = each = [_embedded(embedder, one) for one in known]
         self._vectors = np.concatenate([one.vectors for one in each])
         self._vector_starts = np.cumsum([0, *(len(one.vectors) for one in each[:-1])])
-        self._headings = np.array([one.heading for one in each])
+        self._headings = np.array([one.heading_vector for one in each])
         self._tokens = np.concatenate([one.tokens for one in each], dtype=np.float32)
         self._shares = np.concatenate([one.shares for one in each])
         self._token_starts = np.cumsum([0, *(len(one.tokens) for one in each[:-1])])
@@ -97,10 +99,11 @@ class Targets:
         }
         return columns | margins | lengths
 
-    def text(self, known: int, vector: Floats) -> list[str]:
-        """What the cross-encoder reads of a known threat: its start, and any other text that is nearer."""
+    def texts(self, known: int, vector: Floats) -> tuple[list[str], str]:
+        """What the cross-encoder reads of a known threat: its start and any nearer text; and its heading."""
         one = self._known[known]
-        return list(dict.fromkeys([one.texts[0], one.texts[int((one.vectors @ vector).argmax())]]))
+        nearest = one.texts[int((one.vectors @ vector).argmax())]
+        return list(dict.fromkeys([one.texts[0], nearest])), one.heading
 
 
 def _margins(values: np.ndarray) -> np.ndarray:

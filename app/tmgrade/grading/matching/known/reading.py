@@ -74,22 +74,21 @@ class Reading:
             features = self.task.features(self._names.mask(wording_of(text)), embedding.whole)
             vectors.append(embedding.whole)
             paraphrases.append(features is not None and restates.chance(features) >= 0.5)
-            if not paraphrases[-1]:
-                yield Passage(places, text, embedding, is_template=not own)
+            yield Passage(places, text, embedding, is_template=not own)
         if vectors:
             self._vectors[wording] = np.sum(vectors, axis=0) / np.linalg.norm(np.sum(vectors, axis=0))
         if paraphrases and all(paraphrases):
             self._restated.add(wording)
 
     def unspecific(self, earning: Collection[int | None]) -> dict[int, Unspecific]:
-        """Ask once the passages are read. A threat that earns a known threat is not stock, however bare."""
+        """Ask once the passages are read. One that earns a known threat is neither stock nor restated."""
         marks: dict[int, Unspecific] = {}
         repeats = _Repeats(len(self._vectors))
         for place, threat in enumerate(self._threats):
             wording = self._written.get(place)
             if wording is None or wording in self._foreign:
                 original = repeats.original(place, [threat.says])
-            elif wording in self._restated:
+            elif wording in self._restated and place not in earning:
                 marks[place] = Unspecific("restated")
                 continue
             elif is_bare(own := self._names.mask(self._own[wording])) and place not in earning:

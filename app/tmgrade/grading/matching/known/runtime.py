@@ -26,4 +26,7 @@ def session(graph: bytes) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Each session would otherwise keep the memory of the longest text that it has read.
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    loaded = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    # It keeps the graph's bytes, 60 MB in all, only to fall back to a provider that we do not use.
+    loaded._model_bytes = None
+    return loaded
