@@ -11,10 +11,11 @@ import boilerplate
 import tmgrade
 from tmgrade.formats.model.threats import Threat, ThreatModel
 from tmgrade.gold import Gold
-from tmgrade.grading.matching.known import reading
+from tmgrade.grading.matching.known import engine, reading
 from tmgrade.grading.matching.known.cross_encoder import CrossEncoder
 from tmgrade.grading.matching.known.embedder import Embedder
 from tmgrade.grading.matching.known.result import Unspecific
+from tmgrade.grading.matching.known.weights import Logistic
 
 NAMES = ["Loan kiosk", "Catalogue server", "Fines ledger", "Reminder mailer", "Member portal", "Book drop"]
 KNOWN = {
@@ -133,7 +134,7 @@ def test_a_label_that_spells_out_a_flaw_counts_only_in_a_threat(match):
     gold = tmgrade.load_gold_set()["water-dosing"]
     pasted = match([line for line in gold.task.splitlines() if "-->" in line], gold)
     assert (found(pasted), set(marks(pasted).values())) == ({}, {"restated"})
-    said = "The maintenance contractor has a shared login, no MFA, so one phished password lets anyone in."
+    said = "The contractor has a shared login, no MFA, so one phished password lets anyone reprogram the PLC."
     assert len(found(match([said], gold))) == 1
 
 
@@ -178,6 +179,26 @@ def test_a_template_loop_is_stock(match, templates, names_in):
 @pytest.mark.parametrize("text", ["Barcode", "Fines", "History 2", "Loan kiosk sneezes."])
 def test_a_mere_topic_earns_nothing(match, text):
     assert found(match([text])) == {}
+
+
+def test_one_word_earns_a_known_threat_of_that_name(match):
+    known = KNOWN | {"framed": "Clickjacking. Another site frames the member portal and steals clicks."}
+    assert found(match(["Clickjacking"], library(known=known))) == {"framed": 0}
+
+
+def test_a_long_description_does_not_bury_its_title(match, monkeypatch):
+    asked, read = [], CrossEncoder.read
+    monkeypatch.setattr(CrossEncoder, "read", lambda *each: asked.append(each[1]) or read(*each))
+    monkeypatch.setattr(engine, "SURELY_FOUND", 1)
+    match([HONEST[0]], library(known={"barcode": f"Borrowed barcodes. {KNOWN['barcode']}"}))
+    assert asked == [f"Borrowed barcodes. {KNOWN['barcode']}", "Borrowed barcodes."]
+
+
+def test_a_threat_that_reads_like_the_design_still_earns_what_it_states(match, monkeypatch):
+    always = replace(engine.shipped_weights(), restates=Logistic(9, {}))
+    monkeypatch.setattr(engine, "shipped_weights", lambda: always)
+    matching = match([HONEST[0], "The book drop is emptied twice a day."], library(design=DESIGN))
+    assert (found(matching), marks(matching)) == ({"barcode": 0}, {1: "restated"})
 
 
 def test_what_is_left_of_a_numbered_template_is_stock(match):

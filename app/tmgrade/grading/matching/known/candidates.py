@@ -12,6 +12,7 @@ from tmgrade.grading.matching.known.embedder import Embedder
 from tmgrade.grading.matching.known.features import Targets
 from tmgrade.grading.matching.known.reading import Passage
 from tmgrade.grading.matching.known.weights import Logistic
+from tmgrade.grading.matching.known.wording import words_of
 
 _PER_PASSAGE, _PER_KNOWN = 5, 3
 _LEAST_CHANCE = 0.02
@@ -60,7 +61,11 @@ class Shortlist:
         if self._targets is None:
             return
         columns = self._targets.measure(passage.text, passage.embedding)
-        chances = self._resembles.chance(columns).tolist()
+        # A lone word is a mere topic, unless it is most of a known threat's heading, as "Clickjacking" is.
+        is_phrase = sum(map(str.isalpha, words_of(passage.text))) > 1
+        chances = (
+            self._resembles.chance(columns) * (is_phrase | (columns["heading_letters"] > 0.5))
+        ).tolist()
         for n, chance in enumerate(chances):
             if chance > self.nearest[n][0]:
                 self.nearest[n] = chance, passage.places[0]

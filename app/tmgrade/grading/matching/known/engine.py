@@ -21,7 +21,7 @@ from tmgrade.grading.matching.known.weights import Logistic, Weights, shipped_we
 
 FOUND = 0.5
 # A verdict is sure when its score is outside these.
-SURELY_MISSED, SURELY_FOUND = 0.1, 0.9
+SURELY_MISSED, SURELY_FOUND = 0.05, 0.9
 # From under this, not even the surest second reading can lift a score to FOUND.
 _HOPELESS = 0.025
 _EARLY = 10
