@@ -120,6 +120,8 @@ class TestNothingOutlivesItsCall:
             "--command",
             tool(code + "time.sleep(60)"),
         ]
+        # As `&` in a script starts it: with SIGINT ignored.
+        words = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *words]
         with subprocess.Popen(words, env=environment(gold=gold), start_new_session=True) as process:
             pids = wait_until(lambda: noted.exists() and noted.read_text().split())
             assert all(map(is_running, pids))

@@ -150,7 +150,8 @@ class Calling:
                 told = f"{outcome.failure}. {outcome.detail}" if outcome.failure else "answered"
                 warn(f"[{batch.made}/{len(chosen)}] {job.label}: {told}")
 
-        # As Ctrl-C does, so that the totals are still shown.
+        # SIGTERM does as Ctrl-C does, so that the totals are shown. A script's `&` leaves SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
         try:
             with bar:
