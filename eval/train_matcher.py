@@ -2,7 +2,7 @@
 
     pip install -e '.[train]' && python eval/train_matcher.py
 
-Three quarters of the systems train the cross-encoder's adapter, which takes half an hour on one core with
+Three quarters of the systems train the cross-encoder's adapter, which takes 40 minutes on one core with
 AVX-512 BF16. The regressions that use its output are fitted to the other quarter. --keep-adapter refits only
 the regressions, and needs no PyTorch.
 """
