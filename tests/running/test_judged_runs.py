@@ -192,14 +192,17 @@ def test_a_judge_reads_the_fields_that_the_run_names(cli, model, described_serve
         assert client.report(run).metrics["threat_recall"].value == 0.5
 
 
-def test_a_quiet_poll_is_one_request_and_what_stays_unjudged_waits(described_server, run, monkeypatch):
+def test_a_quiet_poll_is_one_request_and_what_stays_unjudged_waits(
+    described_server, run, monkeypatch, caplog
+):
     with tmgrade.Client(described_server.url) as client:
         post(client, run, run)
         backlog = following.Backlog(client, run)
         assert [name for name, _ in backlog.turns()] == [run]
-        requests = described_server.log.read_text().count("/unjudged")
+        caplog.set_level("INFO", "httpx")
+        caplog.clear()
         assert list(backlog.turns()) == []
-        assert described_server.log.read_text().count("/unjudged") == requests
+        assert sum(each.name == "httpx" for each in caplog.records) == 1
         second = post(client, run, run, trial=2)
         assert [[each.id for each in turn] for _, turn in backlog.turns()] == [[second.id]]
         later = following.time.monotonic() + 5 * following.POLL_SECONDS
